@@ -1,0 +1,1 @@
+"""Explain unpredicted change, and interpret conflicting hypotheses."""

@@ -1,0 +1,1 @@
+"""The command line, a wrapper around the public API."""

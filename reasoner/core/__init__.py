@@ -1,0 +1,1 @@
+"""What both methods share: the solver, independent parts, exact sums and ranking."""

@@ -1,0 +1,32 @@
+"""Every way in which a question goes unanswered."""
+
+from collections.abc import Sequence
+
+from grammar.errors import InputError, Place, printable
+
+__all__ = ["Contradiction", "InputError", "LimitError", "Timeout"]
+
+
+class LimitError(InputError):
+    """The input is past a stated limit."""
+
+
+class Timeout(Exception):
+    """The time allowed has run out."""
+
+
+class Contradiction(Exception):
+    """The input has no possible history. `statements` clash, and no fewer of them do."""
+
+    def __init__(self, statements: Sequence[Place]) -> None:
+        super().__init__(statements)
+        self.statements = tuple(statements)
+
+    def __str__(self) -> str:
+        single = len(self.statements) == 1
+        head = "this statement cannot hold" if single else "these statements cannot all hold"
+        quotes = (
+            f"  {printable(place.file)}:{place.line}: {printable(' '.join(place.text.split()))}"
+            for place in self.statements
+        )
+        return "\n".join([f"the input contradicts itself: {head}", *quotes])

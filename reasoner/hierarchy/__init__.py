@@ -1,0 +1,1 @@
+"""Which conflicting hypotheses best read the evidence: Levitt's method."""

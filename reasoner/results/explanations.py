@@ -1,0 +1,168 @@
+"""What `explain`, `count` and `check` return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from grammar.errors import Place
+from reasoner.results.base import Record, Result, Weighed
+from reasoner.results.histories import Rates
+from reasoner.temporal.clock import Clock, Moment
+
+Normalised = Literal["all", "minimal", "mixed"]
+
+
+class Surprise(NamedTuple):
+    """`variable` had the value `was` at `start`, and lost it by `end`."""
+
+    start: Moment
+    end: Moment
+    variable: str
+    was: bool
+    probability: float | None = None
+    """Of that value at `start` and the other at `end`, whichever explanation is true."""
+
+    @property
+    def fluent(self) -> str:
+        """The literal that stopped holding: `a`, or `~a` when `a` became true."""
+        name = self.variable
+        if name.startswith(("~", '"')):
+            name = '"' + name.replace('"', '""') + '"'
+        return name if self.was else f"~{name}"
+
+
+@dataclass(frozen=True)
+class Explanation(Weighed):
+    """Surprises in time order, and the unreliable observations taken as false."""
+
+    surprises: tuple[Surprise, ...]
+    discarded: tuple[Place, ...] = ()
+
+
+@dataclass(frozen=True)
+class Part:
+    """The likeliest explanations of one independent part of a scenario."""
+
+    explanations: tuple[Explanation, ...]
+    count: int | None
+    """How many there are, or `None` past the work budget."""
+    proven: bool
+    """Nothing unlisted is likelier than something listed."""
+    normalised: Normalised
+    log10_minimal: float | None
+    """The probability of all its candidates together; the rest belongs to needless changes."""
+    overlapping: bool = False
+    """Some candidate is covered by two of its compact explanations."""
+
+
+class Suspect(NamedTuple):
+    """A value, rare beforehand, that a variable may have had from its first relevant time."""
+
+    variable: str
+    value: bool
+    time: Moment
+    probability: float | None
+
+
+class Track(NamedTuple):
+    """One variable's relevant times, with the values that the scenario forces there."""
+
+    variable: str
+    times: tuple[Moment, ...]
+    values: tuple[bool | None, ...]
+    held: tuple[bool, ...]
+    """Whether an interval holds the value from each time on to the next."""
+
+
+class Working(NamedTuple):
+    """The paper's steps. A surprise stands for the persistence axiom that it breaks."""
+
+    persistence: tuple[Surprise, ...]
+    """PERS, without the axioms inside intervals that hold a value."""
+    candidates: tuple[Explanation, ...]
+    """The likeliest candidates. MaxCons has the complement of each in PERS."""
+    candidate_count: int | None
+    pointwise: tuple[int, ...]
+    """How many pointwise explanations each listed explanation covers."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanations(Result):
+    """The likeliest explanations of a scenario, which are the product of those of its `parts`."""
+
+    explanations: tuple[Explanation, ...]
+    count: int | None
+    proven: bool
+    normalised: Normalised
+    parts: tuple[Part, ...] = field(repr=False)
+    """The first part gathers what has no alternative, if there is any such thing."""
+    compact: bool
+    """These are compact explanations, not candidates."""
+    first_order: bool = False
+    extended: bool = False
+    suspects: tuple[Suspect, ...] = ()
+    rates: tuple[Rates, ...] = field(default=(), repr=False)
+    clock: Clock = field(default=Clock(), repr=False)
+    tracks: Sequence[Track] = field(default=(), repr=False, compare=False)
+    working: Working | None = field(default=None, repr=False)
+
+    @property
+    def complete(self) -> bool:
+        """Whether `count` is known."""
+        return self.count is not None
+
+    def records(self) -> list[Record]:
+        """Return a row for each surprise of each explanation, and for each that has none."""
+        rows = []
+        for rank, explanation in enumerate(self.explanations, 1):
+            head = {"rank": rank, "probability": explanation.probability}
+            rows += [
+                head
+                | {
+                    "variable": surprise.variable,
+                    "became": not surprise.was,
+                    "from": surprise.start,
+                    "to": surprise.end,
+                    "surprise_probability": surprise.probability,
+                }
+                for surprise in explanation.surprises
+            ]
+            rows += [head | {"discarded": f"{p.file}:{p.line}"} for p in explanation.discarded]
+            if not explanation.surprises and not explanation.discarded:
+                rows.append(head)
+        return rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Count(Result):
+    """The number of candidates."""
+
+    count: int | None
+
+    @property
+    def complete(self) -> bool:
+        """Whether `count` is known."""
+        return self.count is not None
+
+    def records(self) -> list[Record]:
+        """Return the one row."""
+        return [{"count": self.count}]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(Result):
+    """Whether some surprises are an explanation, a minimal one, and a compact one."""
+
+    explanation: bool
+    minimal: bool
+    compact: bool
+    counterexample: tuple[Surprise, ...] | None = None
+    """Changes that they cover and that fail to explain, or explain with one to spare; or else a
+    wider minimal explanation."""
+    needless: Surprise | None = None
+    """The change to spare."""
+    clock: Clock = field(default=Clock(), repr=False)
+
+    def records(self) -> list[Record]:
+        """Return the one row."""
+        return [{"explanation": self.explanation, "minimal": self.minimal, "compact": self.compact}]

@@ -1,0 +1,148 @@
+"""One time scale for the whole input.
+
+Inside, every time is a number of *steps*. Integer stamps are their own steps. On a clock, a step is
+the finest precision that any stamp is written in, and step 0 is the earliest stamp.
+
+>>> from grammar import Place, read_time
+>>> place = Place("cats.scn", 1)
+>>> clock = Clock.of([Stamps.of(read_time(text), place) for text in ("18:20", "18:00")])
+>>> clock.span, clock.text(clock.moment(15))
+(20, '18:15')
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, timezone
+from typing import NamedTuple
+
+from grammar.errors import InputError, Place
+from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND, Kind, Time
+
+Moment = int | datetime | date | time
+"""A time as results give it."""
+
+UNITS = {"day": DAY, "h": HOUR, "min": MINUTE, "s": SECOND}
+
+_ARTICLES: dict[Kind, str] = {
+    "integer": "an integer",
+    "time of day": "a time of day",
+    "date": "a date without an offset",
+    "date with an offset": "a date with an offset",
+}
+
+
+class Stamps(NamedTuple):
+    """What the clock needs to know of one stamp, or of a log's column of them.
+
+    A *raw* time is the integer itself, or microseconds as in `grammar.ClockTime`.
+    """
+
+    kind: Kind
+    earliest: int
+    latest: int
+    place: Place
+    precision: int = 1
+    """Raw units in the finest unit written."""
+    pattern: str = ""
+    """For `strftime`; `%f` is cut to the step, and `%z` is written as `+01:00`."""
+    offsets: tuple[tuple[int, int], ...] = ()
+    """From which raw time on the stamps are how many seconds ahead of UTC."""
+
+    @classmethod
+    def of(cls, stamp: Time, place: Place) -> "Stamps":
+        """Describe a single stamp."""
+        if isinstance(stamp, int):
+            return cls("integer", stamp, stamp, place)
+        micros, kind, precision, pattern, offset = stamp
+        return cls(kind, micros, micros, place, precision, pattern, ((micros, offset),))
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Turns the input's times into steps, and back."""
+
+    kind: Kind = "integer"
+    origin: int = 0
+    step: int = 1
+    span: int = 1
+    """Steps from the first stamp to the last, at least 1."""
+    pattern: str = ""
+    offsets: tuple[tuple[int, int], ...] = ()
+
+    @classmethod
+    def of(cls, stamps: Sequence[Stamps]) -> "Clock":
+        """Return the clock that suits all of these."""
+        if not stamps:
+            return cls()
+        first = stamps[0]
+        for other in stamps:
+            if other.kind != first.kind:
+                raise _mixed(other.kind, other.place, f"{first.place} has", first.kind)
+        finest = min(stamps, key=lambda s: (s.precision, s.earliest, s.pattern))
+        earliest = min(s.earliest for s in stamps)
+        span = max(1, (max(s.latest for s in stamps) - earliest) // finest.precision)
+        if first.kind == "integer":
+            return cls(span=span)
+        offsets = tuple(sorted({offset for s in stamps for offset in s.offsets}))
+        pattern = finest.pattern
+        if pattern.endswith("Z") and any(seconds for _, seconds in offsets):
+            pattern = pattern[:-1] + "%z"
+        return cls(first.kind, earliest, finest.precision, span, pattern, offsets)
+
+    def steps(self, stamp: Time, place: Place) -> int:
+        """Return the step of a stamp, which may come from a question about the input."""
+        kind, raw = ("integer", stamp) if isinstance(stamp, int) else (stamp.kind, stamp.micros)
+        if kind != self.kind:
+            raise _mixed(Stamps.of(stamp, place).kind, place, "the input has", self.kind)
+        steps, rest = divmod(raw - self.origin, self.step)
+        if rest:
+            raise InputError(
+                "this time falls between two steps",
+                place,
+                f"the input's times go in steps of {self.step_length()}",
+            )
+        return steps
+
+    def moment(self, steps: int) -> Moment:
+        """Return the time of a step."""
+        if self.kind == "integer":
+            return steps
+        raw = self.origin + steps * self.step
+        moment = EPOCH + raw * MICROSECOND
+        if self.kind == "time of day":
+            return moment.time()
+        if self.kind == "date":
+            return moment.date() if self.step == DAY else moment
+        latest = max(0, bisect_right(self.offsets, raw, key=lambda entry: entry[0]) - 1)
+        offset = timedelta(seconds=self.offsets[latest][1])
+        return (moment + offset).replace(tzinfo=timezone(offset))
+
+    def text(self, moment: Moment) -> str:
+        """Write a time as the input does."""
+        if isinstance(moment, int):
+            return str(moment)
+        digits = 7 - len(str(self.step))
+        fraction = moment.strftime("%f")[: max(1, digits)]
+        zone = moment.strftime("%z")
+        pattern = self.pattern.replace("%f", fraction).replace("%z", f"{zone[:3]}:{zone[3:]}")
+        return moment.strftime(pattern)
+
+    def unit(self) -> str | None:
+        """Return the unit that suits rates, or `None` for integer times."""
+        if self.kind == "integer":
+            return None
+        return next((unit for unit, length in UNITS.items() if length <= self.step), "s")
+
+    def step_length(self) -> str:
+        """Say how long a step is, as in `1 min`."""
+        unit = self.unit()
+        return f"{self.step / UNITS[unit]:g} {unit}" if unit else "1"
+
+
+def _mixed(kind: Kind, place: Place, where: str, other: Kind) -> InputError:
+    return InputError(
+        f"this time is {_ARTICLES[kind]}, but {where} {_ARTICLES[other]}",
+        place,
+        "write all times in one of these ways",
+    )
