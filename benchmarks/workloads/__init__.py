@@ -1,0 +1,1 @@
+"""Seeded generators of inputs. They need nothing but the standard library."""

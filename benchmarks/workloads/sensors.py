@@ -1,0 +1,36 @@
+"""One two-state sensor, read at every step."""
+
+from collections.abc import Iterator
+from random import Random
+
+from benchmarks.workloads.instance import Instance, log, text
+
+RATE = 0.002
+RELIABILITY = 0.9
+
+
+def reliable_log(size: int, rng: Random) -> Instance:
+    """Return a log of `size` true samples."""
+    return Instance({"model.scn": f"eps(*) = {RATE}\n", "door.csv": log(_samples(size, 1, rng))})
+
+
+def noisy_log(size: int, rng: Random) -> Instance:
+    """Return a log of `size` samples, some of them wrong."""
+    model = text([f"eps(*) = {RATE}", f"reliability(*) = {RELIABILITY}"])
+    return Instance({"model.scn": model, "door.csv": log(_samples(size, RELIABILITY, rng))})
+
+
+def noisy_statements(size: int, rng: Random) -> Instance:
+    """Return `size` unreliable observations, some of them wrong."""
+    readings = [
+        f"[{time}] {'~' * (not value)}{name} @ {RELIABILITY}"
+        for time, name, value in _samples(size, RELIABILITY, rng)
+    ]
+    return Instance({"input.scn": text([f"eps(*) = {RATE}", *readings])})
+
+
+def _samples(size: int, reliability: float, rng: Random) -> Iterator[tuple[int, str, bool]]:
+    state = True
+    for time in range(size):
+        yield time, "door", state == (rng.random() < reliability)
+        state ^= rng.random() < RATE
