@@ -70,7 +70,7 @@ GENERATED = (
     Workload("probes", probes.backbone, 50_000, BEST, OPTIMISERS, goal=3),
     Workload("chain", generator(histories.chain), 2000, BEST, OPTIMISERS, goal=10),
     Workload("marginals", generator(histories.chain), 1000, TIMELINE, INFERENCE, goal=10),
-    Workload("line", hypotheses.line, 64, INTERPRET, IGRAPH, goal=10),
+    Workload("line", hypotheses.line, 64, INTERPRET, IGRAPH, goal=10, seed=6),
     Workload("long-line", hypotheses.line, 2000, INTERPRET, CP_SAT, goal=5),
     Workload("dense", hypotheses.dense, 190, INTERPRET, GRAPHS),
 )

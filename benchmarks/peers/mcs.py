@@ -13,7 +13,7 @@ from benchmarks.peers.wcnf import encode
 
 def candidates(trellis: Trellis, algorithm: str) -> Iterator[list[int]]:
     """Yield each minimal set of changing steps."""
-    enumerator = {"lbx": LBX, "mcsls": MCSls}[algorithm](encode(trellis), use_cld=True)
+    enumerator = {"lbx": LBX, "mcsls": MCSls}[algorithm](encode(trellis))
     for correction in enumerator.enumerate():
         enumerator.block(correction)
         yield [clause - 1 for clause in correction]
