@@ -1,6 +1,17 @@
 """The notation: its grammar, its syntax tree and its printer."""
 
 from grammar.errors import InputError, Place
-from grammar.times import ClockTime, read_time
+from grammar.printer import show, show_name
+from grammar.reader import parse, parse_query, parse_surprises
+from grammar.times import read_time
 
-__all__ = ["ClockTime", "InputError", "Place", "read_time"]
+__all__ = [
+    "InputError",
+    "Place",
+    "parse",
+    "parse_query",
+    "parse_surprises",
+    "read_time",
+    "show",
+    "show_name",
+]

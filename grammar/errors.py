@@ -71,7 +71,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(
-        " " if c == "\t" else c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1]
+        " "
+        if c == "\t"
+        else c
+        if c.isprintable() or unicodedata.category(c) == "Zs"
+        else ascii(c)[1:-1]
         for c in text
     )
 

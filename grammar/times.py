@@ -7,7 +7,7 @@ ClockTime(micros=65700000000, kind='time of day', precision=60000000, pattern='%
 """
 
 import re
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple
 
 LAST_TIME = 2**63 - 1
@@ -47,9 +47,9 @@ Time = int | ClockTime
 def read_time(text: str) -> Time:
     """Return the time that `text` spells, or raise `ValueError` with the reason."""
     if text.removeprefix("-").isdecimal():
-        if len(text.lstrip("-0")) > 19 or abs(time := int(text)) > LAST_TIME:
+        if len(text) > 99 or abs(int(text)) > LAST_TIME:
             raise ValueError(f"times end at 2^63 - 1 = {LAST_TIME}")
-        return time
+        return int(text)
     match = _CLOCK.fullmatch(text)
     if not match:
         raise ValueError(f"`{text}` is not a time")
@@ -81,3 +81,12 @@ def read_time(text: str) -> Time:
     offset = -offset if match["sign"] == "-" else offset
     pattern += "%z" if match["sign"] else "Z"
     return ClockTime(micros - offset * SECOND, "date with an offset", precision, pattern, offset)
+
+
+def write_moment(moment: date | time, pattern: str, precision: int, offset: int) -> str:
+    """Write a time by a `strftime` pattern, with `%f` cut to `precision` and `%z` as `+01:00`."""
+    fraction = moment.strftime("%f")[: max(1, 7 - len(str(precision)))]
+    hours, minutes = divmod(abs(offset) // 60, 60)
+    zone = f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
+    year = f"{getattr(moment, 'year', 0):04}"  # The C library does not pad it.
+    return moment.strftime(pattern.replace("%f", fraction).replace("%z", zone).replace("%Y", year))

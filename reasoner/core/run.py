@@ -33,9 +33,7 @@ _current: ContextVar[Run] = ContextVar("run")
 
 
 @contextmanager
-def running(
-    timeout: float | None = None, executor: "Executor | None" = None
-) -> Iterator[Run]:
+def running(timeout: float | None = None, executor: "Executor | None" = None) -> Iterator[Run]:
     """Start a run, or go on with the enclosing one under these further terms."""
     run = _current.get(None) or Run()
     before = run.deadline, run.executor

@@ -17,7 +17,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from typing import NamedTuple
 
 from grammar.errors import InputError, Place
-from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND, Kind, Time
+from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND, Kind, Time, write_moment
 
 Moment = int | datetime | date | time
 """A time as results give it."""
@@ -122,11 +122,10 @@ class Clock:
         """Write a time as the input does."""
         if isinstance(moment, int):
             return str(moment)
-        digits = 7 - len(str(self.step))
-        fraction = moment.strftime("%f")[: max(1, digits)]
-        zone = moment.strftime("%z")
-        pattern = self.pattern.replace("%f", fraction).replace("%z", f"{zone[:3]}:{zone[3:]}")
-        return moment.strftime(pattern)
+        offset = moment.utcoffset() if isinstance(moment, datetime) else None
+        return write_moment(
+            moment, self.pattern, self.step, int(offset.total_seconds()) if offset else 0
+        )
 
     def unit(self) -> str | None:
         """Return the unit that suits rates, or `None` for integer times."""
