@@ -1,0 +1,102 @@
+"""What a single cell says.
+
+>>> meaning(" ON "), meaning("0.0"), meaning("21.5")
+(<Meaning.TRUE: 1>, <Meaning.FALSE: 0>, <Meaning.NUMBER: 4>)
+>>> content("18:15"), content("up"), content("door")
+('time of day', 'word', 'text')
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Literal
+
+from grammar.times import DAY
+from reasoner.logs.spellings import mask, spelling_of
+
+COMMENT_MARKS = ("#", "%")
+
+Content = Literal[
+    "empty", "word", "bit", "integer", "number", "time of day", "day", "moment", "text"
+]
+"""A `word` is a Boolean one and a `bit` is 0 or 1; a `moment` has a date and a time of day."""
+
+CLOCKS: frozenset[Content] = frozenset({"time of day", "day", "moment"})
+TIMES: frozenset[Content] = CLOCKS | {"bit", "integer", "number"}
+BOOLEANS: frozenset[Content] = frozenset({"word", "bit"})
+
+
+class Meaning(IntEnum):
+    """What a cell says as a value."""
+
+    FALSE = 0
+    TRUE = 1
+    UNKNOWN = 2
+    EMPTY = 3
+    NUMBER = 4
+    OTHER = 5
+
+
+_WORDS = {
+    word: sense
+    for sense, words in (
+        (Meaning.TRUE, ("1", "true", "yes", "on", "up", "open", "ok", "success", "pass")),
+        (Meaning.FALSE, ("0", "false", "no", "off", "down", "closed", "fail", "failed")),
+        (Meaning.UNKNOWN, ("unknown", "unavailable")),
+        (Meaning.EMPTY, ("", "nan", "na", "n/a", "null")),
+    )
+    for word in words
+}
+_UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a]")
+_NUMBER = re.compile(r"[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[-+]?inf(?:inity)?")
+_BIT = re.compile(r"\+?([01])(?:\.0*|,00?)?(?:e[-+]?0+)?")
+_RULE = re.compile(r"[-=_+*:|~`\s\u2013\u2014\u2500-\u257f]*")
+
+
+def clean(cell: str) -> str:
+    """Drop padding, colour codes and invisible marks."""
+    return (cell if cell.isprintable() else _UNSEEN.sub("", cell)).strip()
+
+
+def meaning(cell: str) -> Meaning:
+    """Read a cell as a value."""
+    text = unicodedata.normalize("NFKC", clean(cell)).lower()
+    if text in _WORDS:
+        return _WORDS[text]
+    if bit := _BIT.fullmatch(text):
+        return _WORDS[bit[1]]
+    return Meaning.NUMBER if _NUMBER.fullmatch(text) else Meaning.OTHER
+
+
+def content(cell: str) -> Content:
+    """Tell what a cell looks like, before its column's role is known."""
+    sense = meaning(cell)
+    if sense in (Meaning.UNKNOWN, Meaning.EMPTY):
+        return "empty"
+    spelling = spelling_of(mask(unicodedata.normalize("NFKC", clean(cell))))
+    if sense <= Meaning.TRUE:
+        return "bit" if spelling else "word"
+    if spelling is None:
+        return "number" if sense == Meaning.NUMBER else "text"
+    if spelling.kind == "integer":
+        return "number" if re.search(r"[.,]0*[1-9][0-9]*\s*$", cell) else "integer"
+    if spelling.kind == "time of day":
+        return "time of day"
+    return "day" if spelling.precision == DAY else "moment"
+
+
+def is_blank(row: Sequence[str]) -> bool:
+    """Tell whether a row is empty, or only a rule of dashes."""
+    return _RULE.fullmatch(clean("".join(row))) is not None
+
+
+def is_comment(row: Sequence[str]) -> bool:
+    """Tell whether a row starts with a comment mark."""
+    return bool(row) and row[0].lstrip().startswith(COMMENT_MARKS)
+
+
+def quoted(cell: str) -> str:
+    """Quote a cell in a message, cut short if it is long."""
+    text = " ".join(cell.split())
+    return f"`{text if len(text) <= 60 else text[:57] + '...'}`"

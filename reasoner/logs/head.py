@@ -1,0 +1,248 @@
+r"""Find the table in the first rows of a log: its header, and what its columns look like.
+
+>>> from reasoner.logs.sources import TextSource
+>>> head = find_head(TextSource("Doors\n\ntime,door\n18:15,on\n", "home.csv"), LogOptions())
+>>> head.line, head.headings, head.contents
+(3, ['time', 'door'], ['time of day', 'word'])
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from grammar.errors import InputError, Place
+from reasoner.logs.cells import (
+    BOOLEANS,
+    CLOCKS,
+    TIMES,
+    Content,
+    clean,
+    content,
+    is_blank,
+    is_comment,
+)
+from reasoner.logs.headings import END, NAME, NAME_PART, START, TIME, VALUE, key
+from reasoner.logs.options import LogOptions
+from reasoner.logs.sources import Source
+
+_SAMPLED = 100  # Rows that settle what the columns are.
+_USUAL = frozenset(TIME + START + END + NAME + NAME_PART + VALUE)
+
+
+@dataclass(frozen=True)
+class Head:
+    """The top of a table. Each list has an entry for every column."""
+
+    line: int
+    """Of the header, or else of the first row."""
+    headings: list[str]
+    """All empty, if there is no header."""
+    samples: list[list[str]]
+    contents: list[Content]
+    """What most of a column's cells look like."""
+    skipped: frozenset[int]
+    """The lines that are not rows of the table."""
+    notices: list[str]
+
+    def counts_rows(self, column: int) -> bool:
+        """Tell whether a column numbers the rows, from 0 or 1."""
+        return _counts(self.samples[column])
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    """Cleaned, and without the empty ones at the end."""
+    contents: list[Content]
+
+    def has(self, kinds: frozenset[Content], column: int) -> bool:
+        return column < len(self.cells) and self.contents[column] in kinds
+
+    def is_observation(self) -> bool:
+        """Tell whether this has a time and also a value or a second time, as no title does."""
+        known = [c for c in self.contents if c in TIMES or c in BOOLEANS]
+        return len(known) > 1 and not TIMES.isdisjoint(known)
+
+
+def find_head(source: Source, options: LogOptions) -> Head:
+    """Tell the header and the rows from what stands above them."""
+    rows, comments = _first_rows(source)
+    header: _Row | None
+    if source.header is not None:
+        header = _row(0, source.header)
+    else:
+        header = _usual_header(rows, options) or _other_header(rows)
+        header = header or _commented_header(comments, rows, options)
+    body = _below(header, rows) if header else _without_titles(rows)
+    skipped = {row.line for row in rows} - {row.line for row in body}
+    notices = []
+    if header and len(body) > 1 and source.header is None and _is_units(body[0]):
+        notices.append(f"line {body[0].line} holds no time and no value, and is skipped as units")
+        skipped.add(body.pop(0).line)
+    if not body:
+        raise no_observations(source.file)
+
+    headings = header.cells if header else []
+    if header and _lacks_first_heading(header, body):
+        headings = ["", *headings]
+    width = max(len(headings), _usual_width(body) if header else _widest(body))
+    samples = [[row.cells[i] if i < len(row.cells) else "" for row in body] for i in range(width)]
+    contents = [
+        _prevailing([row.contents[i] for row in body if i < len(row.cells)]) for i in range(width)
+    ]
+    line = header.line if header and header.line else body[0].line
+    headings = headings + [""] * (width - len(headings))
+    return Head(line, headings, samples, contents, frozenset(skipped), notices)
+
+
+def no_observations(file: str, reason: str = "") -> InputError:
+    """Return the error for a log that says nothing."""
+    return InputError(
+        "this log holds no observation" + (reason and f": {reason}"),
+        Place(file, 1),
+        "a row needs a time and a Boolean value, as in `18:15,door,on`, "
+        "split by commas, semicolons or tabs",
+    )
+
+
+def _first_rows(source: Source) -> tuple[list[_Row], list[tuple[int, list[str]]]]:
+    rows, comments = [], []
+    for batch in source.batches(_SAMPLED):
+        for line, cells in zip(*batch):
+            if source.has_comments and is_comment(cells):
+                comments.append((line, cells))
+            elif not is_blank(cells):
+                rows.append(_row(line, cells))
+        if len(rows) >= _SAMPLED:
+            break
+    return rows, comments
+
+
+def _row(line: int, cells: list[str]) -> _Row:
+    cells = list(map(clean, cells))
+    while cells and not cells[-1]:
+        cells.pop()
+    return _Row(line, cells, list(map(content, cells)))
+
+
+def _usual_header(rows: list[_Row], options: LogOptions) -> _Row | None:
+    """Return the row with most of the usual headings, among those that name a column of times."""
+    given = (options.time_column, options.start_column)
+    wanted = {*TIME, *START, *(key(name) for name in given if name and not name.isdecimal())} - {""}
+    best, most = None, 0
+    for row in rows:
+        if len(row.cells) > 1 and CLOCKS.isdisjoint(row.contents):
+            keys = list(map(key, row.cells))
+            timed = [i for i, heading in enumerate(keys) if heading in wanted]
+            fits = any(other.has(TIMES, i) for i in timed for other in rows)
+            if fits or (timed and TIMES.isdisjoint(row.contents)):
+                usual = sum(heading in _USUAL or heading in wanted for heading in keys)
+                if usual >= most and not (best and row.cells == best.cells):
+                    best, most = row, usual
+                continue
+        if best and row.is_observation():
+            break
+    return best
+
+
+def _other_header(rows: list[_Row]) -> _Row | None:
+    """Return the row above the first observation, if it has a word over every column in use."""
+    body = _without_titles(rows)
+    above = [row for row in rows if body and row.line < body[0].line and len(row.cells) > 1]
+    if not above or not TIMES.isdisjoint(above[-1].contents):
+        return None
+    header = above[-1]
+    covers = all(
+        i < len(header.cells) and header.cells[i] for i, c in enumerate(body[0].cells) if i and c
+    )
+    return header if covers or _USUAL.intersection(map(key, header.cells)) else None
+
+
+def _commented_header(
+    comments: list[tuple[int, list[str]]], rows: list[_Row], options: LogOptions
+) -> _Row | None:
+    """Return a header such as `# time,door` or `#,time,door`."""
+    body = _without_titles(rows)
+    for line, cells in reversed(comments):
+        if body and line < body[0].line:
+            row = _row(line, [cells[0].lstrip("#% \t"), *cells[1:]])
+            if len(row.cells) >= _usual_width(body) and _usual_header([row, body[0]], options):
+                return row
+    return None
+
+
+def _below(header: _Row, rows: list[_Row]) -> list[_Row]:
+    """Return the rows under the header, and any observations that sorting has put above it."""
+    width = _usual_width([row for row in rows if row.line > header.line] or [header])
+    return [
+        row
+        for row in rows
+        if row.cells != header.cells
+        and (
+            row.line > header.line
+            or (row.is_observation() and len(row.cells) == width and not row.cells[0].endswith(":"))
+        )
+    ]
+
+
+def _without_titles(rows: list[_Row]) -> list[_Row]:
+    """Return the rows from the first observation on, even if its time is spoilt."""
+    observations = [row for row in rows if row.is_observation()]
+    if not observations:
+        observations = [row for row in rows if len(row.cells) > 1 and TIMES & set(row.contents)]
+    if not observations:
+        return []
+    model = observations[0]
+    timed = [i for i in range(len(model.cells)) if model.has(TIMES, i)]
+    names = {
+        cell for row in observations for cell, c in zip(row.cells, row.contents) if c == "text"
+    }
+
+    def belongs(row: _Row) -> bool:
+        if len(row.cells) < 2:
+            return False
+        if all(row.has(TIMES, i) for i in timed) or row.has(TIMES, timed[0]):
+            return True
+        spoilt = any(c.isdigit() for c in "".join(row.cells)) or not names.isdisjoint(row.cells)
+        return spoilt and any(
+            row.has(BOOLEANS, i) and model.has(BOOLEANS, i) for i in range(len(model.cells))
+        )
+
+    return rows[next(i for i, row in enumerate(rows) if belongs(row)) :]
+
+
+def _is_units(row: _Row) -> bool:
+    return len(row.cells) > 1 and set(row.contents) <= {"text", "empty"}
+
+
+def _lacks_first_heading(header: _Row, body: list[_Row]) -> bool:
+    """Tell whether the header starts over the second column, after row numbers, as R writes it."""
+    if _usual_width(body) != len(header.cells) + 1 or not _counts([r.cells[0] for r in body]):
+        return False
+    timed = [i for i, cell in enumerate(header.cells) if key(cell) in TIME + START]
+    return any(row.has(CLOCKS | {"integer"}, i + 1) for i in timed for row in body)
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+
+
+def _usual_width(rows: list[_Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths, key=lambda width: (widths[width], -width))
+
+
+def _widest(rows: list[_Row]) -> int:
+    """Return the width without a header, where the last cell may be empty in most rows."""
+    width = _usual_width(rows)
+    valued = [len(row.cells) for row in rows if row.is_observation()]
+    return max(width, min(valued, default=0))
+
+
+def _prevailing(contents: list[Content]) -> Content:
+    counts = Counter(kind for kind in contents if kind != "empty")
+    if counts["integer"] or counts["number"]:
+        counts["integer"] += counts.pop("bit", 0)
+    if counts["moment"]:
+        counts["moment"] += counts.pop("day", 0)
+    return max(counts, key=lambda kind: (counts[kind], kind != "text"), default="empty")
