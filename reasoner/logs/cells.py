@@ -51,6 +51,7 @@ _WORDS = {
 _UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a]")
 _NUMBER = re.compile(r"[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[-+]?inf(?:inity)?")
 _BIT = re.compile(r"\+?([01])(?:\.0*|,00?)?(?:e[-+]?0+)?")
+_FAILED_FORMULA = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _RULE = re.compile(r"[-=_+*:|~`\s\u2013\u2014\u2500-\u257f]*")
 
 
@@ -92,8 +93,9 @@ def is_blank(row: Sequence[str]) -> bool:
 
 
 def is_comment(row: Sequence[str]) -> bool:
-    """Tell whether a row starts with a comment mark."""
-    return bool(row) and row[0].lstrip().startswith(COMMENT_MARKS)
+    """Tell whether a row starts with a comment mark, other than a spreadsheet's `#REF!`."""
+    first = row[0].strip() if row else ""
+    return first.startswith(COMMENT_MARKS) and not _FAILED_FORMULA.fullmatch(first)
 
 
 def quoted(cell: str) -> str:

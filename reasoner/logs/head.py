@@ -46,7 +46,7 @@ class Head:
 
     def counts_rows(self, column: int) -> bool:
         """Tell whether a column numbers the rows, from 0 or 1."""
-        return _counts(self.samples[column])
+        return len(self.samples[column]) > 2 and _counts(self.samples[column])
 
 
 class _Row(NamedTuple):
@@ -194,8 +194,11 @@ def _without_titles(rows: list[_Row]) -> list[_Row]:
         return []
     model = observations[0]
     timed = [i for i in range(len(model.cells)) if model.has(TIMES, i)]
-    names = {
-        cell for row in observations for cell, c in zip(row.cells, row.contents) if c == "text"
+    words = {
+        cell
+        for row in observations
+        for cell, c in zip(row.cells, row.contents)
+        if c in ("text", "word")
     }
 
     def belongs(row: _Row) -> bool:
@@ -203,7 +206,7 @@ def _without_titles(rows: list[_Row]) -> list[_Row]:
             return False
         if all(row.has(TIMES, i) for i in timed) or row.has(TIMES, timed[0]):
             return True
-        spoilt = any(c.isdigit() for c in "".join(row.cells)) or not names.isdisjoint(row.cells)
+        spoilt = any(c.isdigit() for c in "".join(row.cells)) or not words.isdisjoint(row.cells)
         return spoilt and any(
             row.has(BOOLEANS, i) and model.has(BOOLEANS, i) for i in range(len(model.cells))
         )

@@ -104,11 +104,11 @@ def _usual_names(columns: Columns, has_values: bool) -> list[int]:
     head = columns.head
     # In `time,link,probe` over 1s and 0s, the headings are names themselves.
     unlike = {"word"} if has_values else BOOLEANS
-    whole, parts, ids = (
+    parts, ids = (
         [i for i in columns.headed_by(headings) if head.contents[i] not in unlike]
-        for headings in (NAME, NAME_PART, ("id",))
+        for headings in (NAME_PART, ("id",))
     )
-    if whole:
+    if whole := columns.headed_by(NAME):
         name = columns.take_first(whole, "names", "--name-column")
         for i in parts:
             if len(set(zip(head.samples[name], head.samples[i]))) > len(set(head.samples[name])):

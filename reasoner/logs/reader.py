@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from grammar.errors import InputError, printable
 from reasoner.core.run import checkpoint
-from reasoner.logs.cells import Meaning, quoted
+from reasoner.logs.cells import Meaning
 from reasoner.logs.events import in_order, one_per_step, only_flips
 from reasoner.logs.head import find_head, no_observations
 from reasoner.logs.layout import Layout, find_layout
@@ -76,7 +76,7 @@ def _observe(source: Source, options: LogOptions) -> tuple[Layout, Observations,
     notices = layout.notices + table.notices
     if left_out:
         which = "1 name that is" if len(left_out) == 1 else f"{len(left_out):,} names that are"
-        notices.append(f"left out {which} not Boolean: {', '.join(map(quoted, left_out))}")
+        notices.append(f"left out {which} not Boolean: `{'`, `'.join(left_out)}`")
     if not len(found.codes):
         raise no_observations(source.file, "; ".join(notices)[:300])
     stamps = times.stamps()

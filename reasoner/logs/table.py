@@ -166,10 +166,18 @@ class Table:
             if line in self._head.skipped:
                 self._titles.add(_gist(row))
             elif self._source.has_comments and is_comment(row):
-                if line > self._head.line and len(row) >= self._used and self._is_timed(row):
+                below = line > self._head.line or not any(self._head.headings)
+                if below and len(row) == self._width and self._is_timed(row):
                     self._commented.append(line)
             elif not row or (not self._is_timed(row) and self._is_furniture(row)):
                 continue
+            elif self._is_header(row):
+                # Skipping it would read the rows below under the wrong headings.
+                raise InputError(
+                    f"this header differs from the one on line {self._head.line}",
+                    self._source.place(line),
+                    "save each table as a file of its own",
+                )
             elif len(row) < self._needed or clean("".join(row[self._width :])):
                 self._misshape(line, row)
             elif len(row) < self._used:
@@ -190,6 +198,10 @@ class Table:
             return True
         alone = self._source.has_comments and not "".join(row[1:]).strip()
         return alone and not _DIGIT.search(row[0])
+
+    def _is_header(self, row: list[str]) -> bool:
+        heading = self._head.headings[self._time]
+        return bool(heading) and heading in row and not any(map(_DIGIT.match, row))
 
     def _misshape(self, line: int, row: list[str]) -> None:
         self._misshapen += 1

@@ -22,9 +22,12 @@ _EITHER = "--time-column, or --start-column and --end-column"
 
 def find_times(columns: Columns, options: LogOptions) -> tuple[Group, Group]:
     """Take the columns of the time or start, and those of the end if there is one."""
-    found = _given(columns, options) or _by_heading(columns) or _by_content(columns)
+    given = _given(columns, options)
+    found = given or _by_heading(columns) or _by_content(columns)
     groups = [_with_date(columns, column) for column in found]
     columns.free.difference_update(*groups)
+    if not given and len(groups[0]) == 1:
+        _refuse_half_times(columns, found[0], "--start-column" if found[1:] else "--time-column")
     return groups[0], groups[1] if groups[1:] else ()
 
 
@@ -54,16 +57,25 @@ def _given(columns: Columns, options: LogOptions) -> list[int]:
 def _by_heading(columns: Columns) -> list[int]:
     contents = columns.head.contents
     times, starts, ends = (
-        # Beside a `date`, a `time` of plain numbers is a duration.
-        sorted(columns.headed_by(usual), key=lambda i: contents[i] not in CLOCKS)
+        # Beside a `datetime`, a `time` of plain numbers is a duration.
+        sorted(
+            columns.headed_by(usual),
+            key=lambda i: (contents[i] not in CLOCKS, contents[i] not in TIMES),
+        )
         for usual in (TIME, START, END)
     )
-    if starts and ends and (not times or contents[starts[0]] in CLOCKS):
+    timed = bool(times) and contents[times[0]] in TIMES
+    if timed and not starts:
+        # A lone `to` over integers is more likely a node than a time.
+        for i in ends:
+            if contents[i] in CLOCKS or (columns.keys[i], contents[i]) == ("end", "integer"):
+                return [columns.guess(times[:1], "starts", "--time-column"), columns.take(i)]
+    if starts and ends and (not timed or contents[starts[0]] in CLOCKS):
         return [
             columns.take_first(starts, "starts", "--start-column"),
             columns.take_first(ends, "ends", "--end-column"),
         ]
-    if times and (contents[times[0]] in TIMES or not columns.holding(CLOCKS)):
+    if times and (timed or not columns.holding(CLOCKS)):
         return [columns.take_first(times, "times", "--time-column")]
     return []
 
@@ -83,11 +95,16 @@ def _by_content(columns: Columns) -> list[int]:
             columns.place(),
             "write times as `20`, `18:15` or `2026-03-25 18:15`; --time-column names their column",
         )
-    if not columns.headed and found[0] != 0 and head.counts_rows(0):
-        if clocks or len(columns.holding({"word", "bit", "integer"})) > 2:
-            columns.take(0)
-        elif head.contents[0] == "bit" and found == [1]:
-            found = [0, 1]
+    if columns.headed and found[1:]:
+        found = [i for i in found if columns.keys[i] or not head.counts_rows(i)] or found
+    elif not columns.headed and clocks and head.counts_rows(0):
+        columns.take(0)
+    elif (
+        not (columns.headed or clocks)
+        and head.contents[:2] == ["bit", "integer"]
+        and columns.holding({"text"})
+    ):
+        found = [0, *found]  # Every interval may start at 0 or 1.
     if len(found) == 1 and not head.headings[found[0]] and clocks:
         return [columns.take(found[0])]
     if len(found) == 1:
@@ -123,6 +140,20 @@ def _as_bounds(columns: Columns, left: int, right: int) -> list[int]:
     if all(a <= b for a, b in pairs):
         return [left, right]  # Other spellings are compared once they have been read.
     return [right, left] if all(a >= b for a, b in pairs) else []
+
+
+def _refuse_half_times(columns: Columns, column: int, option: str) -> None:
+    """Stop rather than use a date or a time of day whose other half is there, but unreadable."""
+    contents = columns.head.contents
+    halves = {"time of day": DATE, "day": ("time", "hour")}.get(contents[column], ())
+    for i in columns.headed_by(halves):
+        if contents[i] in ("text", "integer", "number"):
+            raise InputError(
+                f"{columns.label(i)} cannot be read as the other half of {columns.label(column)}",
+                columns.place(i),
+                "write dates as `2026-03-25` and times of day as `18:15`, "
+                f"or use {columns.label(column)} alone by giving it to {option}",
+            )
 
 
 def _with_date(columns: Columns, column: int) -> Group:

@@ -82,17 +82,19 @@ class Times:
 
     def complaint(self, cell: int, text: str) -> tuple[str, str]:
         """Return a message and a hint for a flawed cell."""
-        alike = f"write it as `{_EXAMPLES[self.kind]}`"
+        alike = f"write it in the manner of `{_EXAMPLES[self.kind]}`"
         if not text:
             return "this time is missing", alike
-        if not any(self.spellings):
+        if re.fullmatch(r"\d{1,3}(?:\D\d{3})+", text):
+            alike = "write digits only, with no mark between thousands"
+        elif not any(self.spellings):
             alike = "write times as `20`, `18:15` or `2026-03-25 18:15`"
         if re.search(r":\d\d ?[A-Z]{3,4}$", text):
             alike = "write a time zone as `Z`, `UTC` or an offset such as `+01:00`"
         order, other = ("day", "month") if self.day_first else ("month", "day")
         message, hint = {
             Flaw.UNREADABLE: ("is not a time", alike),
-            Flaw.OTHER_KIND: (f"is not of the column's kind, {self.kind}", alike),
+            Flaw.OTHER_KIND: ("is another kind of time than the rest of its column", alike),
             Flaw.IMPOSSIBLE: ("is not on the calendar or the clock", "correct it"),
             Flaw.FRACTIONAL: (
                 "is not a whole number of steps",
@@ -148,6 +150,7 @@ def read_times(column: Column, day_first: bool | None) -> Times:
 
     raw, offsets = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int32)
     flaws = np.full(len(codes), Flaw.UNREADABLE, np.uint8)
+    # Among numbers with no decimals, `1.000` is more likely a thousand than one.
     bare = any(g.size("whole") and not g.size("decimals") for g in groups)
     for group in groups:
         checkpoint()
@@ -156,7 +159,12 @@ def read_times(column: Column, day_first: bool | None) -> Times:
             flaws[cells] = Flaw.OTHER_KIND
         elif kind != "integer":
             raw[cells], offsets[cells], flaws[cells] = _clock_times(group, day_first)
-        elif bare and group.size("decimals") == 3 and group.size("whole") <= 3:
+        elif (
+            bare
+            and group.size("decimals") == 3
+            and group.size("whole") <= 3
+            and not group.size("exponent")
+        ):
             flaws[cells] = Flaw.GROUPED
         else:
             raw[cells], flaws[cells] = _integers(group)
