@@ -17,7 +17,8 @@ from benchmarks.peers.exchange import TOP, Answer, deliver, problem
 def interpretations(graph: Any, library: str) -> list[Sequence[int]]:
     """Return the maximal sets of hypotheses without a conflict."""
     size = len(graph["weights"])
-    conflicts = [pair for group in graph["groups"] for pair in combinations(group, 2)]
+    # igraph complements a graph wrongly when an edge is repeated.
+    conflicts = list({pair for group in graph["groups"] for pair in combinations(sorted(group), 2)})
     if library == "igraph":
         # igraph loads matplotlib wherever it finds it, and its users need not have it.
         sys.modules["matplotlib"] = None  # type: ignore[assignment]
