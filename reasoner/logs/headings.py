@@ -32,6 +32,8 @@ NAME_PART = (
 )
 """Where a table has several of these, they make up the name together."""
 VALUE = ("value", "state", "status", "result", "outcome", "val")
+REMARK = ("note", "notes", "comment", "comments", "message", "description", "details", "reason")
+"""Text that is never taken for names."""
 ROW_NUMBER = ("", "index", "unnamed0")
 
 

@@ -16,7 +16,16 @@ from grammar.errors import InputError
 from reasoner.logs.cells import BOOLEANS, Meaning, meaning, quoted
 from reasoner.logs.columns import Columns
 from reasoner.logs.head import Head
-from reasoner.logs.headings import CHANGE_TIME, NAME, NAME_PART, ROW_NUMBER, START, TIME, VALUE
+from reasoner.logs.headings import (
+    CHANGE_TIME,
+    NAME,
+    NAME_PART,
+    REMARK,
+    ROW_NUMBER,
+    START,
+    TIME,
+    VALUE,
+)
 from reasoner.logs.options import LogOptions
 from reasoner.logs.sources import Source
 from reasoner.logs.time_columns import find_times
@@ -85,7 +94,7 @@ def _by_heading(
     booleans = columns.holding(BOOLEANS)
     if not name:
         texts = [i for i in columns.holding({"text"}) if all(columns.head.samples[i])]
-        texts = [i for i in texts if i not in usual]
+        texts = [i for i in texts if columns.keys[i] not in VALUE + REMARK]
         single = value is not None or len({*booleans, *usual}) == 1
         if not (single and texts and (has_values or foreign)):
             return [], value
@@ -144,6 +153,8 @@ def _by_content(
             value = columns.guess(numbers, "values", "--value-column")
     if not name and (fitting := columns.holding({"text"}) or columns.holding({"integer", "bit"})):
         name = [columns.guess(fitting, "names", "--name-column")]
+        if columns.head.contents[name[0]] != "text":
+            columns.notices.append(f"the numbers in {columns.label(name[0])} are taken as names")
     for i in columns.holding_anything():
         columns.notices.append(f"{columns.label(i)} is not used")
     return name, value

@@ -77,6 +77,12 @@ def _observe(source: Source, options: LogOptions) -> tuple[Layout, Observations,
     if left_out:
         which = "1 name that is" if len(left_out) == 1 else f"{len(left_out):,} names that are"
         notices.append(f"left out {which} not Boolean: `{'`, `'.join(left_out)}`")
+        if (
+            not layout.name
+            and len(found.names) == 1
+            and (found.starts[1:] == found.starts[:-1]).any()
+        ):
+            notices[-1] += "; if a column says what each row is about, give it to --name-column"
     if not len(found.codes):
         raise no_observations(source.file, "; ".join(notices)[:300])
     stamps = times.stamps()

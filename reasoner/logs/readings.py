@@ -62,7 +62,9 @@ class TableLog:
             rows = slice(first, first + count)
             first += count
             if count:
-                yield Series(name, self.file, starts[rows], ends[rows], values[rows], lines[rows])
+                own = starts[rows]  # Samples share one sequence for their starts and their ends.
+                until = own if ends is starts else ends[rows]
+                yield Series(name, self.file, own, until, values[rows], lines[rows])
 
 
 def _packed(numbers: Integers) -> Sequence[int]:

@@ -112,6 +112,13 @@ def test_names_that_are_not_boolean_share_one_notice():
     [
         (CLEAN + "9,Door,on\n", "`Door` and `door` are read as two names"),
         (CLEAN + "#9,door,on\n", "a comment mark hides the row on line 5"),
+        ("7,18:15,on\n", "the numbers in column 1 are taken as names"),
+        ("time,status,note\n3,on,x\n", "left out 1 name that is not Boolean: `note`"),
+        (
+            "time,src,ok\n3,a,1\n3,b,0\n",
+            "left out 1 name that is not Boolean: `src`; "
+            "if a column says what each row is about, give it to --name-column",
+        ),
         ("time,a,b\n3,on\n", "missing cells at the end count as empty in the row on line 2"),
         (
             "time,name,value\ns,,bool\n" + ROWS,
