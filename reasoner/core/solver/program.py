@@ -1,0 +1,155 @@
+"""Ground encodings on facts, and solve them.
+
+Facts carry indices, never users' times or names: clingo's integers wrap at 32 bits, and it never
+frees a symbol. Only an extension, which has to read names, gets them.
+
+>>> program = Program(["clauses"], clause_facts(Problem(3, ((2, 3), (-2,)))))
+>>> program.solve(lambda model: model.is_true(program.literals("_true")[3])).found
+[True]
+"""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+import clingo
+
+from reasoner.core.parts import Problem
+from reasoner.core.run import checkpoint
+
+if TYPE_CHECKING:
+    from reasoner.core.solver.extension import Extension
+
+Model = clingo.Model
+Reading = TypeVar("Reading")
+
+
+class Outcome(Generic[Reading]):
+    """What one search found."""
+
+    def __init__(self) -> None:
+        self.found: list[Reading] = []
+        self.exhausted = False
+        """There is nothing else to find, or nothing cheaper."""
+        self.core: Sequence[int] = ()
+        """Assumptions that cannot hold together, if nothing was found."""
+
+
+class Mode(NamedTuple):
+    """How to search, in the words of clingo's options."""
+
+    heuristic: str = "Vsids"
+    enum_mode: str = "auto"
+    project: str = "no"
+    opt_mode: str = "ignore"
+
+
+def encodings_folder() -> str:
+    """Return where the shipped encodings are."""
+    return os.path.dirname(str(files("reasoner_data.encodings").joinpath("clauses.lp")))
+
+
+@cache
+def encoding(name: str) -> str:
+    """Return the text of a shipped encoding."""
+    return Path(encodings_folder(), f"{name}.lp").read_text("utf-8")
+
+
+def facts(predicate: str, rows: Iterable[tuple[Any, ...]] | Iterable[int]) -> str:
+    """Write a fact for each row of terms. Text must have been through `quote`."""
+    listed = list(rows)
+    arity = len(listed[0]) if listed and isinstance(listed[0], tuple) else 1
+    return "".join(map(f"{predicate}({','.join(['%s'] * arity)}).\n".__mod__, listed))
+
+
+def quote(text: str) -> str:
+    """Write text as an ASP string."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return '"' + escaped.replace("\0", "\\\\0") + '"'
+
+
+def clause_facts(problem: Problem) -> str:
+    """Write the input of clauses.lp."""
+    literals = [(i, literal) for i, clause in enumerate(problem.clauses) for literal in clause]
+    return facts("_variable", [(f"2..{problem.size}",)]) + facts("_clause", literals)
+
+
+class Program:
+    """A ground program, which can be solved many times."""
+
+    def __init__(
+        self, encodings: Sequence[str], instance: str, extension: "Extension | None" = None
+    ) -> None:
+        checkpoint()
+        messages: list[str] = []
+        self._control = clingo.Control(
+            ["--opt-strategy=usc,oll,disjoint,succinct,stratify"],
+            logger=lambda _code, message: messages.append(message),
+        )
+        self._control.enable_cleanup = False
+        self._control.add("".join(map(encoding, encodings)) + instance)
+        if extension:
+            extension.ground(self._control, messages)
+        else:
+            self._control.ground([("base", [])])
+        self._settings: dict[str, str] = {}
+        self._literals: dict[str, dict[int, int]] = {}
+
+    def literals(self, predicate: str) -> dict[int, int]:
+        """Map each number N for which `predicate(N)` may hold to the solver's literal for it."""
+        if predicate not in self._literals:
+            atoms = self._control.symbolic_atoms.by_signature(predicate, 1)
+            pairs = ((atom.symbol.arguments[0].number, atom.literal) for atom in atoms)
+            self._literals[predicate] = {number: literal for number, literal in pairs if literal}
+        return self._literals[predicate]
+
+    def forbid(self, literals: Sequence[int], others: Sequence[int] | None = None) -> None:
+        """Add the constraint that these literals do not all hold, with any one of some others."""
+        with self._control.backend() as backend:
+            if others is not None:
+                some = backend.add_atom()
+                backend.add_weight_rule([some], 1, [(literal, 1) for literal in others])
+                literals = [*literals, some]
+            backend.add_rule([], literals)
+
+    def solve(
+        self,
+        read: Callable[[Model], Reading],
+        mode: Mode = Mode(),  # noqa: B008
+        models: int = 1,
+        assumptions: Sequence[int] = (),
+        conflicts: int | None = None,
+    ) -> Outcome[Reading]:
+        """Read up to so many `models`, 0 for all, within so many `conflicts`."""
+        checkpoint()
+        limit = "umax" if conflicts is None or conflicts >= 2**32 else str(conflicts)
+        self._configure(**mode._asdict(), models=str(min(models, 2**62)), solve_limit=limit)
+        outcome: Outcome[Reading] = Outcome()
+        keep = outcome.found.append
+        # A blocking solve would ignore Ctrl-C and the deadline.
+        with self._control.solve(
+            assumptions, on_model=lambda model: keep(read(model)), async_=True
+        ) as handle:
+            while not handle.wait(0.05):
+                checkpoint()
+            result = handle.get()
+            outcome.exhausted = result.exhausted
+            if result.unsatisfiable and assumptions:
+                outcome.core = handle.core()
+        return outcome
+
+    def costs(self) -> list[int]:
+        """Return the costs of the last model, which `Model.cost` would wrap at 32 bits."""
+        return [round(cost) for cost in self._control.statistics["summary"]["costs"]]
+
+    def _configure(self, **settings: str) -> None:
+        changed = dict(settings.items() - self._settings.items())
+        if changed:
+            configuration = self._control.configuration
+            solve = configuration.solve
+            for key, value in changed.items():
+                setattr(configuration.solver if key == "heuristic" else solve, key, value)
+            self._settings = settings
