@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from grammar.errors import InputError, Place, printable
 
-__all__ = ["Contradiction", "InputError", "LimitError", "Timeout"]
+__all__ = ["Contradiction", "InputError", "LimitError", "RuledOut", "Timeout"]
 
 
 class LimitError(InputError):
@@ -30,3 +30,15 @@ class Contradiction(Exception):
             for place in self.statements
         )
         return "\n".join([f"the input contradicts itself: {head}", *quotes])
+
+
+class RuledOut(Contradiction):
+    """The input has answers, but these extensions allow none of them."""
+
+    def __init__(self, sources: Sequence[object]) -> None:
+        super().__init__(())
+        self.args = (sources,)
+
+    def __str__(self) -> str:
+        names = ", ".join(f"`{printable(str(source))}`" for source in self.args[0])
+        return f"the input is consistent, but the rules in {names} allow no answer"

@@ -9,7 +9,7 @@ from typing import Any
 Record = dict[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Result(ABC):
     """An answer. It prints as the text report, and draws itself in a notebook."""
 
@@ -30,8 +30,12 @@ class Result(ABC):
         """Return a self-contained page."""
         return str(self._report("html.page").page(self))
 
-    def __str__(self) -> str:
-        return str(self._report("text").report(self))
+    def to_text(self, full: bool = False) -> str:
+        """Return the text report. Unless `full`, it cuts long lists, and says so."""
+        return str(self._report("text.report").report(self, full))
+
+    def __repr__(self) -> str:
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         return str(self._report("html.page").fragment(self))

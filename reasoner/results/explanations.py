@@ -86,7 +86,7 @@ class Working(NamedTuple):
     """How many pointwise explanations each listed explanation covers."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Explanations(Result):
     """The likeliest explanations of a scenario, which are the product of those of its `parts`."""
 
@@ -94,17 +94,17 @@ class Explanations(Result):
     count: int | None
     proven: bool
     normalised: Normalised
-    parts: tuple[Part, ...] = field(repr=False)
+    parts: tuple[Part, ...]
     """The first part gathers what has no alternative, if there is any such thing."""
     compact: bool
     """These are compact explanations, not candidates."""
     first_order: bool = False
     extended: bool = False
     suspects: tuple[Suspect, ...] = ()
-    rates: tuple[Rates, ...] = field(default=(), repr=False)
-    clock: Clock = field(default=Clock(), repr=False)
-    tracks: Sequence[Track] = field(default=(), repr=False, compare=False)
-    working: Working | None = field(default=None, repr=False)
+    rates: tuple[Rates, ...] = ()
+    clock: Clock = Clock()
+    tracks: Sequence[Track] = field(default=(), compare=False)
+    working: Working | None = None
 
     @property
     def complete(self) -> bool:
@@ -113,9 +113,9 @@ class Explanations(Result):
 
     def records(self) -> list[Record]:
         """Return a row for each surprise of each explanation, and for each that has none."""
-        rows = []
+        rows: list[Record] = []
         for rank, explanation in enumerate(self.explanations, 1):
-            head = {"rank": rank, "probability": explanation.probability}
+            head: Record = {"rank": rank, "probability": explanation.probability}
             rows += [
                 head
                 | {
@@ -133,7 +133,7 @@ class Explanations(Result):
         return rows
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Count(Result):
     """The number of candidates."""
 
@@ -149,7 +149,7 @@ class Count(Result):
         return [{"count": self.count}]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Check(Result):
     """Whether some surprises are an explanation, a minimal one, and a compact one."""
 
@@ -161,7 +161,7 @@ class Check(Result):
     wider minimal explanation."""
     needless: Surprise | None = None
     """The change to spare."""
-    clock: Clock = field(default=Clock(), repr=False)
+    clock: Clock = Clock()
 
     def records(self) -> list[Record]:
         """Return the one row."""

@@ -1,14 +1,14 @@
 """What `query`, `timeline` and `fit` return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reasoner.results.base import Record, Result, Weighed
 from reasoner.temporal.clock import Clock, Moment
 
 Verdict = Literal["certain", "expected", "open", "unexpected", "impossible"]
-Source = Literal["given", "assumed", "estimated", "fitted", "bounded", "transient"]
+Source = Literal["given", "assumed", "estimated", "fitted", "transient"]
 
 
 class Rates(NamedTuple):
@@ -19,6 +19,10 @@ class Rates(NamedTuple):
     eps: float
     eps_not: float
     source: Source
+    fitted: tuple[str, ...] = ()
+    """Which of `p`, `eps` and `eps_not` were fitted."""
+    bounded: tuple[str, ...] = ()
+    """Those of them for a change that was never seen, which get the rate of half a change."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,13 @@ class Answer(Weighed):
     verdict: Verdict | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Answers(Result):
     """The answers to some queries, in the order asked."""
 
     queries: tuple[Answer, ...]
-    rates: tuple[Rates, ...] = field(default=(), repr=False)
-    clock: Clock = field(default=Clock(), repr=False)
+    rates: tuple[Rates, ...] = ()
+    clock: Clock = Clock()
 
     def records(self) -> list[Record]:
         """Return a row for each query."""
@@ -52,13 +56,13 @@ class Marginal(NamedTuple):
     probability: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Timeline(Result):
     """Each variable's probability at each of its relevant times."""
 
     fluents: Mapping[str, tuple[Marginal, ...]]
-    rates: tuple[Rates, ...] = field(default=(), repr=False)
-    clock: Clock = field(default=Clock(), repr=False)
+    rates: tuple[Rates, ...] = ()
+    clock: Clock = Clock()
 
     def records(self) -> list[Record]:
         """Return a row for each variable and time."""
@@ -69,12 +73,12 @@ class Timeline(Result):
         ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Fit(Result):
     """Maximum-likelihood rates. It prints as statements that can be fed back in."""
 
     fluents: Mapping[str, Rates]
-    clock: Clock = field(default=Clock(), repr=False)
+    clock: Clock = Clock()
 
     def records(self) -> list[Record]:
         """Return a row for each variable."""

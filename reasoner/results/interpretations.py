@@ -1,6 +1,6 @@
 """What `interpret` returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reasoner.results.base import Record, Result, Weighed
@@ -34,7 +34,7 @@ class Conflict(NamedTuple):
     second: str
     cause: Cause
     over: tuple[str, ...] = ()
-    """Their one origin, the supports that they share, or two supports that conflict."""
+    """The supports that they share, or two supports that conflict."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Interpretation(Weighed):
-    """Hypotheses of one level that hold together, strongest first."""
+    """Hypotheses of one level that hold together."""
 
     hypotheses: tuple[str, ...]
 
@@ -69,7 +69,7 @@ class Branch(NamedTuple):
     """Whether they do lie inside a best interpretation of it; `None` past the work budget."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Interpretations(Result):
     """The likeliest interpretations of one level."""
 
@@ -80,9 +80,11 @@ class Interpretations(Result):
     greedy: Interpretation | None
     """What "strongest first" picks."""
     tree: tuple[Branch, ...]
-    levels: tuple[Level, ...] = field(repr=False)
+    levels: tuple[Level, ...]
     """From the evidence up to the interpreted level."""
     optional: bool = False
+    claims: bool = False
+    """Some of the hypotheses, or some beneath them, make claims."""
     uneven: bool = False
     """Interpretations differ in size, and a product of probabilities favours the shorter."""
 

@@ -14,7 +14,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grammar.errors import InputError, Place
 from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND, Kind, Time, write_moment
@@ -126,6 +126,12 @@ class Clock:
         return write_moment(
             moment, self.pattern, self.step, int(offset.total_seconds()) if offset else 0
         )
+
+    def distance(self, start: Moment, end: Moment) -> int:
+        """Return the steps from one time to a later one."""
+        first: Any = datetime.combine(EPOCH, start) if isinstance(start, time) else start
+        last: Any = datetime.combine(EPOCH, end) if isinstance(end, time) else end
+        return int((last - first) // (1 if self.kind == "integer" else self.step * MICROSECOND))
 
     def unit(self) -> str | None:
         """Return the unit that suits rates, or `None` for integer times."""

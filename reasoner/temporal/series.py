@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from reasoner.temporal.clock import Stamps
+from grammar import Place, show_name
+from reasoner.temporal.clock import Clock, Stamps
 
 
 class Series(NamedTuple):
@@ -19,6 +20,20 @@ class Series(NamedTuple):
     ends: Sequence[int]
     values: Sequence[bool]
     lines: Sequence[int]
+
+    def row(self, i: int) -> "Series":
+        """Return one row."""
+        only = slice(i, i + 1)
+        return Series(
+            *self[:2], self.starts[only], self.ends[only], self.values[only], self.lines[only]
+        )
+
+    def place(self, i: int, clock: Clock) -> Place:
+        """Return the place of a row whose times are steps, with what it says in the notation."""
+        times = dict.fromkeys([self.starts[i], self.ends[i]])
+        stamp = ", ".join(clock.text(clock.moment(time)) for time in times)
+        text = f"[{stamp}] {'~' * (not self.values[i])}{show_name(self.name)}"
+        return Place(self.file, self.lines[i], 1, text)
 
 
 class Log(Protocol):

@@ -1,0 +1,228 @@
+"""Check a set of surprises against the paper's Definitions 6 to 8.
+
+A window stands for each link that it overlaps, and for a change that serves no purpose if part of
+it lies outside every link. The windows are an explanation if each way of picking from them leaves
+some history, and a minimal one if each is a candidate. Unreliable observations are taken as true.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from grammar import InputError, Place, show_name
+from grammar.syntax import Window
+from grammar.words import locate
+from reasoner.core.bits import bitset, members
+from reasoner.core.parts import TRUE
+from reasoner.core.run import checkpoint
+from reasoner.core.subsets import Subsets
+from reasoner.errors import LimitError
+from reasoner.results.explanations import Check, Surprise
+from reasoner.temporal.candidates import DEFAULT_LIMIT, search
+from reasoner.temporal.grounding import ground
+from reasoner.temporal.network import Network, Shape
+from reasoner.temporal.scenario import Scenario, require_known
+
+_USELESS, _FORCED = -2, -1  # In place of a part's index.
+
+
+class _Span(NamedTuple):
+    """A window, in steps."""
+
+    name: str
+    was: bool
+    start: int
+    end: int
+
+
+class _Option(NamedTuple):
+    """One way for a window's change to fall, and a time at which it does so."""
+
+    part: int
+    element: int
+    time: int
+
+
+class _Failure(NamedTuple):
+    """The time that each window picks, and which pick is to spare; or else they do not explain."""
+
+    times: list[int]
+    spare: int | None
+
+
+def check(scenario: Scenario, windows: Sequence[Window], place: Place, limit: int | None) -> Check:
+    """Tell whether the windows are an explanation, a minimal one and a compact one."""
+    clock = scenario.clock
+    for name, *_ in windows:
+        if name in scenario.definitions or (
+            name in scenario.chains and scenario.chains[name].source == "transient"
+        ):
+            message = f"`{show_name(name)}` has no inertia, so its changes are no surprises"
+            raise InputError(message, locate(place, name), "name a variable that persists")
+    require_known((window.name for window in windows), scenario.chains, place)
+    spans = [
+        _Span(n, was, clock.steps(t, place), clock.steps(u, place)) for n, was, t, u in windows
+    ]
+    if any(span.start == span.end for span in spans):
+        raise InputError(
+            "a surprise needs at least one step", place, "write `<a, 4, 5>` for a change at 5"
+        )
+    spans = list(dict.fromkeys(spans))
+    network = Network(ground(scenario))
+    network.require_satisfiable()
+    checker = _Checker(network, limit or DEFAULT_LIMIT, place)
+
+    def surprises(chosen: Sequence[_Span]) -> tuple[Surprise, ...]:
+        return tuple(Surprise(clock.moment(t), clock.moment(u), n, was) for n, was, t, u in chosen)
+
+    failure = checker.failure(spans)
+    if failure:
+        changes = surprises([s._replace(start=t - 1, end=t) for s, t in zip(spans, failure.times)])
+        return Check(
+            explanation=failure.spare is not None,
+            minimal=False,
+            compact=False,
+            counterexample=changes,
+            needless=None if failure.spare is None else changes[failure.spare],
+            clock=clock,
+            notices=tuple(scenario.notices),
+        )
+    wider = checker.wider(spans)
+    return Check(
+        explanation=True,
+        minimal=True,
+        compact=wider is None,
+        counterexample=None if wider is None else surprises(wider),
+        clock=clock,
+        notices=tuple(scenario.notices),
+    )
+
+
+class _Checker:
+    def __init__(self, network: Network, limit: int, place: Place) -> None:
+        self._network, self._budget, self._place = network, limit, place
+        self._links = {
+            network.sources.item(pair): (index, link)
+            for index, part in enumerate(network.parts)
+            for link, pair in enumerate(part.pairs[: part.shape.changes])
+        }
+        points = network.forced_changes
+        self._forced = dict(zip(points.tolist(), (network.literals[points] != TRUE).tolist()))
+        self._searches: dict[Shape, Subsets] = {}
+
+    def failure(self, spans: Sequence[_Span]) -> _Failure | None:
+        """Return picks that do not explain, or failing that, picks that are not minimal."""
+        options = list(map(self._options, spans))
+        times = [own[0].time for own in options]
+        by_part: dict[int, list[int]] = defaultdict(list)
+        for i, own in enumerate(options):
+            for part in dict.fromkeys(option.part for option in own):
+                by_part[part].append(i)
+
+        def picking(picks: dict[int, _Option]) -> list[int]:
+            return [picks[i].time if i in picks else time for i, time in enumerate(times)]
+
+        sure = {own[0].element for own in options if len(own) == 1 and own[0].part == _FORCED}
+        missing = next((point for point in self._forced if point not in sure), None)
+        if missing is not None or len(self._network.forced_discards):
+            elsewhere = {
+                i: next(
+                    o for o in options[i] if o[:2] != (_FORCED, missing) or len(options[i]) == 1
+                )
+                for i in by_part[_FORCED]
+            }
+            return _Failure(picking(elsewhere), None)
+
+        spare = None
+        for part in range(len(self._network.parts)):
+            failure = self._part_failure(part, {i: options[i] for i in by_part[part]})
+            if failure and failure[1] is None:
+                return _Failure(picking(failure[0]), None)
+            spare = spare or failure
+        owners: dict[tuple[int, int], tuple[int, _Option]] = {}
+        for i, own in enumerate(options):
+            for option in own:
+                other, its = owners.setdefault(option[:2], (i, option))
+                if option.part == _USELESS or other != i:
+                    spare = spare or ({other: its, i: option}, i)
+        return spare and _Failure(picking(spare[0]), spare[1])
+
+    def wider(self, spans: Sequence[_Span]) -> list[_Span] | None:
+        """Return a minimal explanation that covers this one and more, if there is one."""
+        options = list(map(self._options, spans))
+        by_part: dict[int, dict[int, list[_Option]]] = defaultdict(dict)
+        for i, own in enumerate(options):
+            by_part[own[0].part][i] = own
+        for i, span in enumerate(spans):
+            for time in (span.start, span.end + 1):
+                (option,) = self._options(span._replace(start=time - 1, end=time))
+                if option.part != options[i][0].part:
+                    continue
+                known = any(option.element == own.element for own in options[i])
+                if known or (
+                    option.part != _FORCED
+                    and not self._part_failure(option.part, by_part[option.part] | {i: [option]})
+                ):
+                    times = self._network.points.around(span.name, time)
+                    grown = span._replace(
+                        start=min(span.start, times[0]), end=max(span.end, times[1])
+                    )
+                    return [*spans[:i], grown, *spans[i + 1 :]]
+        return None
+
+    def _options(self, span: _Span) -> list[_Option]:
+        points = self._network.points
+        own = points.of(span.name)
+        times = points.time[own.start : own.stop]
+        options = {}
+        if not len(times) or span.start < times[0]:
+            options[_USELESS, 0] = span.start + 1
+        elif span.end > times[-1]:
+            options[_USELESS, 0] = span.end
+        first = max(1, int(np.searchsorted(times, min(span.start, 2**63 - 1), "right")))
+        stop = min(len(times), int(np.searchsorted(times, min(span.end, 2**63 - 1))) + 1)
+        for point in own[first:stop]:
+            key = (_FORCED, point) if self._forced.get(point) == span.was else (_USELESS, 0)
+            if point in self._links:
+                part, link = self._links[point]
+                key = part, link + (0 if span.was else self._network.parts[part].shape.links)
+            options.setdefault(key, max(span.start, points.time.item(point - 1)) + 1)
+        return [_Option(*key, time) for key, time in options.items()]
+
+    def _part_failure(
+        self, part: int, options: dict[int, list[_Option]]
+    ) -> tuple[dict[int, _Option], int | None] | None:
+        """Try each way to pick within one part. Picks outside it are all alike."""
+        shape = self._network.parts[part].shape
+        if shape not in self._searches:
+            self._searches[shape] = search(shape.problem, shape.links)
+        choices = [
+            list({o.element if o.part == part else None: o for o in own}.values())
+            for own in options.values()
+        ]
+        spare = None
+        for picked in product(*choices):
+            checkpoint("checking the surprises")
+            self._budget -= 1 + shape.size() // 100
+            if self._budget < 0:
+                raise LimitError(
+                    f"these windows cover about 10^{len(str(prod(map(len, choices)))) - 1} "
+                    "combinations, too many to check",
+                    self._place,
+                    "narrow some windows, or raise `--limit`",
+                )
+            picks = dict(zip(options, picked))
+            inside = {i: option.element for i, option in picks.items() if option.part == part}
+            smallest = self._searches[shape].within(bitset(inside.values()))
+            if smallest is None:
+                return picks, None
+            unused = set(members(smallest))
+            for i, element in inside.items():
+                if element not in unused:
+                    spare = spare or (picks, i)
+                unused.discard(element)
+        return spare
