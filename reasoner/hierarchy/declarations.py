@@ -1,0 +1,139 @@
+"""The hierarchy as declared: its names, their levels and their conflicts, checked.
+
+>>> from grammar import parse
+>>> Declarations(parse("hypothesis H from a, b; evidence a, b = 0.5")).levels
+[['a', 'b'], ['H']]
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from graphlib import CycleError, TopologicalSorter
+
+from grammar import InputError, show_name
+from grammar.syntax import Conflict, Evidence, Hypothesis, Statement
+from grammar.words import locate
+from reasoner.temporal.definitions import show_cycle
+from reasoner.temporal.scenario import suggest
+
+
+class Declarations:
+    """Evidence is kept as a hypothesis of level 0, whose weight is its probability."""
+
+    def __init__(self, statements: Iterable[Statement]) -> None:
+        self.named: dict[str, Hypothesis] = {}
+        self.conflicts: list[Conflict] = []
+        self._level: dict[str, int] = {}
+        for statement in statements:
+            if isinstance(statement, Hypothesis):
+                self._declare(statement)
+            elif isinstance(statement, Conflict):
+                self.conflicts.append(statement)
+            elif isinstance(statement, Evidence):
+                names, p, place = statement
+                log_p = None if p is None else math.log(p) if p else -math.inf
+                for name in names:
+                    self._declare(Hypothesis(name, (), None, log_p, None, place))
+                    self._level[name] = 0
+        if not self.named:
+            raise InputError(
+                "the input has no hypothesis or evidence",
+                None,
+                "declare some, as in `evidence e = 0.7; hypothesis H from e`, "
+                "or use `reasoner explain` for observations",
+            )
+        self._check_names()
+        self._find_levels()
+        by_level = defaultdict(list)
+        for name in sorted(self.named):
+            by_level[self._level[name]].append(name)
+        self.levels: list[list[str]] = [by_level[n] for n in range(max(by_level) + 1)]
+        """The names on each level, sorted."""
+        for conflict in self.conflicts:
+            self._require_one_level(conflict.names, conflict, "a conflict")
+        for level in self.levels[1:]:
+            self._check_scores([self.named[name] for name in level])
+
+    def _declare(self, hypothesis: Hypothesis) -> None:
+        earlier = self.named.setdefault(hypothesis.name, hypothesis)
+        if earlier is not hypothesis:
+            raise _error(
+                hypothesis, f"is already declared at {earlier.place}", "rename one of them"
+            )
+
+    def _check_names(self) -> None:
+        uses = [(h.supports, h.place) for h in self.named.values()]
+        for names, place in [*uses, *self.conflicts]:
+            for name in names:
+                if name not in self.named:
+                    hint = suggest(
+                        name, self.named, f"declare it, as in `evidence {show_name(name)} = 0.5`"
+                    )
+                    raise InputError(
+                        f"`{show_name(name)}` is not declared", locate(place, name), hint
+                    )
+
+    def _find_levels(self) -> None:
+        graph = {name: h.supports for name, h in self.named.items() if name not in self._level}
+        try:
+            order = [name for name in TopologicalSorter(graph).static_order() if name in graph]
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            raise _error(
+                self.named[cycle[0]],
+                f"rests on itself, in a cycle: {show_cycle(cycle)}",
+                "supports stand one level below what they support",
+            ) from None
+        for hypothesis in map(self.named.__getitem__, order):
+            name, supports, needs, log_weight, _, _ = hypothesis
+            if not supports and log_weight is None:
+                raise _error(hypothesis, "has no support and no weight", "add `from` or `weight`")
+            if needs is not None and needs < len(supports):
+                problem = f"`needs` {needs}, which is fewer than its {len(supports)} supports"
+                raise _error(hypothesis, problem, "`needs` counts all components, seen or not")
+            self._level[name] = 1 + self._require_one_level(
+                supports, hypothesis, "a hypothesis's supports"
+            )
+
+    def _require_one_level(
+        self, names: tuple[str, ...], statement: Hypothesis | Conflict, what: str
+    ) -> int:
+        level = self._level[names[0]] if names else 0
+        for name in names:
+            if self._level[name] != level:
+                raise InputError(
+                    f"`{show_name(name)}` is on level {self._level[name]}, "
+                    f"but `{show_name(names[0])}` is on level {level}",
+                    locate(statement.place, name),
+                    f"{what} must keep to one level; a hypothesis with one support lifts it by one",
+                )
+        return level
+
+    def _check_scores(self, hypotheses: list[Hypothesis]) -> None:
+        weighted = [h for h in hypotheses if h.log_weight is not None]
+        supported: dict[frozenset[str], Hypothesis] = {}
+        for hypothesis in hypotheses:
+            if hypothesis.log_weight is not None:
+                continue
+            if weighted:
+                problem = f"has no weight, but `{show_name(weighted[0].name)}` on its level has one"
+                raise _error(
+                    hypothesis, problem, "give all hypotheses of a level a weight, or none"
+                )
+            twin = supported.setdefault(frozenset(hypothesis.supports), hypothesis)
+            if twin is not hypothesis:
+                problem = f"has the same support as `{show_name(twin.name)}` at {twin.place}"
+                raise _error(hypothesis, problem, "tell them apart with a `weight` each")
+        for hypothesis in () if weighted else hypotheses:
+            for support in map(self.named.__getitem__, hypothesis.supports):
+                if self._level[support.name] == 0 and support.log_weight is None:
+                    raise _error(
+                        support,
+                        f"has no probability, but `{show_name(hypothesis.name)}` is scored from it",
+                        f"write `evidence {show_name(support.name)} = 0.5`, or give the hypotheses weights",
+                    )
+
+
+def _error(hypothesis: Hypothesis, problem: str, hint: str) -> InputError:
+    name = hypothesis.name
+    return InputError(f"`{show_name(name)}` {problem}", locate(hypothesis.place, name), hint)
