@@ -1,0 +1,220 @@
+"""The questions that can be asked. The command line only wraps these.
+
+>>> best = explain("[0] a; [15] b; [20] ~a | ~b", first_order=True).explanations[0]
+>>> [(s.fluent, s.start, s.end) for s in best.surprises], round(best.probability, 3)
+([('a', 0, 20)], 0.8)
+
+They take any number of inputs (see `Input`) and, where they apply, these options:
+
+- `top`: how many answers to list, or `None` for all.
+- `extensions`: paths of `.lp` files, or names of ready ones such as `"fewest"`.
+- `logs`: how to read tables, where their headings and dates do not say.
+- `limit`: the work budget of each part, in answers listed.
+- `timeout`: seconds, checked between steps. The result then has `timed_out` set and holds what was
+  found; if nothing was, `Timeout` is raised.
+- `executor`: any `concurrent.futures.Executor`, which gets the independent parts in batches.
+
+They raise `InputError` for bad input, its subclass `LimitError` past a limit, and `Contradiction`.
+Each imports its own machinery when called, so that no question waits for another's.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from grammar import InputError, parse_query, parse_surprises, syntax
+from reasoner.core.parts import Unsatisfiable
+from reasoner.core.run import running
+from reasoner.inputs import Input, normalised, read
+from reasoner.logs.options import LogOptions
+from reasoner.results.explanations import Check, Count, Explanations
+from reasoner.results.histories import Answers, Fit, Timeline
+from reasoner.results.interpretations import Interpretations
+from reasoner.temporal.scenario import Scenario
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+Extensions = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_HIERARCHY = syntax.Evidence | syntax.Hypothesis | syntax.Conflict
+
+
+def explain(
+    *inputs: Input,
+    top: int | None = 10,
+    candidates: bool = False,
+    first_order: bool = False,
+    steps: bool = False,
+    extensions: Extensions = (),
+    logs: LogOptions | None = None,
+    limit: int | None = None,
+    timeout: float | None = None,
+    executor: "Executor | None" = None,
+) -> Explanations:
+    """List the likeliest compact explanations, or `candidates`.
+
+    `first_order` gives the paper's approximate probabilities, and `steps` adds its working.
+    """
+    from reasoner.temporal import explain
+
+    _require_positive(top=top, limit=limit)
+    with running(timeout, executor), _scenario(inputs, logs) as scenario:
+        sources = _listed(extensions)
+        return explain.explain(scenario, top, not candidates, first_order, steps, limit, sources)
+
+
+def count(
+    *inputs: Input,
+    extensions: Extensions = (),
+    logs: LogOptions | None = None,
+    limit: int | None = None,
+    timeout: float | None = None,
+    executor: "Executor | None" = None,
+) -> Count:
+    """Count the candidates, exactly."""
+    from reasoner.temporal import explain
+
+    _require_positive(limit=limit)
+    with running(timeout, executor), _scenario(inputs, logs) as scenario:
+        return explain.count(scenario, limit, _listed(extensions))
+
+
+def check(
+    *inputs: Input,
+    surprises: str,
+    logs: LogOptions | None = None,
+    limit: int | None = None,
+    timeout: float | None = None,
+) -> Check:
+    """Tell whether `surprises` such as `"<a,0,15>, <c,5,20>"` explain, minimally and compactly."""
+    from reasoner.temporal import check
+
+    _require_positive(limit=limit)
+    with running(timeout), _scenario(inputs, logs) as scenario:
+        return check.check(scenario, *parse_surprises(normalised(surprises)), limit)
+
+
+def query(
+    *inputs: Input,
+    formulas: str | Sequence[str],
+    logs: LogOptions | None = None,
+    limit: int | None = None,
+    timeout: float | None = None,
+) -> Answers:
+    """Give each timed formula's probability and verdict."""
+    from reasoner.temporal import query
+
+    _require_positive(limit=limit)
+    texts = [formulas] if isinstance(formulas, str) else formulas
+    queries = [parse_query(normalised(text)) for text in texts]
+    with running(timeout), _scenario(inputs, logs, queries) as scenario:
+        return query.query(scenario, limit)
+
+
+def timeline(
+    *inputs: Input,
+    logs: LogOptions | None = None,
+    timeout: float | None = None,
+    executor: "Executor | None" = None,
+) -> Timeline:
+    """Give each variable's probability at each of its relevant times."""
+    from reasoner.temporal import timeline
+
+    with running(timeout, executor), _scenario(inputs, logs) as scenario:
+        return timeline.timeline(scenario)
+
+
+def fit(*inputs: Input, logs: LogOptions | None = None, timeout: float | None = None) -> Fit:
+    """Find the maximum-likelihood rates."""
+    from reasoner.temporal import fit
+
+    with running(timeout), _scenario(inputs, logs) as scenario:
+        return fit.fit(scenario)
+
+
+def interpret(
+    *inputs: Input,
+    top: int | None = 10,
+    level: int | None = None,
+    alternatives: bool = True,
+    optional: bool = False,
+    extensions: Extensions = (),
+    logs: LogOptions | None = None,
+    limit: int | None = None,
+    timeout: float | None = None,
+    executor: "Executor | None" = None,
+) -> Interpretations:
+    """List the likeliest interpretations of a `level`, by default the top one.
+
+    Without `alternatives` none are generated. If `optional`, sets need not be maximal.
+    """
+    from reasoner.hierarchy import interpret, readings, space
+
+    _require_positive(top=top, limit=limit)
+    with running(timeout, executor):
+        statements, tables = read(inputs, logs)
+        with _explaining_clashes(Scenario(statements, tables, claims=True)) as scenario:
+            hierarchy = space.Hierarchy(statements, scenario, level, alternatives)
+            request = readings.Request(top, optional, limit or readings.DEFAULT_LIMIT)
+            return interpret.interpret(hierarchy, request, _listed(extensions))
+
+
+def facts(
+    *inputs: Input,
+    level: int | None = None,
+    alternatives: bool = True,
+    logs: LogOptions | None = None,
+    timeout: float | None = None,
+) -> str:
+    """Write the ASP facts of a hierarchy, or if the input has none, of a scenario."""
+    from reasoner import export
+
+    with running(timeout):
+        statements, tables = read(inputs, logs)
+        hierarchical = any(isinstance(statement, _HIERARCHY) for statement in statements)
+        with _explaining_clashes(Scenario(statements, tables, claims=hierarchical)) as scenario:
+            if hierarchical:
+                return export.hierarchy(statements, scenario, level, alternatives)
+            return export.scenario(scenario)
+
+
+@contextmanager
+def _scenario(
+    inputs: Sequence[Input], logs: LogOptions | None, queries: Sequence[syntax.Observation] = ()
+) -> Iterator[Scenario]:
+    statements, tables = read(inputs, logs)
+    scenario = Scenario(statements, tables, queries)
+    observed = scenario.observations or scenario.series
+    foreign = next((s for s in statements if isinstance(s, _HIERARCHY)), None)
+    if foreign and not observed and not queries:
+        hint = "use `reasoner interpret`"
+        raise InputError("this input has hypotheses, but no observations", foreign.place, hint)
+    if foreign:
+        scenario.notices.append("hypotheses and evidence are for `interpret`, and are left out")
+    elif not observed and not queries:
+        scenario.notices.append("the input has no observations")
+    del statements, tables
+    with _explaining_clashes(scenario):
+        yield scenario
+
+
+@contextmanager
+def _explaining_clashes(scenario: Scenario) -> Iterator[Scenario]:
+    try:
+        yield scenario
+    except Unsatisfiable:
+        from reasoner.temporal.clash import clash
+
+        raise clash(scenario) from None
+
+
+def _listed(extensions: Extensions) -> Sequence[str | os.PathLike[str]]:
+    return [extensions] if isinstance(extensions, str | os.PathLike) else extensions
+
+
+def _require_positive(**numbers: int | None) -> None:
+    for name, number in numbers.items():
+        if number is not None and number < 1:
+            raise InputError(f"`{name}` must be at least 1, not {number}")

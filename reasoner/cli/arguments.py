@@ -1,0 +1,261 @@
+"""The commands and their options."""
+
+import argparse
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from reasoner import __version__
+
+
+class Command(NamedTuple):
+    """What a command answers, the options that it takes, and an example."""
+
+    summary: str
+    options: tuple[str, ...]
+    example: str
+
+
+COMMANDS = {
+    "explain": Command(
+        "list the likeliest explanations: what changed, and when",
+        (
+            "--top",
+            "--candidates",
+            "--first-order",
+            "--steps",
+            "--with",
+            "--html",
+            "--full",
+            "--limit",
+            "--jobs",
+        ),
+        'reasoner explain -e "[0] a; [15] b; [20] ~a | ~b"',
+    ),
+    "count": Command(
+        "count the candidates, exactly",
+        ("--with", "--limit", "--jobs"),
+        'reasoner count -e "[0] a & b & c; [5] ~a | ~b | ~c"',
+    ),
+    "check": Command(
+        "tell whether some surprises are an explanation, minimal and compact",
+        ("-s", "--full", "--limit"),
+        'reasoner check -e "[0] a; [5] ~a" -s "<a, 2, 5>"',
+    ),
+    "query": Command(
+        "give the probability of a timed formula, and a verdict",
+        ("-q", "--full", "--limit"),
+        'reasoner query -e "[0] a; [20] ~a" -q "[5] a" -q "<a, 0, 10>"',
+    ),
+    "timeline": Command(
+        "give each variable's probability at each of its relevant times",
+        ("--html", "--full", "--jobs"),
+        'reasoner timeline -e "[0] a; [15] b; [20] ~a | ~b"',
+    ),
+    "fit": Command(
+        "find the maximum-likelihood rates, as statements",
+        (),
+        'reasoner fit -e "[0, 40] a; [41, 50] ~a; [51, 90] a"',
+    ),
+    "interpret": Command(
+        "list the likeliest interpretations of conflicting hypotheses",
+        (
+            "--top",
+            "--level",
+            "--no-alternatives",
+            "--optional",
+            "--with",
+            "--html",
+            "--full",
+            "--limit",
+            "--jobs",
+        ),
+        'reasoner interpret -e "evidence a, b, c = 0.3; hypothesis G from a, b; hypothesis H from b, c"',
+    ),
+    "facts": Command(
+        "print the ASP facts, headed by the clingo command that runs them",
+        ("--level", "--no-alternatives"),
+        'reasoner facts -e "[0] a; [15] b; [20] ~a | ~b"',
+    ),
+}
+
+
+def _number(kind: Callable[[str], float], least: float, what: str) -> Callable[[str], float]:
+    def convert(text: str) -> float:
+        try:
+            if least <= kind(text) < 10**18:
+                return kind(text)
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"expected {what}, not {text!r}")
+
+    return convert
+
+
+_POSITIVE = _number(int, 1, "a whole number from 1 up")
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--candidates": {
+        "action": "store_true",
+        "help": "list candidates, and do not merge their windows",
+    },
+    "--first-order": {"action": "store_true", "help": "give the paper's approximate probabilities"},
+    "--steps": {"action": "store_true", "help": "show relevant times, PERS and MaxCons"},
+    "-s": {
+        "dest": "surprises",
+        "required": True,
+        "help": 'the surprises, as in "<a,0,15>, <~c,5,20>"',
+    },
+    "-q": {
+        "dest": "formulas",
+        "action": "append",
+        "required": True,
+        "metavar": "FORMULA",
+        "help": "a timed formula; may be repeated",
+    },
+    "--level": {
+        "type": _number(int, 0, "a level from 0 up"),
+        "metavar": "M",
+        "help": "the level to interpret (default: the top one)",
+    },
+    "--no-alternatives": {
+        "dest": "alternatives",
+        "action": "store_false",
+        "help": "generate no alternatives",
+    },
+    "--optional": {
+        "action": "store_true",
+        "help": "let any hypothesis be left out, as when weights are odds",
+    },
+    "--with": {
+        "dest": "extensions",
+        "action": "append",
+        "default": [],
+        "metavar": "FILE.lp",
+        "help": "add ASP rules, or a ready extension: fewest, latest or penalty; may be repeated",
+    },
+    "--html": {"metavar": "FILE", "help": "also write a self-contained page"},
+    "--full": {"action": "store_true", "help": "leave nothing out of a long text report"},
+    "--limit": {
+        "type": _POSITIVE,
+        "metavar": "N",
+        "help": "the work budget: answers listed for each part",
+    },
+    "--jobs": {"type": _POSITIVE, "metavar": "N", "help": "solve independent parts in N processes"},
+}
+_LONG_FORMS = {"-s": ["--surprises"], "-q": ["--query"]}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}\n  = help: see `{self.prog} --help`\n")
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """Return the options, with the command's name as `command`; or exit with help or an error."""
+    name = arguments[0] if arguments else ""
+    if name not in COMMANDS:
+        parser = _main_parser()
+        parser.parse_args(arguments[:1])
+        parser.error("the command comes first")
+    parser = _command_parser(name)
+    options = parser.parse_intermixed_args(arguments[1:])
+    if not (options.inputs or options.texts or options.log_files):
+        parser.error("there is no input: give a file, `-` for standard input, or `-e TEXT`")
+    options.command = name
+    return options
+
+
+def _main_parser() -> _Parser:
+    commands = "\n".join(f"  {name:<11}{command.summary}" for name, command in COMMANDS.items())
+    parser = _Parser(
+        prog="reasoner",
+        description=f"Explain unpredicted change, and interpret conflicting hypotheses.\n\ncommands:\n{commands}",
+        epilog=f"example:\n  {COMMANDS['explain'].example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "command", choices=COMMANDS, metavar="COMMAND", help="each has its own --help"
+    )
+    parser.add_argument("--version", action="version", version=f"reasoner {__version__}")
+    return parser
+
+
+def _command_parser(name: str) -> _Parser:
+    summary, options, example = COMMANDS[name]
+    parser = _Parser(
+        prog=f"reasoner {name}",
+        usage="%(prog)s INPUT... [options]",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        epilog=f"example:\n  {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add(
+        "inputs",
+        nargs="*",
+        metavar="INPUT",
+        help="a scenario, a log (.csv, .tsv, .log), or - for standard input",
+    )
+    add(
+        "-e",
+        dest="texts",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="statements; may be repeated",
+    )
+    for option in options:
+        if option == "--top":
+            group = parser.add_mutually_exclusive_group()
+            group.add_argument(
+                "--top", type=_POSITIVE, metavar="K", help="how many to list (default: 10)"
+            )
+            group.add_argument("--all", action="store_true", help="list them all")
+        else:
+            add(option, *_LONG_FORMS.get(option, ()), **_OPTIONS[option])
+    if name != "facts":
+        add("--json", action="store_true", help="print JSON")
+    seconds = _number(float, math.ulp(0), "seconds above 0")
+    add("--timeout", type=seconds, metavar="SECONDS", help="then print what was found, and exit 3")
+    _add_log_options(parser)
+    return parser
+
+
+def _add_log_options(parser: _Parser) -> None:
+    logs = parser.add_argument_group("logs", "A column C is a heading, or a number from 1.")
+    add = logs.add_argument
+    add(
+        "--log",
+        dest="log_files",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="read these as logs, whatever their suffix",
+    )
+    for role in ("time", "start", "end", "value"):
+        add(f"--{role}-column", metavar="C", help=f"the column with each row's {role}")
+    add(
+        "--name-column",
+        dest="name_columns",
+        action="append",
+        default=[],
+        metavar="C",
+        help="a column of the name; may be repeated",
+    )
+    for dest, choices in {
+        "reading": {
+            "--samples": ("samples", "a row holds at its time only"),
+            "--events": ("events", "a row holds until that name's next"),
+        },
+        "day_first": {
+            "--day-first": (True, "01/02/2026 is in February"),
+            "--month-first": (False, "01/02/2026 is in January"),
+        },
+    }.items():
+        group = logs.add_mutually_exclusive_group()
+        for flag, (value, text) in choices.items():
+            group.add_argument(flag, dest=dest, action="store_const", const=value, help=text)
+    add("--skip-bad-rows", action="store_true", help="count bad rows and go on")

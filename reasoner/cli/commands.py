@@ -1,0 +1,119 @@
+"""Ask the API what the options ask, and put its answer into words."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import reasoner
+from reasoner.core.run import checkpoint, expired
+from reasoner.errors import InputError
+from reasoner.inputs import Input, LogFile, Text, decode
+from reasoner.logs.options import LogOptions
+
+_PASSED_ON = (
+    "candidates",
+    "first_order",
+    "steps",
+    "surprises",
+    "formulas",
+    "level",
+    "alternatives",
+    "optional",
+    "extensions",
+    "limit",
+)
+
+
+class Output(NamedTuple):
+    """What there is to print and to save."""
+
+    text: str
+    notices: tuple[str, ...] = ()
+    timed_out: bool = False
+    page: str | None = None
+
+
+def answer(options: Namespace) -> Output:
+    """Run one command."""
+    given = vars(options)
+    keywords: dict[str, Any] = {key: given[key] for key in _PASSED_ON if key in given}
+    if "top" in given:
+        keywords["top"] = None if options.all else options.top or 10
+    given["name_columns"] = tuple(options.name_columns)
+    keywords["logs"] = LogOptions(**{field.name: given[field.name] for field in fields(LogOptions)})
+    if given.get("html"):
+        _require_page(Path(options.html))
+    result = getattr(reasoner, options.command)(*_inputs(options), **keywords)
+    if isinstance(result, str):
+        return Output(result.rstrip("\n"))
+    if not expired():
+        checkpoint("writing the report")
+    if options.json:
+        text = json.dumps(result.to_json(), check_circular=False)
+    else:
+        text = result.to_text(full=given.get("full") or given.get("all", False))
+    page = result.to_html() if given.get("html") and not result.timed_out else None
+    return Output(text, result.notices, result.timed_out, page)
+
+
+def unanswered(options: Namespace) -> Output:
+    """Return the output for a command whose time ran out before it found anything."""
+    if getattr(options, "json", False):
+        from reasoner.reports.json import UNANSWERED, timed_out
+
+        return Output(json.dumps(UNANSWERED[options.command] | timed_out()), timed_out=True)
+    comment = {"facts": "% ", "fit": "# "}.get(options.command, "")
+    return Output(
+        f"{comment}Incomplete: the time ran out before anything was found.", timed_out=True
+    )
+
+
+def save(page: str, path: Path) -> None:
+    """Write a page so that a failure leaves any old file whole."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(page, "utf-8", "backslashreplace")
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(
+            f"cannot write `{path}`: {error.strerror}", None, "choose another path"
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _require_page(path: Path) -> None:
+    """Keep `--html cats.scn` from replacing a scenario, and `--html /dev/null` a device."""
+    if os.path.exists(path) and not (
+        os.path.isfile(path)
+        and (path.suffix.lower() in (".html", ".htm") or not os.path.getsize(path))
+    ):
+        raise InputError(
+            f"`--html` would replace `{path}`, which is not a page", None, "name an .html file"
+        )
+
+
+def _inputs(options: Namespace) -> list[Input]:
+    def file(name: str, log: bool) -> Input:
+        if name == "-":
+            return Text(decode(sys.stdin.buffer, "<stdin>"), "<stdin>", log)
+        return LogFile(name) if log else Path(name)
+
+    several = len(options.texts) > 1
+    return [
+        *(file(name, False) for name in dict.fromkeys(options.inputs)),
+        *(file(name, True) for name in dict.fromkeys(options.log_files)),
+        *(
+            Text(text, f"<-e {i}>" if several else "<-e>")
+            for i, text in enumerate(options.texts, 1)
+        ),
+    ]

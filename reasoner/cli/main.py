@@ -1,0 +1,87 @@
+"""The `reasoner` program: results to standard output, the rest to standard error, and a status."""
+
+import gc
+import io
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import NoReturn
+
+from reasoner.cli import arguments
+
+
+class Status(IntEnum):
+    """The exit codes."""
+
+    ANSWERED = 0
+    CONTRADICTION = 1
+    BAD_INPUT = 2
+    TIMED_OUT = 3
+    INTERRUPTED = 130
+
+
+def run(argv: Sequence[str]) -> Status:
+    """Run one command line."""
+    started = time.time()
+    options = arguments.parse(argv)
+
+    # Imported here so that `--help` is instant, and Ctrl-C is handled while they load.
+    from grammar.errors import printable
+    from reasoner.cli import commands, watchdog
+    from reasoner.core.run import running
+    from reasoner.errors import Contradiction, InputError, Timeout
+
+    timeout = options.timeout and options.timeout - (time.time() - started)
+    try:
+        with (
+            watchdog.workers(getattr(options, "jobs", None)) as pool,
+            running(timeout, pool) as state,
+        ):
+            try:
+                output = watchdog.supervise(lambda: commands.answer(options), state)
+            except Timeout:
+                output = commands.unanswered(options)
+        if output.page is not None:
+            commands.save(output.page, Path(options.html))
+    except (Contradiction, InputError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return Status.BAD_INPUT if isinstance(error, InputError) else Status.CONTRADICTION
+    except MemoryError:
+        print(
+            "error: out of memory\n  = help: lower `--limit`, or explain less at a time",
+            file=sys.stderr,
+        )
+        return Status.BAD_INPUT
+    for notice in output.notices:
+        print(f"notice: {printable(notice)}", file=sys.stderr)
+    print(output.text)
+    return Status.TIMED_OUT if output.timed_out else Status.ANSWERED
+
+
+def main() -> NoReturn:
+    """Run the program, and leave without waiting for abandoned work or for memory to be freed."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting more costs more than they give.
+    gc.disable()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    status: int = Status.ANSWERED
+    try:
+        try:
+            status = run(sys.argv[1:])
+        except SystemExit as usage:
+            status = Status.BAD_INPUT if usage.code else Status.ANSWERED
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = Status.INTERRUPTED
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        print(f"error: {error.strerror}", file=sys.stderr)
+        status = Status.BAD_INPUT
+    os._exit(status)

@@ -1,0 +1,208 @@
+"""Results as the documents that `--json` prints."""
+
+import math
+from functools import cache, singledispatch
+
+from reasoner.reports.words import digits
+from reasoner.results.base import Record, Result, Weighed
+from reasoner.results.explanations import Check, Count, Explanation, Explanations, Part, Surprise
+from reasoner.results.histories import Answers, Fit, Rates, Timeline
+from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
+from reasoner.temporal.clock import UNITS, Moment
+
+UNANSWERED: dict[str, Record] = {
+    "explain": {
+        "count": None,
+        "proven": False,
+        "normalised": "minimal",
+        "explanations": [],
+        "parts": [],
+    },
+    "count": {"count": None},
+    "check": {"explanation": None, "minimal": None, "compact": None},
+    "query": {"queries": []},
+    "timeline": {"fluents": {}},
+    "fit": {"fluents": {}},
+    "interpret": {
+        "level": None,
+        "count": None,
+        "proven": False,
+        "hypotheses": [],
+        "interpretations": [],
+        "greedy": None,
+        "tree": [],
+    },
+}
+"""What each command's document holds when time runs out before anything is found."""
+
+
+def document(result: Result) -> Record:
+    """Return a result as plain data."""
+    return _body(result) | (timed_out() if result.timed_out else {})
+
+
+def timed_out() -> Record:
+    """Return the keys that mark a document as cut short."""
+    return {"complete": False, "timed_out": True}
+
+
+@singledispatch
+def _body(result: Result) -> Record:
+    raise TypeError(type(result))
+
+
+@_body.register
+def _explanations(result: Explanations) -> Record:
+    surprise = cache(_surprise)  # The top explanations of a large input share nearly all of theirs.
+
+    def explanation(found: Explanation) -> Record:
+        return _weighed(found) | {
+            "surprises": list(map(surprise, found.surprises)),
+            "discarded": [{"file": place.file, "line": place.line} for place in found.discarded],
+        }
+
+    def listing(whole: Explanations | Part) -> Record:
+        return _count(whole.count) | {
+            "proven": whole.proven,
+            "normalised": whole.normalised,
+            "explanations": list(map(explanation, whole.explanations)),
+        }
+
+    body = listing(result) | {
+        "parts": [listing(part) | {"overlapping": part.overlapping} for part in result.parts],
+        "suspects": [
+            {
+                "fluent": s.variable,
+                "value": s.value,
+                "time": _time(s.time),
+                "probability": s.probability,
+            }
+            for s in result.suspects
+        ],
+        "rates": {
+            rates.variable: _rates(rates)
+            for rates in result.rates
+            if rates.source in ("assumed", "estimated")
+        },
+    }
+    if result.working:
+        body["steps"] = {
+            "relevant_times": {t.variable: list(map(_time, t.times)) for t in result.tracks},
+            "persistence": list(map(surprise, result.working.persistence)),
+            "candidates": list(map(explanation, result.working.candidates)),
+            "pointwise": list(map(digits, result.working.pointwise)),
+        }
+    return body
+
+
+@_body.register
+def _counted(result: Count) -> Record:
+    return _count(result.count)
+
+
+@_body.register
+def _check(result: Check) -> Record:
+    example = result.counterexample
+    return result.records()[0] | {
+        "counterexample": None if example is None else list(map(_surprise, example))
+    }
+
+
+@_body.register
+def _answers(result: Answers) -> Record:
+    return {
+        "queries": [
+            {"formula": answer.formula} | _weighed(answer) | {"verdict": answer.verdict}
+            for answer in result.queries
+        ]
+    }
+
+
+@_body.register
+def _timeline(result: Timeline) -> Record:
+    return {
+        "fluents": {
+            name: [{"time": _time(time), "probability": p} for time, p in marginals]
+            for name, marginals in result.fluents.items()
+        }
+    }
+
+
+@_body.register
+def _fit(result: Fit) -> Record:
+    body: Record = {"fluents": {name: _rates(r) for name, r in result.fluents.items()}}
+    if result.clock.unit():
+        body["step_seconds"] = result.clock.step / UNITS["s"]
+    return body
+
+
+@_body.register
+def _interpretations(result: Interpretations) -> Record:
+    def interpretation(found: Interpretation) -> Record:
+        return _weighed(found) | {"hypotheses": list(found.hypotheses)}
+
+    return (
+        {"level": result.level}
+        | _count(result.count)
+        | {
+            "proven": result.proven,
+            "hypotheses": list(map(_hypothesis, result.hypotheses)),
+            "interpretations": list(map(interpretation, result.interpretations)),
+            "greedy": result.greedy and interpretation(result.greedy),
+            "tree": [
+                branch._asdict()
+                | {"hypotheses": list(branch.hypotheses), "unassociated": list(branch.unassociated)}
+                for branch in result.tree
+            ],
+            "impossible": [name for level in result.levels for name in level.impossible],
+        }
+    )
+
+
+def _hypothesis(hypothesis: Hypothesis) -> Record:
+    return {
+        "name": hypothesis.name,
+        "origin": hypothesis.origin,
+        "support": list(hypothesis.support),
+        "probability": hypothesis.score,
+        "log10_probability": _finite(hypothesis.log10_score),
+        "marginal": hypothesis.marginal,
+    }
+
+
+def _surprise(surprise: Surprise) -> Record:
+    return {
+        "fluent": surprise.fluent,
+        "from": _time(surprise.start),
+        "to": _time(surprise.end),
+        "probability": surprise.probability,
+    }
+
+
+def _rates(rates: Rates) -> Record:
+    drawn = rates.source == "transient"
+    return {
+        "p": rates.p,
+        "eps": None if drawn else rates.eps,
+        "eps_not": None if drawn else rates.eps_not,
+        "source": rates.source,
+    }
+
+
+def _weighed(weighed: Weighed) -> Record:
+    return {
+        "probability": weighed.probability,
+        "log10_probability": _finite(weighed.log10_probability),
+    }
+
+
+def _count(count: int | None) -> Record:
+    return {"count": None if count is None else digits(count), "complete": count is not None}
+
+
+def _time(moment: Moment) -> int | str:
+    return moment if isinstance(moment, int) else moment.isoformat()
+
+
+def _finite(number: float | None) -> float | None:
+    return None if number == -math.inf else number
