@@ -34,6 +34,8 @@ DEFAULT_LIMIT = 1_500_000
 
 _ORDINARY = 200  # The number of hypotheses up to which an interpretation is one unit of work.
 _CLAIMS = 6  # Units for one that has to be checked against claims.
+_FEW = 10  # Hypotheses, up to which listing is quicker than a diagram.
+_DENSE = 0.25  # The share of pairs in conflict, above which the same holds.
 _FIRST = 2  # The first hypothesis's variable.
 
 
@@ -191,7 +193,7 @@ class _Part:
 
     def read(self, scores: Floats) -> Reading:
         size = self._graph.size
-        few = size <= 10 or 4 * sum(map(len, self._opponents)) > size * size
+        few = size <= _FEW or sum(map(len, self._opponents)) > _DENSE * size * size
         if not (few and self._listing.complete) and self._diagram:
             return self._read_diagram(*self._diagram, scores)
         if self._listing.complete:

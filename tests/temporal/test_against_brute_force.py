@@ -1,0 +1,279 @@
+"""Every question about a scenario, against all its timed models written out."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+from brute_force import key, random_timed, random_world, show
+from pytest import approx
+
+import reasoner
+from reasoner.temporal import candidates, weighing
+
+KINDS = pytest.mark.parametrize(
+    "kind",
+    [{}, {"edges": True}, {"extras": True}, {"edges": True, "extras": True}],
+    ids=["plain", "edges", "extras", "both"],
+)
+
+
+def consistent(seeds, **kind):
+    worlds = (random_world(seed, **kind) for seed in seeds)
+    return (world for world in worlds if world.weights.any())
+
+
+def listed(result):
+    figures = [e.probability for e in result.explanations]
+    assert all(x >= y * (1 - 1e-9) for x, y in itertools.pairwise(figures))
+    assert len({key(e) for e in result.explanations}) == len(figures)
+    return {key(e): e.probability for e in result.explanations}
+
+
+def exact(world, compact):
+    found = {c: world.probability(where) for c, where in world.candidates().items()}
+    return (
+        {box: sum(map(found.get, own)) for box, own in world.compact(found).items()}
+        if compact
+        else found
+    )
+
+
+@KINDS
+def test_explanations_and_their_probabilities(seeds, kind):
+    for world in consistent(seeds, **kind):
+        text = world.text()
+        assert reasoner.count(text).count == len(world.candidates()), text
+        for compact in (False, True):
+            expected = exact(world, compact)
+            result = reasoner.explain(text, top=None, candidates=not compact)
+            assert listed(result) == approx(expected, rel=1e-8), text
+            assert (result.count, result.proven, result.normalised) == (len(expected), True, "all")
+            for s in {s for e in result.explanations for s in e.surprises}:
+                values = world.models[s.variable]
+                both = (values[s.start] == s.was) & (values[s.end] != s.was)
+                assert s.probability == approx(world.probability(both), rel=1e-8), text
+        top = listed(reasoner.explain(text, top=2))
+        assert list(top.values()) == approx(sorted(expected.values(), reverse=True)[:2]), text
+
+
+@KINDS
+def test_first_order_figures(seeds, kind):
+    for world in consistent(seeds, **kind):
+        weights = {c: world.first_order(c, where) for c, where in world.candidates().items()}
+        if total := sum(weights.values()):
+            result = reasoner.explain(world.text(), top=None, candidates=True, first_order=True)
+            assert listed(result) == approx({c: w / total for c, w in weights.items()}), (
+                world.text()
+            )
+            assert result.normalised == "minimal"
+
+
+@KINDS
+def test_a_contradiction_quotes_a_minimal_clash(seeds, kind):
+    def possible(lines):
+        try:
+            return reasoner.count("\n".join(lines)).count > 0
+        except reasoner.Contradiction:
+            return False
+
+    for world in (random_world(seed, **kind) for seed in seeds):
+        if world.weights.any():
+            continue
+        for ask in (reasoner.explain, reasoner.timeline, reasoner.fit, reasoner.count):
+            with pytest.raises(reasoner.Contradiction) as caught:
+                ask(world.text())
+        quoted = [p.text for p in caught.value.statements if not p.text.startswith("define")]
+        rest = [
+            line for line in world.text().splitlines() if line.startswith(("define", "transient"))
+        ]
+        rest += [f"[0] {name} | true" for name in world.names]
+        assert not possible(quoted + rest), world.text()
+        for dropped in (line for line in quoted if not line.startswith(("p(", "eps("))):
+            assert possible([line for line in quoted if line != dropped] + rest), world.text()
+
+
+@KINDS
+def test_queries_and_timelines(seeds, kind):
+    for i, world in enumerate(consistent(seeds, **kind)):
+        text, relevant = world.text(), world.relevant()
+        fluents = reasoner.timeline(text).fluents
+        assert set(fluents) == set(relevant), text
+        for name, marginals in fluents.items():
+            shown = dict(marginals)
+            for t in relevant[name]:
+                expected = world.probability(world.models[name][t])
+                assert shown.get(t, round(expected)) == approx(expected, abs=1e-12), text
+        for j in range(3 if relevant else 0):
+            query = random_timed(random.Random(3 * i + j), list(relevant), world.horizon)
+            (answer,) = reasoner.query(text, formulas=show(query)).queries
+            assert answer.probability == approx(world.probability(world.holds(query)), rel=1e-8), (
+                text,
+                show(query),
+            )
+            if answer.verdict or all(reliability == 1 for _, reliability in world.observations):
+                assert answer.verdict == world.verdict(query), (text, show(query))
+
+
+def test_long_query_intervals_equal_written_out_ones(seeds, monkeypatch):
+    monkeypatch.setattr("reasoner.temporal.grounding._SHORT", 0)
+    for i, world in enumerate(consistent(seeds, extras=True)):
+        rng, names = random.Random(i), list(world.relevant())
+        for name in names:
+            t, u = sorted(rng.sample(range(world.horizon + 1), 2))
+            query = (rng.choice(["at", "surprise"]), t, u, rng.choice([name, ("~", name)]))
+            (answer,) = reasoner.query(world.text(), formulas=show(query)).queries
+            assert answer.probability == approx(world.probability(world.holds(query)), rel=1e-7)
+            assert answer.verdict in (None, world.verdict(query)), (world.text(), show(query))
+
+
+@pytest.mark.parametrize("wide", [False, True])
+@pytest.mark.parametrize("compact", [False, True])
+def test_routes_for_large_parts_tell_the_truth(seeds, monkeypatch, wide, compact):
+    monkeypatch.setattr("reasoner.temporal.ranked.surely_more_than", lambda limit, layout: True)
+    if wide:
+        monkeypatch.setattr(weighing.Layout, "diagram", None)
+    for world in consistent(seeds, extras=True, edges=True):
+        expected = exact(world, compact)
+        result = reasoner.explain(world.text(), top=1000, candidates=not compact)
+        assert result.count is None or result.count == len(expected) == 1
+        found = {key(e): e.probability for e in result.explanations}
+        if not compact:
+            assert set(found) == set(expected), world.text()
+        covers = world.compact(world.candidates())
+        for box, probability in found.items():
+            assert box in covers or not compact or box not in expected and wider(box, covers), (
+                world.text()
+            )
+            if probability is not None and box in expected:
+                assert probability == approx(expected[box]), world.text()
+        best = reasoner.explain(world.text(), top=1, candidates=not compact)
+        if best.proven:
+            assert expected[key(best.explanations[0])] == approx(max(expected.values())), (
+                world.text()
+            )
+
+
+def wider(box, covers):
+    def inside(x, y):
+        return x == y or (
+            not isinstance(x, int)
+            and not isinstance(y, int)
+            and x[0] == y[0]
+            and y[1] <= x[1]
+            and x[2] <= y[2]
+        )
+
+    return any(
+        len(other) == len(box) and all(any(inside(x, y) for y in other) for x in box)
+        for other in covers
+    )
+
+
+@KINDS
+def test_pruned_listing_equals_direct_listing(seeds, monkeypatch, kind):
+    monkeypatch.setattr(candidates, "_FEW", 0)
+    for world in consistent(seeds, **kind):
+        result = reasoner.explain(world.text(), top=None, candidates=True)
+        assert listed(result) == approx(exact(world, False)), world.text()
+
+
+def test_a_wide_part_is_normalised_over_its_candidates(seeds, monkeypatch):
+    monkeypatch.setattr(weighing.Layout, "diagram", None)
+    for world in consistent(seeds, extras=True):
+        expected = exact(world, False)
+        result = reasoner.explain(world.text(), top=None, candidates=True)
+        total = sum(expected.values())
+        assert listed(result) == approx({c: p / total for c, p in expected.items()}), world.text()
+
+
+def test_check_follows_definitions_6_to_8(seeds):
+    def picks(windows):
+        options = ([(f, t) for t in range(start + 1, end + 1)] for f, start, end in windows)
+        return {frozenset(pick) for pick in itertools.product(*options)}
+
+    def judge(world, windows):
+        explains = all(map(world.pointwise_explains, picks(windows)))
+        spare = (pick - {change} for pick in picks(windows) for change in pick)
+        return explains, explains and not any(map(world.pointwise_explains, spare))
+
+    for i, world in enumerate(consistent(seeds)):
+        rng, boxes = random.Random(i), [sorted(box) for box in exact(world, True)]
+        for _ in range(4 if world.relevant() else 0):
+            windows = list(rng.choice(boxes))
+            for _ in range(rng.randint(0, 2)):
+                fluent = rng.choice(["", "~"]) + rng.choice(list(world.relevant()))
+                if windows and rng.random() < 0.8:
+                    fluent = windows.pop(rng.randrange(len(windows)))[0]
+                if rng.random() < 0.9:
+                    windows.append((fluent, *sorted(rng.sample(range(world.horizon + 1), 2))))
+            text = ", ".join("<{}, {}, {}>".format(*window) for window in windows)
+            result = reasoner.check(world.text(), surprises=text)
+            explains, minimal = judge(world, set(windows))
+            compact = minimal and sorted(set(windows)) in boxes
+            assert (result.explanation, result.minimal, result.compact) == (
+                explains,
+                minimal,
+                compact,
+            ), (world.text(), text)
+            if not compact:
+                example = [(s.fluent, s.start, s.end) for s in result.counterexample]
+                assert (
+                    picks(example) > picks(windows) if minimal else picks(example) <= picks(windows)
+                )
+                assert judge(world, example)[:1] == (explains,), (world.text(), text)
+
+
+def test_extensions(seeds, tmp_path):
+    for i, world in enumerate(consistent(seeds, extras=True)):
+        rng, rules, allowed = random.Random(i), [], np.ones(len(world.weights), bool)
+        points = [
+            (n, m.time) for n, own in reasoner.timeline(world.text()).fluents.items() for m in own
+        ]
+        atoms = {f'holds("{n}",{t})': world.models[n][t] for n, t in points}
+        for element, where in world.elements().items():
+            if isinstance(element, int):
+                atoms[f'discarded("<text>",{element})'] = where
+            else:
+                fluent, t, u = element
+                atoms[
+                    f'surprise("{fluent.lstrip("~")}",{str(fluent[0] != "~").lower()},{t},{u})'
+                ] = where
+        if not atoms:
+            continue
+        for _ in range(rng.randint(0, 2)):
+            body = [(atom, rng.random() < 0.7) for atom in rng.choices(list(atoms), k=2)]
+            rules.append(
+                ":- " + ", ".join(("" if sign else "not ") + atom for atom, sign in body) + "."
+            )
+            allowed &= ~np.all([atoms[atom] == sign for atom, sign in body], axis=0)
+        rules.append("{ helper(1..2) }. #show helper/1. #heuristic helper(1). [9,true]")
+        cost = np.zeros(len(allowed))
+        for atom in rng.sample(list(atoms), rng.choice([0, len(atoms) // 2])):
+            weight = rng.choice([-1, 1, 2])
+            rules.append(f":~ {atom}. [{weight}, {atom}]")
+            cost += weight * atoms[atom]
+        path = tmp_path / "my.lp"
+        path.write_text("\n".join(rules))
+
+        found = world.candidates(allowed=allowed)
+        if not found:
+            with pytest.raises(reasoner.RuledOut):
+                reasoner.explain(world.text(), extensions=path)
+            continue
+        least = min(cost[where].min() for where in found.values())
+        kept = {
+            c: world.weights[where].sum()
+            for c, where in found.items()
+            if cost[where].min() == least
+        }
+        kept = {c: weight / sum(kept.values()) for c, weight in kept.items()}
+        case = world.text(), rules
+        assert listed(
+            reasoner.explain(world.text(), top=None, candidates=True, extensions=path)
+        ) == approx(kept), case
+        boxes = {box: sum(map(kept.get, own)) for box, own in world.compact(kept).items()}
+        assert listed(reasoner.explain(world.text(), top=None, extensions=path)) == approx(boxes), (
+            case
+        )
+        assert reasoner.count(world.text(), extensions=path).count == len(kept)
