@@ -1,0 +1,79 @@
+"""A sheet of named lanes under one time axis, which is repeated so that it is always in sight."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+
+from reasoner.reports import words
+from reasoner.reports.html.axis import APART, Axis
+from reasoner.reports.html.canvas import CELL, Canvas, cells, shorten, shortened
+from reasoner.reports.html.view import Picture
+from reasoner.temporal.clock import Clock, Moment
+
+MOST = 200
+"""Lanes in one picture."""
+
+_NAME = 24  # Cells.
+_SCREEN = 560  # Pixels, after which the axis comes again.
+
+
+class Lanes:
+    """Hands out lanes from the top down."""
+
+    def __init__(
+        self,
+        clock: Clock,
+        times: Mapping[str, Sequence[Moment]],
+        width: int,
+        margin: float,
+        layers: Sequence[str],
+    ) -> None:
+        """Make room for each variable's `times`, with `margin` pixels more after its name."""
+        names = list(map(words.name, times))
+        longest = CELL * min(_NAME, max(map(cells, names)))
+        self.canvas = Canvas(width, ["ground", "grid", "rule", "tick", *layers])
+        self.axis = Axis(clock, times.values(), max(longest + margin, 104) + 18, width - 22)
+        self._notes = [*self.axis.notes, *shortened(names, _NAME)]
+        self._bottom = 0.0
+        self._axis_due = 0.0
+
+    def add(self, variable: str, height: float) -> float:
+        """Start a lane, and return its top."""
+        canvas = self.canvas
+        if self._bottom >= self._axis_due:
+            self._bottom += 22 if self._bottom else 8
+            self.axis.draw(canvas, self._bottom)
+            self._bottom += 13
+            self._axis_due = self._bottom + _SCREEN
+        top, self._bottom = self._bottom, self._bottom + height
+        canvas.stroke("rule", 0, canvas.width, top)
+        self.axis.grid(canvas, top, self._bottom)
+        name = words.name(variable)
+        canvas.label("name", 0, top + 18, shorten(name, _NAME), whole=name)
+        return top
+
+    def picture(self, description: str, key: Iterable[str], notes: Iterable[str]) -> Picture:
+        """Finish the sheet. Its key has those marks of `key` that were drawn."""
+        canvas = self.canvas
+        canvas.stroke("rule", 0, canvas.width, self._bottom)
+        svg = canvas.svg(self._bottom + 2, description)
+        return Picture(svg, canvas.width, canvas.uses(key), [*notes, *self._notes])
+
+
+def crowded(places: Iterable[float]) -> bool:
+    """Tell whether marks at these places, from left to right, would run together."""
+    return any(b - a < APART for a, b in pairwise(places))
+
+
+def merged(spans: Iterable[tuple[float, float]], gap: float) -> list[tuple[float, float]]:
+    """Join the spans that are less than `gap` apart.
+
+    >>> merged([(0, 1), (2, 5), (3, 4), (9, 9)], 2)
+    [(0, 5), (9, 9)]
+    """
+    runs: list[tuple[float, float]] = []
+    for left, right in sorted(spans):
+        if runs and left - runs[-1][1] < gap:
+            runs[-1] = runs[-1][0], max(right, runs[-1][1])
+        else:
+            runs.append((left, right))
+    return runs

@@ -1,0 +1,48 @@
+"""What the templates show. Every string is plain text, except a picture's `svg`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Picture(NamedTuple):
+    """A drawing, with what a reader needs to trust it."""
+
+    svg: str
+    width: int
+    key: Sequence[str]
+    """The marks that it uses, as `key.html` names them."""
+    notes: Sequence[str]
+    """What was binned or left out."""
+
+
+class Line(NamedTuple):
+    """One line of a ranked answer: a mark, a name, what is said of it, and an aside."""
+
+    mark: str = ""
+    name: str = ""
+    text: str = ""
+    aside: str = ""
+
+
+class Entry(NamedTuple):
+    """One answer in a ranking."""
+
+    rank: str
+    figure: str
+    probability: float | None
+    lines: Sequence[Line]
+    tag: str = ""
+
+
+class View(NamedTuple):
+    """A result, ready for the templates. With only a title, it shows as its text report."""
+
+    title: str
+    headline: str = ""
+    ranking: Sequence[Entry] = ()
+    unranked: str = ""
+    """Says what the ranking leaves out."""
+    picture: Picture | None = None
+    tables: Sequence[Sequence[str]] = ()
+    """Blocks of the text report, each a title and then aligned lines."""
+    remarks: Sequence[str] = ()
