@@ -19,7 +19,7 @@ APART = 7
 """Pixels between two marks that can be told apart."""
 
 _FEW = 24  # Distinct times, up to which the axis is labelled at the times themselves.
-_DIGIT = 6.6  # Pixels for a character of a label.
+_DIGIT = 7  # Pixels for a character of a label.
 _DURATIONS = (
     *(n * 10**power for power in range(6) for n in (1, 2, 5)),
     *(n * unit for unit in (SECOND, MINUTE) for n in (1, 2, 5, 10, 15, 30)),

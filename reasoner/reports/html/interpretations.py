@@ -26,6 +26,7 @@ def interpretations(result: Interpretations) -> View:
     size = counted(len(result.hypotheses), "hypothesis", "hypotheses")
     hidden = (result.count or len(result.interpretations)) - len(entries)
     rest = counted(hidden, "more is", "more are")
+    branches = [branch for branch in result.tree if branch.hypotheses or branch.unassociated]
     return View(
         "How the evidence reads",
         f"Level {result.level}: {size}, {count}.",
@@ -33,7 +34,7 @@ def interpretations(result: Interpretations) -> View:
         f"{rest.capitalize()} not shown." if hidden > 0 else "",
         levels.picture(result),
         remarks=[
-            *(" ".join(map(str.strip, _branch(branch, room))) for branch in result.tree),
+            *(" ".join(map(str.strip, _branch(branch, room))) for branch in branches),
             *_remarks(result, room),
         ],
     )

@@ -56,7 +56,7 @@ class Lanes:
         canvas = self.canvas
         canvas.stroke("rule", 0, canvas.width, self._bottom)
         svg = canvas.svg(self._bottom + 2, description)
-        return Picture(svg, canvas.width, canvas.uses(key), [*notes, *self._notes])
+        return Picture(svg, canvas.width, self._bottom, canvas.uses(key), [*notes, *self._notes])
 
 
 def crowded(places: Iterable[float]) -> bool:

@@ -47,8 +47,13 @@ def picture(result: Interpretations) -> Picture | None:
     canvas = Canvas(columns[-1].right + 48, _LAYERS)
     for below, column in zip([None, *columns], columns):
         _boxes(canvas, column, best)
+        nouns = (
+            ("hypothesis", "hypotheses")
+            if column.level.number
+            else ("piece of evidence", "pieces of evidence")
+        )
         cuts = [
-            _cut(len(column.shown), len(column.level.hypotheses), "hypothesis", "hypotheses"),
+            _cut(len(column.shown), len(column.level.hypotheses), *nouns),
             _cut(
                 len([h for h in column.shown if h.name in best]),
                 len([h for h in column.level.hypotheses if h.name in best]),
@@ -65,7 +70,7 @@ def picture(result: Interpretations) -> Picture | None:
     key += ["variants"] * any(len({h.origin for h in c.shown}) < len(c.shown) for c in columns)
     height = max(y for column in columns for y in column.y.values()) + _BOX
     svg = canvas.svg(height, "Hypotheses by level, with their supports and conflicts")
-    return Picture(svg, canvas.width, key, notes)
+    return Picture(svg, canvas.width, height, key, notes)
 
 
 def _cut(shown: int, total: int, noun: str, plural: str = "") -> str:

@@ -44,7 +44,7 @@ def _picture(fluents: Mapping[str, Sequence[Marginal]], clock: Clock) -> Picture
     if binned:
         notes.append(
             f"In {counted(binned, 'lane')}, times too close to tell apart are binned. "
-            "The band runs from each bin's lowest probability to its highest."
+            "The band spans each bin's range."
         )
     return lanes.picture("Each variable's probability over time", reversed(_LAYERS), notes)
 

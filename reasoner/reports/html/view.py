@@ -9,6 +9,7 @@ class Picture(NamedTuple):
 
     svg: str
     width: int
+    height: float
     key: Sequence[str]
     """The marks that it uses, as `key.html` names them."""
     notes: Sequence[str]

@@ -9,7 +9,7 @@ long explanations apart stands alone.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from reasoner.reports.html.axis import APART
@@ -24,7 +24,6 @@ Row = tuple[Sequence[int], frozenset[Surprise]]
 
 _WIDTH, _TRACE, _ROW = 720, 36, 20
 _LEVELS = {True: 10, None: 18, False: 26}
-_KINDS = {True: "true", None: "open", False: "false"}
 _KEY = ("true", "false", "open", "held", "held-false", "dense", "dense-open", "fell", "rose")
 _LAYERS = ("fell-window", "rose-window", *_KEY, "hollow")
 
@@ -55,9 +54,10 @@ def picture(result: Explanations, listed: Sequence[Explanation]) -> Picture | No
         dense += _trace(lanes, track, top)
         for i, (ranks, surprises) in enumerate(own):
             y = top + _TRACE + _ROW * (i + 0.5)
-            caption = _caption(ranks, listed)
-            short = shorten(caption, 18)
-            lanes.canvas.label("scale", lanes.axis.left - 12, y, short, "right", caption)
+            if len(listed) > 1:
+                caption = _caption(ranks, listed)
+                short = shorten(caption, 17)
+                lanes.canvas.label("scale", lanes.axis.left - 12, y, short, "right", caption)
             packed += _windows(lanes, surprises, y)
     if dense:
         notes.append(
@@ -103,37 +103,30 @@ def _caption(ranks: Sequence[int], listed: Sequence[Explanation]) -> str:
     return f"#{ranges(ranks)}" + f" · {percent(figure)}" * alone
 
 
-def _spans(track: Track, places: Sequence[float]) -> Iterator[tuple[bool | None, float, float]]:
-    """Yield each value with its extent: a point, or the stretch that holds it to the next."""
-    for value, x, after, held in zip(track.values, places, [*places[1:], places[-1]], track.held):
-        yield value, x, after if held else x
-
-
 def _trace(lanes: Lanes, track: Track, top: float) -> bool:
     """Draw a variable's observations, and tell whether they had to be binned."""
     canvas = lanes.canvas
     by_value: dict[bool | None, list[tuple[float, float]]] = defaultdict(list)
-    for value, left, right in _spans(track, list(map(lanes.axis.x, track.times))):
-        by_value[value].append((left, right))
-    runs = {value: merged(spans, 1e-9) for value, spans in by_value.items()}
-    dense = any(crowded(left for left, _ in spans) for spans in runs.values())
-    for value, spans in runs.items():
+    for time, value, continued in zip(track.times, track.values, (False, *track.held)):
+        x, spans = lanes.axis.x(time), by_value[value]
+        spans.append((spans.pop()[0] if continued and value is not None else x, x))
+    dense = any(crowded(left for left, _ in spans) for spans in by_value.values())
+    for value, spans in by_value.items():
         y = top + _LEVELS[value]
         for left, right in merged(spans, 3) if dense else spans:
             if dense:
-                canvas.stroke(
-                    "dense-open" if value is None else "dense", left - 0.6, right + 0.6, y
-                )
+                kind = "dense-open" if value is None else "dense"
+                canvas.stroke(kind, left - 0.6, right + 0.6, y)
             elif value is None:
-                # A question mark, drawn so that thousands cost no more than one.
+                # A question mark, drawn because thousands of labels would be slow to set.
                 hook = (left - 2.4, y - 3), (left - 1, y - 7), (left + 6, y - 4), (left, y + 1)
                 canvas.curve("open", *hook)
                 canvas.stroke("open", left, left, y + 4)
+            elif value:
+                canvas.stroke("held" if right > left else "true", left, right, y)
             else:
-                held = "held" if value else "held-false"
-                canvas.stroke(held if right > left else _KINDS[value], left, right, y)
-                if not value:
-                    canvas.stroke("hollow", left, right, y)
+                canvas.stroke("held-false" if right > left else "false", left, right, y)
+                canvas.stroke("hollow", left, right, y)
     return dense
 
 

@@ -1,0 +1,333 @@
+"""Pages and notebook fragments: what they draw, what they say they cut, and what they escape."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+import reasoner
+from reasoner.inputs import Rows
+from reasoner.reports.html.axis import Axis
+from reasoner.results.explanations import Count
+from reasoner.results.histories import Marginal, Timeline
+
+pytestmark = pytest.mark.filterwarnings("error:Glyph")
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+CATS, FIGURE1 = EXAMPLES / "cats.scn", EXAMPLES / "figure1.scn"
+NAMES = ["<img src=x>", "$a$", r"$\frac$", "</svg>", "--> &amp;", "{{ 7 * 7 }}", "猫"]
+
+RESULTS = {
+    "explain": lambda: reasoner.explain(CATS, steps=True),
+    "count": lambda: reasoner.count(CATS),
+    "check": lambda: reasoner.check(CATS, surprises="<a,0,15>"),
+    "query": lambda: reasoner.query(CATS, formulas="[12] a"),
+    "timeline": lambda: reasoner.timeline(CATS),
+    "fit": lambda: reasoner.fit("[0] a; [5] ~a; [9] ~a"),
+    "interpret": lambda: reasoner.interpret(EXAMPLES / "forces.scn"),
+    "weights alone": lambda: reasoner.interpret(EXAMPLES / "witnesses.scn"),
+    "evidence alone": lambda: reasoner.interpret(FIGURE1, level=0),
+    "one time": lambda: reasoner.explain("[3] a"),
+    "empty explain": lambda: reasoner.explain(""),
+    "empty timeline": lambda: reasoner.timeline(""),
+}
+
+
+class Page(HTMLParser):
+    """Each element's tag, attributes and own text."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self._open, self.text = [], [], ""
+        self.feed(html)
+        assert not self._open
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append({**dict(attrs), "tag": tag, "text": ""})
+        if tag != "meta":
+            self._open.append(self.elements[-1])
+
+    def handle_endtag(self, tag):
+        assert self._open.pop()["tag"] == tag
+
+    def handle_data(self, data):
+        if self._open:
+            self._open[-1]["text"] += data
+            self.text += data
+
+    def find(self, tag, kind=None):
+        return [
+            e
+            for e in self.elements
+            if e["tag"] == tag and (kind is None or kind in e.get("class", "").split())
+        ]
+
+    def texts(self, tag, kind=None):
+        return [e["text"] for e in self.find(tag, kind)]
+
+    def marks(self, kind):
+        """The left and right end of each such mark in the picture, which follows its key."""
+        pieces = self.find("path", kind)[-1]["d"].split("M")[1:]
+        places = [list(map(float, re.findall(r"[\d.]+", piece)[::2])) for piece in pieces]
+        return [(round(min(xs)), round(max(xs))) for xs in places]
+
+    def notes(self):
+        return " ".join(self.texts("p", "note"))
+
+
+def show(result):
+    return Page(result.to_html())
+
+
+def named(name):
+    scenario = f'[0] "{name}"; [5] ~"{name}" @ 0.9; eps(*) = 0.01'
+    hierarchy = f'evidence "{name}" = 0.5; hypothesis "{name}2" from "{name}"'
+    return [reasoner.explain(scenario), reasoner.timeline(scenario), reasoner.interpret(hierarchy)]
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_a_page_is_whole_self_contained_and_the_same_every_time(kind):
+    result = RESULTS[kind]()
+    html = result.to_html()
+    page = Page(html)
+    assert html.startswith("<!DOCTYPE html>") and html == RESULTS[kind]().to_html()
+    assert result.to_text() in page.text
+    assert not re.search(r"<script|<link|src=|href=|url\(|@import|https?:", html)
+
+
+@pytest.mark.parametrize("kind", RESULTS)
+def test_a_fragment_has_no_ids_and_styles_only_itself(kind):
+    page = Page(RESULTS[kind]()._repr_html_())
+    assert not {e["tag"] for e in page.elements} & {"html", "head", "body", "meta"}
+    assert not any("id" in e for e in page.elements)
+    (style,) = page.texts("style")
+    selectors = [s.strip() for s in re.findall(r"([^{};]+)\{", style)]
+    assert selectors and all(s.startswith("@") or ".reasoner" in s for s in selectors)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_names_stay_text(name):
+    for result, plain in zip(named(name), named("a")):
+        page = show(result)
+        assert any(name in text for text in page.texts("text", "name"))
+        assert [e["tag"] for e in page.elements] == [e["tag"] for e in show(plain).elements]
+
+
+def test_control_characters_are_spelled_out():
+    result = Timeline(fluents={"a\x00\x1b\u202e": (Marginal(0, 0.5),)}, notices=("\x07",))
+    html = result.to_html()
+    assert html.replace("\n", "").isprintable()
+    assert Page(html).texts("text", "name") == [r'"a\x00\x1b\u202e"']
+
+
+def test_a_long_name_is_shortened_and_kept_whole_as_a_tip():
+    name = "a_very_long_name_that_goes_on_and_on_1"
+    page = show(reasoner.explain(f"[0] {name}"))
+    assert page.texts("text", "name") == ["a_very_long_…on_and_on_1"]
+    assert name in page.texts("title") and "shortened" in page.notes()
+
+
+def test_windows_run_between_their_observations():
+    page = show(reasoner.explain(CATS))
+    (a, _), (b, _) = page.marks("true")
+    end = page.marks("open")[1][0]
+    assert (b - a) / (end - a) == pytest.approx(15 / 20, abs=0.01)
+    assert page.marks("fell-window") == [pytest.approx((x, end), abs=1) for x in (a, b)]
+    assert page.texts("b") == ["79.7%", "19.9%", "0.399%"]
+    assert {"#1 · 79.7%", "#2 · 19.9%"} <= set(page.texts("text"))
+    assert not page.find("path", "rose")
+
+
+def test_held_intervals_and_direction():
+    page = show(reasoner.explain("[0, 4] ~a; [6, 10] a"))
+    [(_, last_false)], [(first_true, _)] = page.marks("held-false"), page.marks("held")
+    assert page.marks("rose-window") == [pytest.approx((last_false, first_true), abs=1)]
+    assert not page.find("path", "fell")
+
+
+def test_a_window_of_all_explanations_is_drawn_once():
+    page = show(reasoner.explain(CATS, "[0] ~c; [20] c"))
+    assert len(page.marks("rose")) == 1 and "#1, 2" in page.texts("text")
+
+
+def test_the_small_print_is_outside_the_folded_report():
+    page = show(reasoner.explain(EXAMPLES / "overlap.scn"))
+    assert "Some explanations overlap" in page.notes()
+    assert page.texts("h2") == ["Rates assumed, since none were given:"]
+
+
+def test_the_best_tree_and_the_conflicts_are_marked():
+    page = show(reasoner.interpret(FIGURE1))
+    assert sorted(page.texts("text", "plain")) == ["H1", "H2-h2"]
+    counts = [len(page.marks(kind)) for kind in ("best", "best-support", "support", "conflict")]
+    assert counts == [5, 3, 3, 1]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["0", "5", str(2**63 - 1)],
+        [str(2**63 - 3), str(2**63 - 1)],
+        ["18:00", "18:15"],
+        ["2026-03-25", "2027-01-01"],
+        ["2026-03-29T01:00+01:00", "2026-03-29T04:00+02:00"],
+    ],
+)
+def test_the_axis_writes_times_as_the_input_does(times):
+    page = show(reasoner.timeline("; ".join(f"[{time}] a" for time in times)))
+    assert set(times) <= set(page.texts("text"))
+    assert len(set(page.marks("point"))) == len(times)
+    assert ("not to scale" in page.notes()) == (len(times) == 3)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "ticks"),
+    [
+        ("3", "4300", ["500", "1000"]),
+        ("09:07", "17:00", ["10:00", "11:00"]),
+        ("2026-01-20", "2026-12-01", ["2026-03-01", "2026-05-01"]),
+        ("2026-03-25T01:07+05:30", "2026-03-25T23:00+05:30", ["2026-03-25T06:00+05:30"]),
+    ],
+)
+def test_many_times_get_round_ticks(first, last, ticks):
+    result = reasoner.timeline(f"[{first}] a; [{last}] a")
+    clock = result.clock
+    start = clock.distance(clock.moment(0), result.fluents["a"][0].time)
+    axis = Axis(clock, [[clock.moment(start + i) for i in range(clock.span + 1)]], 0, 720)
+    assert [text for _, text in axis.ticks][: len(ticks)] == ticks
+
+
+def test_one_false_row_among_thousands_still_shows():
+    rows = Rows([(time, "pump", time != 7000) for time in range(10_000)])
+    explained, timeline = show(reasoner.explain(rows)), show(reasoner.timeline(rows))
+    (left, right), (glitch, _) = explained.marks("dense")
+    assert (glitch - left) / (right - left) == pytest.approx(0.7, abs=0.01)
+    heights = re.findall(r" ([\d.]+)", timeline.find("path", "range")[-1]["d"])
+    assert len(set(heights)) == 2 and len(heights) < 20
+    assert "binned" in explained.notes() and "binned" in timeline.notes()
+
+
+def test_too_many_variables_keep_those_that_change():
+    text = "; ".join(f"[0] v{i}" for i in range(210)) + "; [0] z; [5] ~z"
+    for result in (reasoner.explain(text), reasoner.timeline(text)):
+        page = show(result)
+        assert len(page.texts("text", "name")) == 200 and "z" in page.texts("text", "name")
+        assert "211 variables" in page.notes()
+
+
+def test_a_large_hierarchy_shows_rivals_and_says_what_it_cut():
+    text = "\n".join(
+        f"hypothesis a{i} weight 2; hypothesis b{i} weight 1; conflict a{i}, b{i}"
+        for i in range(100)
+    )
+    page = show(reasoner.interpret(text))
+    assert (
+        "Level 1 shows 40 of 200 hypotheses; 20 of 100 members of the best tree; "
+        "20 of 100 conflicts." in page.notes()
+    )
+
+
+def test_unknown_figures_leave_the_ranks():
+    result = reasoner.explain(CATS)
+    unknown = tuple(replace(e, log10_probability=None) for e in result.explanations)
+    part = replace(result.parts[0], explanations=unknown, count=None, log10_minimal=None)
+    page = show(replace(result, explanations=unknown, parts=(part,), count=None, proven=False))
+    assert page.texts("span", "rank") == ["#1", "#2"] and not page.find("b")
+    assert "best found" in page.text and "may be likelier" in page.notes()
+
+
+def test_a_result_cut_short_says_so():
+    for result in (
+        replace(reasoner.explain(CATS), explanations=(), count=None),
+        replace(reasoner.interpret(FIGURE1), interpretations=(), count=None, greedy=None, tree=()),
+        Timeline(fluents={"a": ()}),
+    ):
+        page = show(replace(result, timed_out=True))
+        assert page.texts("p", "warning") == ["Incomplete: the time ran out."]
+        assert not page.find("ol")
+
+
+def test_counts_of_thousands_of_digits():
+    assert show(Count(count=10**5000)).texts("pre") == ["1" + "0" * 5000]
+    page = show(replace(reasoner.explain(CATS), count=10**5000))
+    assert "About 1.00e5000 more are not shown." in page.notes()
+
+
+def test_matplotlib_is_loaded_late_and_left_as_it_was():
+    script = """
+import sys, reasoner
+reasoner.count("[0] a").to_html()
+print("matplotlib" in sys.modules)
+before = reasoner.explain("[0] a").to_html()
+import matplotlib
+matplotlib.rcParams.update({"text.usetex": True, "savefig.bbox": "tight"})
+print(reasoner.explain("[0] a").to_html() == before, "matplotlib.pyplot" in sys.modules)
+print(matplotlib.rcParams["text.usetex"], matplotlib.rcParams["svg.fonttype"])
+"""
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert ran.stdout.split() == ["False", "True", "False", "True", "path"]
+
+
+MEASURE = """<p id="host">A notebook</p><output></output><script>
+const all = selector => [...document.querySelectorAll(selector)];
+const style = selector => getComputedStyle(document.querySelector(selector));
+const outside = text => {
+  const a = text.getBoundingClientRect(), b = text.closest("svg").getBoundingClientRect();
+  return !a.width || a.left < b.left - 2 || a.right > b.right + 2 || a.bottom > b.bottom + 2;
+};
+document.querySelector("output").textContent = JSON.stringify({
+  paper: style(".reasoner").backgroundColor,
+  margin: style("#host").marginTop,
+  images: document.images.length,
+  pictures: all(".sheet svg").length,
+  clipped: all("text").filter(outside).map(text => text.textContent),
+  unpainted: all("path").map(path => getComputedStyle(path))
+    .filter(paint => paint.fill == "none" && paint.stroke == "none").length,
+  scrolls: document.documentElement.scrollWidth > innerWidth,
+});
+</script>"""
+
+
+@pytest.mark.parametrize(
+    ("scheme", "width", "paper"), [(1, 1200, "rgb(255, 255, 255)"), (0, 520, "rgb(22, 24, 29)")]
+)
+def test_in_a_browser(tmp_path, scheme, width, paper):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("there is no Chromium on PATH")
+    results = [
+        *named("<img src=x>"),
+        reasoner.explain(f"[0] a; [{2**63 - 1}] ~a"),
+        reasoner.explain(EXAMPLES / "network.scn", EXAMPLES / "probes.csv"),
+        reasoner.interpret(EXAMPLES / "forces.scn"),
+    ]
+    notebook = tmp_path / "notebook.html"
+    fragments = "".join(result._repr_html_() for result in results)
+    notebook.write_text(f'<!DOCTYPE html><meta charset="utf-8">{fragments}{MEASURE}', "utf-8")
+    command = [
+        chromium,
+        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+        *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+        *("--disable-background-networking", "--disable-component-update"),
+        f"--user-data-dir={tmp_path / 'profile'}",
+        f"--window-size={width},800",
+        f"--blink-settings=preferredColorScheme={scheme}",
+        *("--dump-dom", notebook.as_uri()),
+    ]
+    ran = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=120)
+    assert json.loads(Page(ran.stdout).texts("output")[0]) == {
+        "paper": paper,
+        "margin": "16px",
+        "images": 0,
+        "pictures": len(results),
+        "clipped": [],
+        "unpainted": 0,
+        "scrolls": False,
+    }
