@@ -32,7 +32,11 @@ Peers = Mapping[str, tuple[str, ...]]
 """Each peer's module in `benchmarks.peers`, and its arguments."""
 
 PYSAT: Peers = {"LBX": ("mcs", "lbx"), "MCSls": ("mcs", "mcsls")}
-ENUMERATORS: Peers = {"clingo": ("domrec",), **PYSAT}
+ENUMERATORS: Peers = {
+    "clingo": ("domrec",),
+    "clingo-frumpy": ("domrec", "--configuration=frumpy"),
+    **PYSAT,
+}
 OPTIMISERS: Peers = {
     "toulbar2": ("toulbar2",),
     "RC2": ("rc2", "plain"),

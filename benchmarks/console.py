@@ -2,9 +2,12 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 from collections.abc import Iterator
+from compileall import compile_dir
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from benchmarks.process import CHECKOUT
 
 
 def common_options(program: str, description: str | None, timeout: int) -> ArgumentParser:
@@ -35,7 +38,10 @@ def positive(text: str) -> int:
 
 @contextmanager
 def workspace(keep: Path | None) -> Iterator[Path]:
-    """Yield the folder to keep, or else a temporary one."""
+    """Get ready to time, and yield the folder to keep, or else a temporary one."""
+    # An installed package has its bytecode, as the peers do; a checkout may not.
+    for package in ("grammar", "reasoner", "benchmarks"):
+        compile_dir(CHECKOUT / package, quiet=1)
     with TemporaryDirectory() as temporary:
         yield (keep or Path(temporary)).resolve()
 

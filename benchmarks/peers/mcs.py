@@ -5,18 +5,24 @@ from collections.abc import Iterator
 
 from pysat.examples.lbx import LBX
 from pysat.examples.mcsls import MCSls
+from pysat.formula import WCNF
 
 from benchmarks.peers.exchange import deliver, problem
 from benchmarks.peers.trellis import Trellis, unroll
-from benchmarks.peers.wcnf import encode
 
 
 def candidates(trellis: Trellis, algorithm: str) -> Iterator[list[int]]:
     """Yield each minimal set of changing steps."""
-    enumerator = {"lbx": LBX, "mcsls": MCSls}[algorithm](encode(trellis))
+    # A fall and a rise across one step are different surprises, so each has its own axiom.
+    formula = WCNF()
+    formula.hard = list(trellis.clauses)
+    formula.soft = [c for x, y, _ in trellis.steps for c in ([-x, y], [x, -y])]
+    formula.wght = [1] * len(formula.soft)
+    formula.nv = len(trellis.points)
+    enumerator = {"lbx": LBX, "mcsls": MCSls}[algorithm](formula)
     for correction in enumerator.enumerate():
         enumerator.block(correction)
-        yield [clause - 1 for clause in correction]
+        yield [(clause - 1) // 2 for clause in correction]
 
 
 if __name__ == "__main__":
