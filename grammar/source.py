@@ -29,8 +29,12 @@ def statements(text: str, file: str) -> Iterator[Place]:
     for number, line in enumerate(re.split("\r\n?|\n", text), 1):
         if not depth:
             first_line, first_column = number, 1
+        if not depth and _PLAIN.fullmatch(line):
+            if stripped := line.strip(SPACES):
+                yield Place(file, number, 1 + line.index(stripped[0]), stripped)
+            continue
         start, end = 0, len(line)
-        for mark in () if _PLAIN.fullmatch(line) else _MARK.finditer(line):
+        for mark in _MARK.finditer(line):
             if mark[0] in "#%":
                 end = mark.start()
                 if mark[0] == "%" and _PERCENTAGE.search(line, 0, end):

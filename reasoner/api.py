@@ -21,20 +21,16 @@ Each imports its own machinery when called, so that no question waits for anothe
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from grammar import InputError, parse_query, parse_surprises, syntax
 from reasoner.core.parts import Unsatisfiable
-from reasoner.core.run import running
+from reasoner.core.run import Executor, running
 from reasoner.inputs import Input, normalised, read
 from reasoner.logs.options import LogOptions
 from reasoner.results.explanations import Check, Count, Explanations
 from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
 from reasoner.temporal.scenario import Scenario
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 Extensions = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -51,7 +47,7 @@ def explain(
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
 ) -> Explanations:
     """List the likeliest compact explanations, or `candidates`.
 
@@ -71,7 +67,7 @@ def count(
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
 ) -> Count:
     """Count the candidates, exactly."""
     from reasoner.temporal import explain
@@ -117,7 +113,7 @@ def timeline(
     *inputs: Input,
     logs: LogOptions | None = None,
     timeout: float | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
 ) -> Timeline:
     """Give each variable's probability at each of its relevant times."""
     from reasoner.temporal import timeline
@@ -144,7 +140,7 @@ def interpret(
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
 ) -> Interpretations:
     """List the likeliest interpretations of a `level`, by default the top one.
 

@@ -276,13 +276,20 @@ def random_world(seed, edges=False, extras=False):
     for name in ("f", "g") if extras else ():
         if rng.random() < 0.5:
             world.definitions[name] = random_formula(rng, names + list(world.definitions), 2)
-    for t in (0, horizon):
+    # Two in three keep their formulas between the two ends, which leaves many ways to change.
+    inner = seed % 3 > 0
+    for t, share in ((0, 0.85), (horizon, 0.5)):
         for name in names:
-            if rng.random() < 0.55:
-                literal = name if (t == 0) == (rng.random() < 0.8) else ("~", name)
+            if rng.random() < share:
+                literal = name if (t == 0) == (rng.random() < 0.85) else ("~", name)
                 world.observations.append((("at", t, t, literal), 1))
-    for _ in range(rng.randint(1, 4)):
-        formula = random_timed(rng, names + list(world.definitions), horizon)
+    usable = names + list(world.definitions)
+    for _ in range(rng.randint(2, 6) if inner else rng.randint(1, 3)):
+        formula = random_timed(rng, usable, horizon)
+        if inner and rng.random() < 0.85:
+            t, (x, y) = rng.randint(1, horizon - 1), rng.sample(usable, 2)
+            pair = (random_literal(rng, [x]), ("~", y))
+            formula = ("at", t, t, (rng.choice(["|", "|", "|", "^", "->"]), *pair))
         world.observations.append((formula, rng.choice([1, 1, 0.5, 0.9]) if extras else 1))
     return world
 

@@ -141,7 +141,21 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "N",
         "help": "the work budget: answers listed for each part",
     },
-    "--jobs": {"type": _POSITIVE, "metavar": "N", "help": "solve independent parts in N processes"},
+    "--jobs": {
+        "type": _POSITIVE,
+        "metavar": "N",
+        "help": "solve independent parts in N processes (default: up to 8, for long work)",
+    },
+}
+_EITHER: dict[str, list[tuple[str, object, str]]] = {
+    "reading": [
+        ("--samples", "samples", "a row holds at its time only"),
+        ("--events", "events", "a row holds until that name's next"),
+    ],
+    "day_first": [
+        ("--day-first", True, "01/02/2026 is in February"),
+        ("--month-first", False, "01/02/2026 is in January"),
+    ],
 }
 _LONG_FORMS = {"-s": ["--surprises"], "-q": ["--query"]}
 
@@ -245,17 +259,8 @@ def _add_log_options(parser: _Parser) -> None:
         metavar="C",
         help="a column of the name; may be repeated",
     )
-    for dest, choices in {
-        "reading": {
-            "--samples": ("samples", "a row holds at its time only"),
-            "--events": ("events", "a row holds until that name's next"),
-        },
-        "day_first": {
-            "--day-first": (True, "01/02/2026 is in February"),
-            "--month-first": (False, "01/02/2026 is in January"),
-        },
-    }.items():
+    for dest, choices in _EITHER.items():
         group = logs.add_mutually_exclusive_group()
-        for flag, (value, text) in choices.items():
+        for flag, value, text in choices:
             group.add_argument(flag, dest=dest, action="store_const", const=value, help=text)
     add("--skip-bad-rows", action="store_true", help="count bad rows and go on")

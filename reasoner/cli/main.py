@@ -31,20 +31,22 @@ def run(argv: Sequence[str]) -> Status:
 
     # Imported here so that `--help` is instant, and Ctrl-C is handled while they load.
     from grammar.errors import printable
-    from reasoner.cli import commands, watchdog
+    from reasoner.cli import commands, watchdog, workers
     from reasoner.core.run import running
     from reasoner.errors import Contradiction, InputError, Timeout
 
     timeout = options.timeout and options.timeout - (time.time() - started)
+    jobs = getattr(options, "jobs", None)
+    pool = workers.Workers(jobs or workers.available())
     try:
-        with (
-            watchdog.workers(getattr(options, "jobs", None)) as pool,
-            running(timeout, pool) as state,
-        ):
+        with running(timeout, pool if pool.size > 1 else None) as state:
+            state.patience = 0 if jobs else workers.PATIENCE
             try:
                 output = watchdog.supervise(lambda: commands.answer(options), state)
             except Timeout:
                 output = commands.unanswered(options)
+            finally:
+                pool.stop()
         if output.page is not None:
             commands.save(output.page, Path(options.html))
     except (Contradiction, InputError) as error:

@@ -51,7 +51,7 @@ class _Effect(NamedTuple):
 
     possible: bool
     fatal: int
-    cleared: int
+    kept: int
     raised: int
     moved: tuple[tuple[int, int], ...]
 
@@ -145,6 +145,7 @@ def _steps(
             bits[key] = heappop(spare) if spare else next(fresh)
         return bits[key]
 
+    live = 0
     for place in range(problem.size - TRUE):
         possible, fatal, cleared, raised = [True, True], [0, 0], [0, 0], [0, 0]
         moved: tuple[list[tuple[int, int]], ...] = ([], [])
@@ -164,17 +165,18 @@ def _steps(
                 moved[value].append((owed, bits[following]))
         for old in freed:
             heappush(spare, old)
+        if place in last_use:  # First, so that a chain keeps its bit and steps recur.
+            raised[1] |= bit(~place)
         for value, following in opening.pop(place, ()):
             if following == _END:
                 possible[value] = False
             else:
                 raised[value] |= bit(following)
-        if place in last_use:
-            raised[1] |= bit(~place)
-        gone = sum(freed)
+        kept = live & ~sum(freed)
+        live = kept | raised[0] | raised[1]
         yield (
-            _Effect(possible[0], fatal[0], cleared[0] | gone, raised[0], tuple(moved[0])),
-            _Effect(possible[1], fatal[1], cleared[1] | gone, raised[1], tuple(moved[1])),
+            _Effect(possible[0], fatal[0], kept ^ cleared[0], raised[0], tuple(moved[0])),
+            _Effect(possible[1], fatal[1], kept ^ cleared[1], raised[1], tuple(moved[1])),
             context,
         )
 
@@ -206,9 +208,9 @@ def _advance(states: NDArray[Any], step: _Step) -> tuple[Layer, NDArray[Any]]:
     """Return the edges out of these states, and the states that they reach."""
     width = len(states)
     reached = np.full((2, width + 1), -1, states.dtype)
-    for row, (possible, fatal, cleared, raised, moved) in zip(reached, step[:2]):
+    for row, (possible, fatal, kept, raised, moved) in zip(reached, step[:2]):
         if possible:
-            after = states & ~cleared | raised
+            after = states & kept | raised
             for old, new in moved:
                 after[states & old != 0] |= new
             if fatal:
@@ -221,6 +223,9 @@ def _advance(states: NDArray[Any], step: _Step) -> tuple[Layer, NDArray[Any]]:
         code[:, :width] += (states & bit != 0) * worth
     ordered = np.sort(reached, axis=None)
     following = ordered[1:][ordered[1:] != ordered[:-1]]
+    if 0 < len(following) <= _NARROW and following[-1] < min(_NARROW, 4 * len(following)):
+        # A few states that never occur do no harm, and make this layer one that recurs.
+        following = np.arange(1 << int(following[-1]).bit_length()).astype(states.dtype)
     target = following.searchsorted(reached).astype(index, copy=False)
     target[reached < 0] = len(following)
     return Layer(target, code), following

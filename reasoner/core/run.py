@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from reasoner.errors import Timeout
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
+    from concurrent.futures import Future
 
 _BATCHES = 64
 
@@ -20,12 +20,21 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 
 
+class Executor(Protocol):
+    """All that is asked of a `concurrent.futures.Executor`."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> "Future[Any]":
+        """Start a call."""
+
+
 @dataclass
 class Run:
     """Shared by everything that works on one question, and by whoever watches it."""
 
     deadline: float = math.inf
-    executor: "Executor | None" = None
+    executor: Executor | None = None
+    patience: float = 0
+    """Seconds to work on tasks in this process, before the rest go to the executor."""
     status: str = "starting"
 
 
@@ -33,7 +42,7 @@ _current: ContextVar[Run] = ContextVar("run")
 
 
 @contextmanager
-def running(timeout: float | None = None, executor: "Executor | None" = None) -> Iterator[Run]:
+def running(timeout: float | None = None, executor: Executor | None = None) -> Iterator[Run]:
     """Start a run, or go on with the enclosing one under these further terms."""
     run = _current.get(None) or Run()
     before = run.deadline, run.executor
@@ -75,16 +84,21 @@ def solve_each(solve: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[A
     run = _current.get(None) or Run()
     if run.executor is None or len(tasks) < 2:
         return _solve_batch(solve, tasks, run.deadline)
-    count = min(_BATCHES, len(tasks))
+    answers: list[Answer | None] = []
+    while run.patience > 0 and len(answers) < len(tasks):
+        started = time.time()
+        answers += _solve_batch(solve, [tasks[len(answers)]], run.deadline)
+        run.patience -= time.time() - started
+    done, count = len(answers), min(_BATCHES, len(tasks) - len(answers))
+    answers += [None] * (len(tasks) - done)
     futures = [
-        run.executor.submit(_solve_batch, solve, tasks[i::count], run.deadline)
+        run.executor.submit(_solve_batch, solve, tasks[done + i :: count], run.deadline)
         for i in range(count)
     ]
-    answers: list[Answer | None] = [None] * len(tasks)
     try:
         for i, future in enumerate(futures):
             run.status = f"solving batch {i + 1} of {count}"
-            answers[i::count] = future.result()
+            answers[done + i :: count] = future.result()
     finally:
         for future in futures:
             future.cancel()

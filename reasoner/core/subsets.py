@@ -21,7 +21,15 @@ if TYPE_CHECKING:
 _BITS = 30  # As in readout.lp.
 _EFFORT = 20_000  # Conflicts for each of the cheapest sets.
 _MINIMAL = Mode("Domain", "domRec", "project")
-_EVERY = Mode("Vsids", "bt", "project,3")
+# Backtracking through very many models, learnt clauses and restarts cost more than they save.
+_EVERY = Mode(
+    enum_mode="bt",
+    project="project,3",
+    restarts="no",
+    del_max="200",
+    sign_def="pos",
+    save_progress="0",
+)
 
 
 class Listing(NamedTuple):

@@ -10,7 +10,7 @@ are dropped.
 [1, 2]
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from reasoner.core.bits import minimal_sets
@@ -72,18 +72,36 @@ def affordable(shape: Shape, limit: int) -> int:
     return max(min(limit, 100), limit * _ORDINARY // max(_ORDINARY, shape.size()))
 
 
-def list_candidates(shape: Shape, limit: int) -> Listing:
-    """List all candidates, or if there are more than `limit` pays for, some of them."""
-    if not shape.links and not shape.problem.clauses:
+def list_candidates(
+    shape: Shape, limit: int, hopeless: Callable[[int], bool] = lambda _: False
+) -> Listing:
+    """List all candidates, or if there are more than `limit` pays for, some of them.
+
+    `hopeless` is asked, after the first few, whether there are surely more than so many.
+    """
+    if _nothing_need_change(shape):
         return Listing([0], True)
     budget = affordable(shape, limit)
     first = search(shape.problem, shape.links).minimal(min(budget, _FEW))
     if not first.complete and budget > _FEW:
         with suppress(Timeout):
-            many = _list_many(shape, budget)
+            many = None if hopeless(budget) else _list_many(shape, budget)
             if many is not None and len(many) <= budget:
                 return Listing(many, True)
     return first
+
+
+def _nothing_need_change(shape: Shape) -> bool:
+    """Try the history in which every chain keeps the value that it is tied to (Proposition 5)."""
+    first = chains(shape)
+    true = {TRUE}
+    for x, y in shape.problem.pairs[: shape.links]:
+        if abs(x) == TRUE or abs(y) == TRUE:
+            true.add(first.get(abs(x * y), TRUE) * (1 if x * y > 0 else -1))
+    if any(-literal in true for literal in true):
+        return False
+    holding = {v if start in true else -v for v, start in first.items()}
+    return not any(map(holding.isdisjoint, shape.problem.clauses))
 
 
 def _list_many(shape: Shape, budget: int) -> list[int] | None:

@@ -66,10 +66,9 @@ def _to_blame(scenario: Scenario, name: str, forbids: Callable[[Chain], bool]) -
     for size in range(1, len(given)):
         for chosen in combinations(given, size):
             values = {rate.parameter: rate.value for rate in chosen}
-            chain = complete(values.get("p"), values.get("eps"), values.get("eps_not"), 1)
-            if transient:
-                chain = chain._replace(eps=0, eps_not=0)
-            if max(chain.eps, chain.eps_not) <= 1 and forbids(chain):
+            usual = 0 if transient else 0.5
+            rates = (values.get(key, usual) for key in _PARAMETERS[1:])
+            if forbids(complete(values.get("p"), next(rates), next(rates), 1)):
                 return [rate.place for rate in chosen]
     return [rate.place for rate in given]
 

@@ -54,14 +54,13 @@ class _PastBudget(Exception):
 
 
 def _count(limit: int, shape: Shape) -> int:
-    if not surely_more_than(affordable(shape, limit), Layout(shape)):
-        sets, complete = list_candidates(shape, limit)
-        if complete and not sets:
-            raise Unsatisfiable
-        if complete:
-            return len(sets)
+    sets, complete = list_candidates(shape, limit, partial(surely_more_than, layout=Layout(shape)))
+    if not complete:
         checkpoint()
-    raise _PastBudget(shape)
+        raise _PastBudget(shape)
+    if not sets:
+        raise Unsatisfiable
+    return len(sets)
 
 
 def explain(

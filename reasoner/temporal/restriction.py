@@ -37,7 +37,7 @@ class Restriction:
                 rules.update(zip(before[may].tolist()), zip(after[may].tolist()))
         forced, self.clauses = propagate(size, map(rename, exactly or ()), sorted(rules))
         literals = np.array(forced)[merged]
-        self.variables: list[int] = np.unique(literals[literals > TRUE]).tolist()
+        self.variables: list[int] = sorted(set(literals[literals > TRUE].tolist()))
         self.pairs = literals[shape.pair_array()]
         """The part's pairs, over the variables that are left."""
 

@@ -88,6 +88,9 @@ def test_a_contradiction_quotes_a_minimal_clash(seeds, kind):
             line for line in world.text().splitlines() if line.startswith(("define", "transient"))
         ]
         rest += [f"[0] {name} | true" for name in world.names]
+        for name in (name for name in world.names if len(world.chains[name]) > 1):
+            keys = (f"eps({name})", f"eps(~{name})")
+            rest += [f"{k} = 0.5" for k in keys if not any(q.startswith(k) for q in quoted)]
         assert not possible(quoted + rest), world.text()
         for dropped in (line for line in quoted if not line.startswith(("p(", "eps("))):
             assert possible([line for line in quoted if line != dropped] + rest), world.text()

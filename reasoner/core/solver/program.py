@@ -9,6 +9,7 @@ frees a symbol. Only an extension, which has to read names, gets them.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from importlib.resources import files
@@ -41,10 +42,20 @@ class Outcome(Generic[Reading]):
 class Mode(NamedTuple):
     """How to search, in the words of clingo's options."""
 
-    heuristic: str = "Vsids"
+    heuristic: str = "Vsids,92"
     enum_mode: str = "auto"
     project: str = "no"
     opt_mode: str = "ignore"
+    restarts: str = "L,60"
+    del_max: str = "2000000"
+    sign_def: str = "asp"
+    save_progress: str = "160"
+
+
+# What a new `Control` has. Setting an option costs as much as solving a small part.
+_INITIAL = Mode(opt_mode="opt")._asdict()
+_OF_SOLVE = ("enum_mode", "project", "opt_mode", "models", "solve_limit")
+_SMALL = 2000  # Characters of facts, and models, within which solving takes milliseconds.
 
 
 def encodings_folder() -> str:
@@ -54,8 +65,8 @@ def encodings_folder() -> str:
 
 @cache
 def encoding(name: str) -> str:
-    """Return the text of a shipped encoding."""
-    return Path(encodings_folder(), f"{name}.lp").read_text("utf-8")
+    """Return the rules of a shipped encoding, which thousands of parts may each have parsed."""
+    return re.sub("%.*", "", Path(encodings_folder(), f"{name}.lp").read_text("utf-8"))
 
 
 def facts(predicate: str, rows: Iterable[tuple[Any, ...]] | Iterable[int]) -> str:
@@ -95,7 +106,8 @@ class Program:
             extension.ground(self._control, messages)
         else:
             self._control.ground([("base", [])])
-        self._settings: dict[str, str] = {}
+        self._small = len(instance) < _SMALL and not extension
+        self._settings: dict[str, str] = _INITIAL
         self._literals: dict[str, dict[int, int]] = {}
 
     def literals(self, predicate: str) -> dict[int, int]:
@@ -129,16 +141,21 @@ class Program:
         self._configure(**mode._asdict(), models=str(min(models, 2**62)), solve_limit=limit)
         outcome: Outcome[Reading] = Outcome()
         keep = outcome.found.append
-        # A blocking solve would ignore Ctrl-C and the deadline.
-        with self._control.solve(
-            assumptions, on_model=lambda model: keep(read(model)), async_=True
-        ) as handle:
-            while not handle.wait(0.05):
-                checkpoint()
-            result = handle.get()
-            outcome.exhausted = result.exhausted
-            if result.unsatisfiable and assumptions:
-                outcome.core = handle.core()
+
+        def keep_core(core: Sequence[int]) -> None:
+            outcome.core = core
+
+        # A blocking solve ignores Ctrl-C and the deadline, but spares starting a thread.
+        if self._small and 0 < models < _SMALL:
+            result = self._control.solve(assumptions, lambda m: keep(read(m)), on_core=keep_core)
+        else:
+            with self._control.solve(assumptions, lambda m: keep(read(m)), async_=True) as handle:
+                while not handle.wait(0.05):
+                    checkpoint()
+                result = handle.get()
+                if result.unsatisfiable and assumptions:
+                    keep_core(handle.core())
+        outcome.exhausted = result.exhausted
         return outcome
 
     def costs(self) -> list[int]:
@@ -149,7 +166,7 @@ class Program:
         changed = dict(settings.items() - self._settings.items())
         if changed:
             configuration = self._control.configuration
-            solve = configuration.solve
+            solve, solver = configuration.solve, configuration.solver
             for key, value in changed.items():
-                setattr(configuration.solver if key == "heuristic" else solve, key, value)
+                setattr(solve if key in _OF_SOLVE else solver, key, value)
             self._settings = settings
