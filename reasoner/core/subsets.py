@@ -8,7 +8,7 @@
 ([4, 8], 4, None)
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _BITS = 30  # As in readout.lp.
 _EFFORT = 20_000  # Conflicts for each of the cheapest sets.
+_ORDINARY = 100_000  # Characters of facts, past which a conflict costs more and fewer are allowed.
 _MINIMAL = Mode("Domain", "domRec", "project")
 # Backtracking through very many models, learnt clauses and restarts cost more than they save.
 _EVERY = Mode(
@@ -54,6 +55,7 @@ class Subsets:
         if self._packed:
             encodings = [*encodings, "readout"]
             instance += facts("_levels", [size // _BITS + 1])
+        self._effort = max(_EFFORT // 10, _EFFORT * _ORDINARY // max(_ORDINARY, len(instance)))
         self._plain = "enum" if self._packed else "ignore"
         self.program = Program(["clauses", "minimal", *encodings], instance, extension)
 
@@ -71,8 +73,12 @@ class Subsets:
         return elements
 
     def _list(self, mode: Mode, limit: int, assumptions: Sequence[int] = ()) -> Listing:
-        outcome = self.program.solve(self._read, mode, limit + 1, assumptions, _effort(limit))
+        outcome = self.program.solve(self._read, mode, limit + 1, assumptions, self._conflicts(limit))
         return Listing(outcome.found, outcome.exhausted and len(outcome.found) <= limit)
+
+    def _conflicts(self, limit: int) -> int:
+        """Return the conflicts that the solver may spend on listing so many sets."""
+        return 10 * self._effort + 20 * limit
 
     def _outside(self, elements: int) -> list[int]:
         inside = set(members(elements))
@@ -107,7 +113,12 @@ class Subsets:
     def exclude_above(self, elements: int) -> None:
         """Rule out the proper supersets of a set."""
         others = [-literal for literal in self._outside(elements)]
-        self.program.forbid(self._inside(elements), others)
+        self.program.forbid(self._inside(elements), [others])
+
+    def exclude_across(self, groups: Iterable[Iterable[int]]) -> None:
+        """Rule out the sets that have an element from each of these groups."""
+        known = self._elements
+        self.program.forbid([], [[known[e] for e in group if e in known] for group in groups])
 
     def _optimum(self, conflicts: int) -> tuple[int | None, list[int] | None]:
         """Return the cheapest set found, and its costs if it is sure that none is cheaper."""
@@ -124,7 +135,7 @@ class Subsets:
         such a bound was shown.
         """
         while True:
-            elements, costs = self._optimum(_EFFORT)
+            elements, costs = self._optimum(self._effort)
             if elements is not None and minimal:
                 elements = self.within(elements)
             if elements is None:
@@ -142,7 +153,7 @@ class Subsets:
         """
         budget = limit
         while not self._packed and budget >= 0:
-            elements, costs = self._optimum(_effort(limit))
+            elements, costs = self._optimum(self._conflicts(limit))
             if elements is None or costs == []:
                 break
             if costs is None:
@@ -161,8 +172,3 @@ class Subsets:
         if budget < 0:
             return Listing([], False)
         return self.minimal(limit) if minimal else self.every(limit)
-
-
-def _effort(limit: int) -> int:
-    """Return the conflicts that the solver may spend on listing so many sets."""
-    return 10 * _EFFORT + 20 * limit

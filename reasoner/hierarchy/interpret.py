@@ -122,6 +122,8 @@ def _tree(hierarchy: Hierarchy, best: Iterable[int], request: Request) -> Iterat
     tiers, selection = hierarchy.tiers, set(best)
     for level in reversed(range(len(tiers) - 1)):
         tier = tiers[level]
+        if not hierarchy.declarations.levels[level]:
+            return
         selection = {member for i in selection for member in tiers[level + 1].variants[i].support}
         present = {tier.variants[i].origin for i in selection}
         try:

@@ -37,6 +37,12 @@ def chance(probability: float | None) -> str:
     )
 
 
+def times(log10_ratio: float) -> str:
+    """Write `1x`, `0.25x` or `3.10e-9x`."""
+    plain = log10_ratio > -4 or log10_ratio == -math.inf
+    return f"{10**log10_ratio:.3g}x" if plain else f"{scientific(log10_ratio)}x"
+
+
 def scientific(log10_value: float) -> str:
     """Write a positive number, which may be beyond any float, to three digits."""
     exponent = math.floor(log10_value)

@@ -51,6 +51,8 @@ class Part:
     normalised: Normalised
     log10_minimal: float | None
     """The probability of all its candidates together; the rest belongs to needless changes."""
+    log10_odds: tuple[float, ...] = (0.0,)
+    """Of each explanation against the first, which are known even where probabilities are not."""
     overlapping: bool = False
     """Some candidate is covered by two of its compact explanations."""
 

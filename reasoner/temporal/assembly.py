@@ -119,8 +119,13 @@ def _describe(network: Network, part: networks.Part, ranked: Ranked) -> Part:
         ranked.proven,
         ranked.normalised,
         minimal,
+        tuple([_odds(weight, ranked.log_weights[0]) for weight in ranked.log_weights]),
         ranked.overlapping,
     )
+
+
+def _odds(log_weight: float, best: float) -> float:
+    return 0.0 if log_weight == best else (log_weight - best) / math.log(10)
 
 
 def _merge(parts: Sequence[Part]) -> Part:

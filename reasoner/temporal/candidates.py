@@ -45,14 +45,14 @@ def pruned_search(shape: Shape, derived: Collection[int] = ()) -> Subsets:
 
     `derived` are gates that nothing constrains, whose clauses therefore hold no run.
     """
-    supports, held = [], set[int]()
+    chain_of, supports, held = chains(shape), [], set[int]()
     for i, clause in enumerate(shape.problem.clauses):
         if not derived or not any(abs(literal) in derived for literal in clause):
             if len(clause) <= _LONG:
-                supports.append(i)
+                supports += [(i, literal, chain_of.get(abs(literal), 0)) for literal in clause]
             else:
                 held.update(map(abs, clause))
-    instance = link_facts(shape.problem, shape.links) + facts("_chain", chains(shape).items())
+    instance = link_facts(shape.problem, shape.links)
     instance += facts("_support", supports) + facts("_held", held)
     return Subsets(["surprises", "needed"], instance, 2 * shape.links)
 
@@ -82,8 +82,9 @@ def list_candidates(
     if _nothing_need_change(shape):
         return Listing([0], True)
     budget = affordable(shape, limit)
-    first = search(shape.problem, shape.links).minimal(min(budget, _FEW))
-    if not first.complete and budget > _FEW:
+    few = budget if budget <= 10 * _FEW else _FEW
+    first = search(shape.problem, shape.links).minimal(few)
+    if not first.complete and budget > few:
         with suppress(Timeout):
             many = None if hopeless(budget) else _list_many(shape, budget)
             if many is not None and len(many) <= budget:

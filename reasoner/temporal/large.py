@@ -6,6 +6,7 @@ as long as clingo confirms every candidate that the wider window would cover.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import islice
@@ -13,7 +14,7 @@ from operator import or_
 
 import numpy as np
 
-from reasoner.core.bits import Floats, members
+from reasoner.core.bits import Floats, members, unpack
 from reasoner.core.ranking import best_models
 from reasoner.core.run import checkpoint
 from reasoner.core.solver.program import facts
@@ -72,15 +73,16 @@ def _loose_variables(layout: Layout) -> int:
     return int((layout.values([0])[firsts] == UNKNOWN).sum())
 
 
-def best_candidates(scale: Scale, known: Sequence[int], wanted: int) -> tuple[list[int], float]:
-    """Return about `wanted` good candidates or more, and a log-weight that no other exceeds."""
-    layout = scale.layout
-    wanted = min(wanted, _PROPOSALS)
-    found = dict.fromkeys(known)
-    fresh: set[int] = set()
+def best_candidates(scale: Scale, top: int, merging: bool, found: dict[int, None]) -> float:
+    """Add good candidates to `found`, and return a log-weight that no other exceeds.
+
+    If they are for `merging`, those that differ only in their times may end up in one box.
+    """
+    layout, top = scale.layout, min(top, _PROPOSALS)
     ceiling = math.inf
     if layout.diagram is not None:
         proposals = best_models(layout.diagram, scale.weights)
+        wanted, minimal = top * (3 if merging else 1), set()
         for batch in (wanted, 4 * wanted):
             checkpoint("looking for the likeliest candidates")
             proposed = [(w, layout.elements(history)) for w, history in islice(proposals, batch)]
@@ -90,17 +92,17 @@ def best_candidates(scale: Scale, known: Sequence[int], wanted: int) -> tuple[li
             for elements in dict.fromkeys(elements for _, elements in proposed):
                 found[smallest := judge.shrink(elements) or 0] = None
                 if smallest == elements:
-                    fresh.add(elements)
+                    minimal.add(elements)
             ceiling = proposed[-1][0] + _loose_variables(layout) * math.log(2)
-            if len(fresh) >= wanted:
+            if len(minimal) >= top:
                 break
-    if layout.diagram is None or len(found) < wanted:
+    if len(found) < top:
         checkpoint("optimising")
-        found.update((elements, None) for elements, _ in islice(_cheapest(scale), wanted))
-    return list(found), ceiling
+        found.update((elements, None) for elements in islice(_cheapest(scale, merging), top))
+    return ceiling
 
 
-def _cheapest(scale: Scale) -> Iterator[tuple[int, int | None]]:
+def _cheapest(scale: Scale, merging: bool) -> Iterator[int]:
     shape = scale.layout.shape
     costs = np.clip(np.rint(-COST_SCALE * scale.element_odds), 1, 10**5).astype(np.int64)
     literals, log_odds = rare_literals(scale.layout, scale.weights, len(scale.weights))
@@ -109,7 +111,13 @@ def _cheapest(scale: Scale) -> Iterator[tuple[int, int | None]]:
         + facts("_element_cost", enumerate(costs.tolist()))
         + facts("_literal_cost", zip(literals, prior_costs(log_odds)))
     )
-    return Subsets(["surprises", "costs"], instance, 2 * shape.links).cheapest()
+    search = Subsets(["surprises", "costs"], instance, 2 * shape.links)
+    ends = [-1, *np.flatnonzero(~unpack([shape.joins()], 2 * shape.links)[0]).tolist()]
+    for elements, _ in search.cheapest():
+        yield elements
+        if merging:  # Widening will find the same changes at other times, so look for other ones.
+            runs = (bisect_left(ends, element) for element in members(elements))
+            search.exclude_across(range(ends[i - 1] + 1, ends[i] + 1) for i in runs)
 
 
 def rare_literals(layout: Layout, weights: Floats, stop: int) -> tuple[list[int], Floats]:

@@ -65,23 +65,25 @@ def rank(task: Task) -> list[Ranked]:
     listing = Listing([], False)
     if not surely_more_than(affordable(shape, request.limit), layout):
         listing = list_candidates(shape, request.limit)
-    scales = (Scale(layout, weights) for weights in all_weights)
+    ranks: list[Ranked] = []
+    proposed: dict[int, None] = {}
     try:
         boxes = list_boxes(shape, listing, request)
-        return [
-            rank_listed(scale, listing.sets, scale.weigh(listing.sets), boxes, request)
-            if boxes
-            else _rank_large(scale, listing, request)
-            for scale in scales
-        ]
+        for weights in all_weights:
+            scale, proposed = Scale(layout, weights), {}
+            ranks.append(
+                rank_listed(scale, listing.sets, scale.weigh(listing.sets), boxes, request)
+                if boxes
+                else _rank_large(scale, listing, request, proposed)
+            )
     except Timeout:
-        if not listing.sets:
+        some = list(proposed | dict.fromkeys(listing.sets[:1000]))
+        if not some:
             raise
-        some = listing.sets[:1000]
-        return [
-            Ranked(*_top(singly(some), Scale(layout, weights).odds(some), request.top))
-            for weights in all_weights
-        ]
+        for weights in all_weights[len(ranks) :]:
+            odds = Scale(layout, weights).odds(some)
+            ranks.append(Ranked(*_top(singly(some), odds, request.top or 10)))
+    return ranks
 
 
 def list_boxes(shape: Shape, listing: Listing, request: Request) -> Cover | None:
@@ -109,12 +111,13 @@ def rank_listed(
     return _normalise(ranked, scale, request, weighed=log_weights is not None)
 
 
-def _rank_large(scale: Scale, listing: Listing, request: Request) -> Ranked:
+def _rank_large(scale: Scale, listing: Listing, request: Request, proposed: dict[int, None]) -> Ranked:
     shape, top = scale.layout.shape, request.top or 1
     merging = request.compact and bool(shape.joins())
     candidates, ceiling = listing.sets, -math.inf
     if not listing.complete:
-        candidates, ceiling = best_candidates(scale, listing.sets, top * (3 if merging else 1))
+        ceiling = best_candidates(scale, top, merging, proposed)
+        candidates = list(proposed)
     if not candidates:
         raise Unsatisfiable
     log_weights = scale.weigh(candidates)

@@ -118,14 +118,14 @@ class Program:
             self._literals[predicate] = {number: literal for number, literal in pairs if literal}
         return self._literals[predicate]
 
-    def forbid(self, literals: Sequence[int], others: Sequence[int] | None = None) -> None:
-        """Add the constraint that these literals do not all hold, with any one of some others."""
+    def forbid(self, literals: Sequence[int], groups: Iterable[Sequence[int]] = ()) -> None:
+        """Add the constraint that these literals do not all hold, along with one of each group."""
         with self._control.backend() as backend:
-            if others is not None:
-                some = backend.add_atom()
-                backend.add_weight_rule([some], 1, [(literal, 1) for literal in others])
-                literals = [*literals, some]
-            backend.add_rule([], literals)
+            body = list(literals)
+            for group in groups:
+                body.append(backend.add_atom())
+                backend.add_weight_rule(body[-1:], 1, [(literal, 1) for literal in group])
+            backend.add_rule([], body)
 
     def solve(
         self,

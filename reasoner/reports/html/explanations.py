@@ -8,7 +8,7 @@ from grammar.errors import printable
 from reasoner.reports import words
 from reasoner.reports.html import windows
 from reasoner.reports.html.view import Entry, Line, View
-from reasoner.reports.text.explanations import _headline, _remarks, _suspects
+from reasoner.reports.text.explanations import headline, small_print, suspect_lines
 from reasoner.reports.text.histories import rate_remarks
 from reasoner.reports.text.layout import Room
 from reasoner.results.explanations import Explanation, Explanations, Surprise
@@ -23,18 +23,18 @@ Item = Surprise | Place
 def explanations(result: Explanations) -> View:
     """Lay out the likeliest explanations of the whole input."""
     listed, room = result.explanations[:_RANKED], Room(full=False)
-    remarks = list(_remarks(result))
+    remarks = list(small_print(result))
     if sum(part.count != 1 for part in result.parts) > 1:
         remarks.append("The text report ranks each part's alternatives by themselves.")
     total = result.count or len(result.explanations)
     rest = words.counted(total - len(listed), "more is", "more are")
     return View(
         "What changed, and when" if result.compact else "Candidate changes",
-        _headline(result),
+        headline(result),
         list(_ranking(result, listed)),
         f"{rest.capitalize()} not shown." if total > len(listed) else "",
         windows.picture(result, listed),
-        [_suspects(result, room), *rate_remarks(result.rates, result.clock, room)],
+        [suspect_lines(result, room), *rate_remarks(result.rates, result.clock, room)],
         remarks,
     )
 

@@ -6,7 +6,7 @@ from grammar.errors import printable
 from reasoner.reports import words
 from reasoner.reports.html import levels
 from reasoner.reports.html.view import Entry, Line, View
-from reasoner.reports.text.interpretations import _branch, _remarks
+from reasoner.reports.text.interpretations import branch_lines, small_print
 from reasoner.reports.text.layout import Room
 from reasoner.reports.words import counted
 from reasoner.results.interpretations import Interpretation, Interpretations
@@ -26,7 +26,6 @@ def interpretations(result: Interpretations) -> View:
     size = counted(len(result.hypotheses), "hypothesis", "hypotheses")
     hidden = (result.count or len(result.interpretations)) - len(entries)
     rest = counted(hidden, "more is", "more are")
-    branches = [branch for branch in result.tree if branch.hypotheses or branch.unassociated]
     return View(
         "How the evidence reads",
         f"Level {result.level}: {size}, {count}.",
@@ -34,8 +33,8 @@ def interpretations(result: Interpretations) -> View:
         f"{rest.capitalize()} not shown." if hidden > 0 else "",
         levels.picture(result),
         remarks=[
-            *(" ".join(map(str.strip, _branch(branch, room))) for branch in branches),
-            *_remarks(result, room),
+            *(" ".join(map(str.strip, branch_lines(branch, room))) for branch in result.tree),
+            *small_print(result, room),
         ],
     )
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from grammar.errors import printable
 from reasoner.reports.html.canvas import CELL, Canvas, cells, shorten, shortened
 from reasoner.reports.html.view import Picture
-from reasoner.reports.text.interpretations import _score
+from reasoner.reports.text.interpretations import score
 from reasoner.reports.words import counted
 from reasoner.results.interpretations import Hypothesis, Interpretations, Level
 
@@ -124,7 +124,7 @@ def _columns(levels: Sequence[Level], chosen: Sequence[list[Hypothesis]]) -> Ite
     for level, shown, groups in zip(levels, chosen, stacks):
         y = _place(groups, y)
         name = min(_NAME, max(cells(printable(h.name)) for h in shown))
-        right = left + max(104, CELL * name + 6.6 * max(len(_score(h)) for h in shown) + 26)
+        right = left + max(104, CELL * name + 6.6 * max(len(score(h)) for h in shown) + 26)
         yield _Column(level, shown, left, right, y)
         left = right + _BETWEEN
 
@@ -149,7 +149,7 @@ def _boxes(canvas: Canvas, column: _Column, best: Collection[str]) -> None:
         box, text = ("best", "name") if hypothesis.name in best else ("node", "name plain")
         canvas.box(box, left, middle - _BOX / 2, right, middle + _BOX / 2)
         canvas.label(text, left + 8, middle, shorten(name, _NAME), whole=name)
-        canvas.label("scale", right - 7, middle, _score(hypothesis), "right")
+        canvas.label("scale", right - 7, middle, score(hypothesis), "right")
 
 
 def _supports(canvas: Canvas, below: _Column, column: _Column, best: Collection[str]) -> str:

@@ -24,7 +24,7 @@ Row = tuple[str, ...]
 def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
     """Yield the report's blocks of lines."""
     yield from steps(result, room)
-    yield paragraph(_headline(result))
+    yield paragraph(headline(result))
     best = result.explanations[0] if result.explanations else None
     crowded = best is not None and len(best.surprises) > _MANY
     if best and crowded:
@@ -38,8 +38,8 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
         title = f"Part {number} of {len(open_parts):,}" if len(open_parts) > 1 else "Alternatives"
         yield _alternatives(title, part, result, room, brief=crowded and len(open_parts) > 1)
     yield rest
-    yield _suspects(result, room)
-    yield [line for remark in _remarks(result) for line in paragraph(remark)]
+    yield suspect_lines(result, room)
+    yield [line for remark in small_print(result) for line in paragraph(remark)]
     yield from rate_remarks(result.rates, result.clock, room)
 
 
@@ -51,7 +51,8 @@ def _noun(result: Explanations) -> str:
     return "explanation" if result.compact else "candidate"
 
 
-def _headline(result: Explanations) -> str:
+def headline(result: Explanations) -> str:
+    """Say how many explanations there are."""
     if not result.explanations:
         return f"Only {counted(len(result.parts) - 1, 'part')} could be explained in time."
     best = result.explanations[0]
@@ -98,7 +99,7 @@ def _alternatives(
     rows: list[Row] = [("", "share", "")] if shares else []
     for rank, explanation in enumerate(listed):
         figure = explanation.log10_probability
-        lead = ["#" + str(rank + 1) if figure is None else percent(figure)]
+        lead = [words.times(part.log10_odds[rank]) if figure is None else percent(figure)]
         if shares and figure is not None and minimal is not None:
             lead.append(percent(min(0.0, figure - minimal)))
         body = _body(_items(explanation), first if rank else [], result.clock, room)
@@ -173,7 +174,8 @@ def _summary(result: Explanations, best: Explanation, room: Room) -> Iterator[li
     yield ["Its outages and other spells, in time order:", *table(lines), *rest]
 
 
-def _suspects(result: Explanations, room: Room) -> list[str]:
+def suspect_lines(result: Explanations, room: Room) -> list[str]:
+    """List the rare values that may have been there from the start."""
     shown, rest = room.cut(result.suspects, 20, "suspect")
     rows = [
         (
@@ -187,7 +189,8 @@ def _suspects(result: Explanations, room: Room) -> list[str]:
     )
 
 
-def _remarks(result: Explanations) -> Iterator[str]:
+def small_print(result: Explanations) -> Iterator[str]:
+    """Yield what a reader has to know about the figures."""
     parts, figures = result.parts, [p.explanations[0].log10_probability for p in result.parts]
     if any(s.probability is not None for p in parts for s in p.explanations[0].surprises):
         yield "In parentheses: that change's own probability, whichever explanation is true."
@@ -206,8 +209,8 @@ def _remarks(result: Explanations) -> Iterator[str]:
         )
     if None in figures:
         yield (
-            "Where a rank stands for a probability, the sum to divide by is out of reach or zero, "
-            "and the ranking goes by the odds."
+            "Some probabilities are unknown, since the sum to divide by is out of reach or zero. "
+            "The ranking goes by the odds, and `0.5x` is half as likely as the first."
         )
     if result.normalised != "all" and any(
         f is not None and p.normalised != "all" for p, f in zip(parts, figures)

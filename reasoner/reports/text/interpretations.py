@@ -31,8 +31,8 @@ def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
     yield _conflicts(result, room)
     if result.interpretations and result.level:
         yield _tree(result, room)
-        yield [line for branch in result.tree for line in _branch(branch, room)]
-    yield [line for remark in _remarks(result, room) for line in paragraph(remark)]
+        yield [line for branch in result.tree for line in branch_lines(branch, room)]
+    yield [line for remark in small_print(result, room) for line in paragraph(remark)]
 
 
 def _names(names: Sequence[str], room: Room, most: int = 12) -> str:
@@ -74,7 +74,8 @@ def _ranking(result: Interpretations, room: Room) -> list[str]:
     return table(rows, right=1)
 
 
-def _score(hypothesis: Hypothesis) -> str:
+def score(hypothesis: Hypothesis) -> str:
+    """Write a score, which may be beyond any float."""
     figure = hypothesis.log10_score
     return (
         f"{10**figure:.3g}"
@@ -100,7 +101,7 @@ def _hypotheses(result: Interpretations, room: Room) -> list[str]:
     ]
     rows += [
         (
-            _score(h),
+            score(h),
             words.chance(h.marginal),
             printable(h.name),
             _names(h.support, room, 6),
@@ -132,7 +133,7 @@ def _tree(result: Interpretations, room: Room) -> list[str]:
     lines = []
     while stack:
         name, twig, indent = stack.pop()
-        lines.append(f"  {twig}{printable(name)} ({_score(named[name])})")
+        lines.append(f"  {twig}{printable(name)} ({score(named[name])})")
         for i, support in enumerate(reversed(named[name].support)):
             twig, below = ("├─ ", "│  ") if i else ("└─ ", "   ")
             stack.append((support, indent + twig, indent + below))
@@ -140,7 +141,8 @@ def _tree(result: Interpretations, room: Room) -> list[str]:
     return ["Best hypothesis tree:", *shown, *rest] if lines else []
 
 
-def _branch(branch: Branch, room: Room) -> list[str]:
+def branch_lines(branch: Branch, room: Room) -> list[str]:
+    """Say how the best tree fares on one lower level."""
     verb = {True: "lies inside", False: "does not lie inside", None: "may or may not lie inside"}
     lines = [
         f"Level {branch.level}: the selection {verb[branch.agrees]} a best interpretation of its own level."
@@ -154,7 +156,8 @@ def _branch(branch: Branch, room: Room) -> list[str]:
     return lines
 
 
-def _remarks(result: Interpretations, room: Room) -> Iterator[str]:
+def small_print(result: Interpretations, room: Room) -> Iterator[str]:
+    """Yield what a reader has to know about the figures."""
     impossible = [name for level in result.levels for name in level.impossible]
     if impossible:
         yield f"Left out as impossible, since their supports cannot hold together: {_names(impossible, room)}."
