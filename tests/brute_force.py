@@ -153,28 +153,36 @@ class World:
             for code in minimal
         }
 
-    def compact(self, candidates):
-        """Map each maximal set of windows to the candidates that it covers."""
-        relevant = self.relevant()
+    @cached_property
+    def times(self):
+        return self.relevant()
+
+    def picks(self, box):
+        """Return each way to pick a stretch between consecutive relevant times in each window."""
 
         def stretches(window):
             if isinstance(window, int):
                 return [window]
             fluent, start, end = window
-            times = [t for t in relevant[fluent.lstrip("~")] if start <= t <= end]
+            times = [t for t in self.times[fluent.lstrip("~")] if start <= t <= end]
             return [(fluent, t, u) for t, u in itertools.pairwise(times)]
+
+        return list(map(frozenset, itertools.product(*map(stretches, box))))
+
+    def compact(self, candidates):
+        """Map each maximal set of windows to the candidates that it covers."""
 
         def around(element):
             if isinstance(element, int):
                 return [element]
             fluent, start, end = element
-            times = relevant[fluent.lstrip("~")]
+            times = self.times[fluent.lstrip("~")]
             return [(fluent, t, u) for t in times for u in times if t <= start and u >= end]
 
         boxes = {}
         for candidate in candidates:
             for box in itertools.product(*map(around, candidate)):
-                picks = list(map(frozenset, itertools.product(*map(stretches, box))))
+                picks = self.picks(box)
                 if all(pick in candidates and len(pick) == len(box) for pick in picks):
                     boxes[frozenset(box)] = frozenset(picks)
         return {

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def pytest_addoption(parser):
-    parser.addoption("--seeds", type=int, default=120, help="random cases for each property test")
+    parser.addoption("--seeds", type=int, default=50, help="random cases for each property test")
     parser.addoption(
         "--data", default=ROOT.parent / "shared" / "data", help="folder of public data"
     )

@@ -130,11 +130,15 @@ def test_long_query_intervals_equal_written_out_ones(seeds, monkeypatch):
             assert answer.verdict in (None, world.verdict(query)), (world.text(), show(query))
 
 
-@pytest.mark.parametrize("wide", [False, True])
-@pytest.mark.parametrize("compact", [False, True])
-def test_routes_for_large_parts_tell_the_truth(seeds, monkeypatch, wide, compact):
+@pytest.mark.parametrize(
+    "route", ["narrow", "wide", "narrow compact", "wide compact", "long story compact"]
+)
+def test_routes_for_large_parts_tell_the_truth(seeds, monkeypatch, route):
+    compact = "compact" in route
+    if "story" in route:
+        monkeypatch.setattr("reasoner.temporal.stories.LONG", -1)
     monkeypatch.setattr("reasoner.temporal.ranked.surely_more_than", lambda limit, layout: True)
-    if wide:
+    if "wide" in route:
         monkeypatch.setattr(weighing.Layout, "diagram", None)
     for world in consistent(seeds, extras=True, edges=True):
         expected = exact(world, compact)
@@ -143,34 +147,16 @@ def test_routes_for_large_parts_tell_the_truth(seeds, monkeypatch, wide, compact
         found = {key(e): e.probability for e in result.explanations}
         if not compact:
             assert set(found) == set(expected), world.text()
-        covers = world.compact(world.candidates())
+        each = exact(world, False)
         for box, probability in found.items():
-            assert box in covers or not compact or box not in expected and wider(box, covers), (
-                world.text()
-            )
-            if probability is not None and box in expected:
-                assert probability == approx(expected[box]), world.text()
+            picks = world.picks(box)
+            assert set(picks) <= set(each), world.text()
+            assert probability in (None, approx(sum(map(each.get, picks)))), world.text()
         best = reasoner.explain(world.text(), top=1, candidates=not compact)
         if best.proven:
             assert expected[key(best.explanations[0])] == approx(max(expected.values())), (
                 world.text()
             )
-
-
-def wider(box, covers):
-    def inside(x, y):
-        return x == y or (
-            not isinstance(x, int)
-            and not isinstance(y, int)
-            and x[0] == y[0]
-            and y[1] <= x[1]
-            and x[2] <= y[2]
-        )
-
-    return any(
-        len(other) == len(box) and all(any(inside(x, y) for y in other) for x in box)
-        for other in covers
-    )
 
 
 @KINDS
