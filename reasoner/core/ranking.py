@@ -97,10 +97,13 @@ class _Path(NamedTuple):
     losses: Floats
 
 
-def best_models(diagram: Diagram, weights: Floats) -> Iterator[tuple[float, Bools]]:
+def best_models(
+    diagram: Diagram, weights: Floats, branching: float = math.inf
+) -> Iterator[tuple[float, Bools]]:
     """Yield the models of positive weight, heaviest first, as a log-weight and each variable's value.
 
-    As in Eppstein's k shortest paths, a path is the best one with some sidetracks.
+    As in Eppstein's k shortest paths, a path is the best one with some sidetracks. Only
+    the first `branching` paths are branched from, so 1 gives the best and its single departures.
     """
     tables = diagram.tables(weights)
     below = backwards(diagram, tables, np.maximum)
@@ -137,7 +140,8 @@ def best_models(diagram: Diagram, weights: Floats) -> Iterator[tuple[float, Bool
     while True:
         yield weight, np.append(path.values, True)[position]
         checkpoint()
-        offer(weight, path, start + np.argsort(path.losses[start:], kind="stable"))
+        if (branching := branching - 1) >= 0:
+            offer(weight, path, start + np.argsort(path.losses[start:], kind="stable"))
         if not heap:
             return
         negated, _, parent_weight, parent, sidetracks = heappop(heap)

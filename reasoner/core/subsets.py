@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _BITS = 30  # As in readout.lp.
 _EFFORT = 20_000  # Conflicts for each of the cheapest sets.
 _ORDINARY = 100_000  # Characters of facts, past which a conflict costs more and fewer are allowed.
+_TIES = 5000  # Optimal sets that are worth listing before it is known that they are minimal.
 _MINIMAL = Mode("Domain", "domRec", "project")
 # Backtracking through very many models, learnt clauses and restarts cost more than they save.
 _EVERY = Mode(
@@ -73,7 +74,9 @@ class Subsets:
         return elements
 
     def _list(self, mode: Mode, limit: int, assumptions: Sequence[int] = ()) -> Listing:
-        outcome = self.program.solve(self._read, mode, limit + 1, assumptions, self._conflicts(limit))
+        outcome = self.program.solve(
+            self._read, mode, limit + 1, assumptions, self._conflicts(limit)
+        )
         return Listing(outcome.found, outcome.exhausted and len(outcome.found) <= limit)
 
     def _conflicts(self, limit: int) -> int:
@@ -145,6 +148,17 @@ class Subsets:
                 self._inside(elements) + ([] if minimal else self._outside(elements))
             )
 
+    def _ties(self, limit: int) -> Listing:
+        """List all sets of the least cost, or more than `limit` of them."""
+
+        def read(model: Model) -> int | None:
+            return self._read(model) if model.optimality_proven else None
+
+        mode = Mode(project="project", opt_mode="optN")
+        outcome = self.program.solve(read, mode, limit + 1, conflicts=self._conflicts(limit))
+        sets = [elements for elements in outcome.found if elements is not None]
+        return Listing(sets, outcome.exhausted and len(sets) <= limit)
+
     def optimal(self, limit: int, minimal: bool = True) -> Listing:
         """List those of the minimal sets, or of all, that an extension's `#minimize` keeps.
 
@@ -158,10 +172,14 @@ class Subsets:
                 break
             if costs is None:
                 return Listing([], False)
-            bounded = ",".join(map(str, ["enum", *costs]))
+            listing = self._ties(min(limit, _TIES) if minimal else limit)
             if not minimal:
-                return self._list(_EVERY._replace(opt_mode=bounded), limit)
-            listing = self._list(_MINIMAL._replace(opt_mode=bounded), limit)
+                return listing
+            if (
+                not listing.complete
+            ):  # Perhaps needless elements cost nothing, and multiply the ties.
+                bounded = ",".join(map(str, ["enum", *costs]))
+                listing = self._list(_MINIMAL._replace(opt_mode=bounded), limit)
             smallest = [self.within(elements) or 0 for elements in listing.sets]
             kept = [elements for elements, own in zip(listing.sets, smallest) if elements == own]
             if kept or not listing.complete:

@@ -155,7 +155,7 @@ class RowSource:
         self.has_comments = False
         self._rows: list[list[str]] = []
         keys: dict[object, None] = {}
-        keyed = False
+        keyed, triples = False, True
         for line, given in enumerate(rows, 1):
             if line % 4096 == 0:
                 checkpoint()
@@ -175,6 +175,9 @@ class RowSource:
                 )
             else:
                 self._rows.append(list(map(_written, row)))
+                triples = triples and len(row) == 3 and _name_and_value(row[1], row[2])
+        if triples and not keyed:  # The types tell what the text would not, for a name like `up`.
+            keyed, keys = True, dict.fromkeys(["time", "name", "value"])
         self.header = list(map(_written, keys)) if keyed else None
         for cells in self._rows:
             cells += [""] * (len(keys) - len(cells))
@@ -191,6 +194,10 @@ class RowSource:
         text = ", ".join(cells)
         offset = sum(len(cell) + 2 for cell in cells[:column])
         return Place(self.file, line, 1, text, min(offset, len(text)))
+
+
+def _name_and_value(name: object, value: object) -> bool:
+    return isinstance(name, str) and isinstance(value, bool | np.bool_)
 
 
 def _written(cell: object) -> str:

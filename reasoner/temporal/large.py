@@ -32,6 +32,7 @@ COST_SCALE = 20
 _COLD = 200.0  # A cost so high that only the cheapest histories add anything to a sum.
 _SMALL = 60  # Links, up to which trying to list the candidates costs less than bounding them.
 _PROPOSALS = 10_000
+_LEADERS = 30  # The best candidates, whose supersets are skipped without asking clingo.
 _CHECKS = 10**6  # Literals that may be revisited to widen the windows of one part.
 _REACH = 2000  # Elements, beyond the candidates' own, that their windows may take in.
 
@@ -90,13 +91,16 @@ def best_candidates(scale: Scale, top: int, merging: bool, found: dict[int, None
                 break
             judge = Judge(layout.shape, reduce(or_, (elements for _, elements in proposed)))
             for elements in dict.fromkeys(elements for _, elements in proposed):
+                if any(other & elements == other for other in islice(found, _LEADERS)):
+                    continue
                 found[smallest := judge.shrink(elements) or 0] = None
                 if smallest == elements:
                     minimal.add(elements)
             ceiling = proposed[-1][0] + _loose_variables(layout) * math.log(2)
             if len(minimal) >= top:
                 break
-    if len(found) < top:
+    # Where each history is one candidate, what the diagram has not proposed yet is negligible.
+    if len(found) < (1 if merging and layout.diagram and not _loose_variables(layout) else top):
         checkpoint("optimising")
         found.update((elements, None) for elements in islice(_cheapest(scale, merging), top))
     return ceiling

@@ -8,11 +8,12 @@ import numpy as np
 
 from reasoner.core.bits import Floats
 from reasoner.core.parts import Unsatisfiable
-from reasoner.core.ranking import heaviest
+from reasoner.core.ranking import best_models, heaviest
 from reasoner.core.subsets import Listing
 from reasoner.core.sums import log_sum
 from reasoner.errors import Timeout
 from reasoner.results.explanations import Normalised
+from reasoner.temporal import stories
 from reasoner.temporal.candidates import affordable, list_candidates
 from reasoner.temporal.compaction import Box, Cover, compact, cover, singly, windows
 from reasoner.temporal.large import best_candidates, surely_more_than, widen
@@ -111,9 +112,13 @@ def rank_listed(
     return _normalise(ranked, scale, request, weighed=log_weights is not None)
 
 
-def _rank_large(scale: Scale, listing: Listing, request: Request, proposed: dict[int, None]) -> Ranked:
+def _rank_large(
+    scale: Scale, listing: Listing, request: Request, proposed: dict[int, None]
+) -> Ranked:
     shape, top = scale.layout.shape, request.top or 1
     merging = request.compact and bool(shape.joins())
+    if merging and not listing.complete and (story := _rank_stories(scale, request)):
+        return story
     candidates, ceiling = listing.sets, -math.inf
     if not listing.complete:
         ceiling = best_candidates(scale, top, merging, proposed)
@@ -144,6 +149,27 @@ def _rank_large(scale: Scale, listing: Listing, request: Request, proposed: dict
         overlapping=len(boxes.covered) > len(candidates),
     )
     return _normalise(ranked, scale, request, weighed)
+
+
+def _rank_stories(scale: Scale, request: Request) -> Ranked | None:
+    """Rank a narrow part whose likeliest history is a long story."""
+    layout = scale.layout
+    if layout.diagram is None or layout.shape.links <= stories.LONG:
+        return None
+    _, history = next(best_models(layout.diagram, scale.weights), (0.0, None))
+    if history is None or layout.elements(history).bit_count() <= stories.LONG:
+        return None
+    found = stories.Stories(scale)
+    found.find(layout.diagram, min(request.top or 1, 100))
+    seed_weights = scale.weigh(found.seeds)
+    if seed_weights is None:
+        return None
+    boxes, log_weights = found.boxes(), seed_weights + found.log_gains()
+    best = heaviest(log_weights, boxes, None)
+    ranked = Ranked(
+        [boxes[i] for i in best], log_weights[best].tolist(), overlapping=found.overlapping()
+    )
+    return _normalise(ranked, scale, request, weighed=True)
 
 
 def _top(boxes: Cover, log_weights: Floats, top: int | None) -> tuple[list[Box], list[float]]:

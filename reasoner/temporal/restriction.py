@@ -4,6 +4,8 @@ Points joined by links that cannot change become one variable, so however long a
 left to solve is about as large as the set of elements allowed.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from reasoner.core.bits import bitset, members, unpack
@@ -15,10 +17,10 @@ from reasoner.temporal.network import Shape
 class Restriction:
     """The histories of a part whose elements are among those `allowed`.
 
-    Given a list of literals as `exactly`, they have all those elements, and those literals hold.
+    Given some literals as `exactly`, they have all those elements, and those literals hold.
     """
 
-    def __init__(self, shape: Shape, allowed: int, exactly: list[int] | None = None) -> None:
+    def __init__(self, shape: Shape, allowed: int, exactly: Iterable[int] | None = None) -> None:
         size, clauses, _ = shape.problem
         falls, rises = unpack([allowed], 2 * shape.links)[0].reshape(2, -1)
         x, y = shape.pair_array()[: shape.links].T

@@ -148,8 +148,7 @@ class Scale:
             return None
 
     def _conditioned(self, candidate: int, values: Values) -> float:
-        known = np.flatnonzero(values != UNKNOWN)
-        rest = Restriction(self.layout.shape, candidate, (known * (2 * values[known] - 1)).tolist())
+        rest = Restriction(self.layout.shape, candidate, true_literals(values))
         fixed = (np.abs(rest.pairs) == TRUE).all(axis=1)
         x, y = (rest.pairs[fixed] == TRUE).view(np.int8).T
         log_weight = float(self.weights[fixed, x, y].sum())
@@ -161,6 +160,12 @@ class Scale:
                 self._totals[key] = Sums(Diagram(piece.problem), weights).log_total
             log_weight += self._totals[key]
         return log_weight
+
+
+def true_literals(values: Values) -> set[int]:
+    """Return the literals that one column of values makes true."""
+    known = np.flatnonzero(values != UNKNOWN)
+    return set((known * (2 * values[known] - 1)).tolist())
 
 
 def _constant(literals: Ints) -> Values:

@@ -6,18 +6,15 @@ True
 
 import difflib
 import os
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from pathlib import Path
 
 import clingo
 from clingo import ast
 from clingo.ast import ASTType
 
-from grammar.errors import InputError, Place
-from reasoner.core.solver.program import encodings_folder, quote
-
-READY = ("fewest", "latest", "penalty")
+from grammar.errors import InputError
+from reasoner.core.solver.files import Files
+from reasoner.core.solver.program import quote
 
 Vocabulary = Mapping[str, tuple[str, ...]]
 """For each predicate that rules may read, what each of its arguments is."""
@@ -31,7 +28,6 @@ _IGNORED = (
     ASTType.ProjectSignature,
     ASTType.Comment,
 )
-_MESSAGE = re.compile(r"(.*?):(\d+):(\d+)[-:\d]*: (?:error|info|warning|note): (.*)", re.DOTALL)
 
 
 class Extension:
@@ -47,12 +43,8 @@ class Extension:
         names: Mapping[str, Collection[str]],
     ) -> None:
         self._vocabulary, self._names = vocabulary, names
-        self._statements = [
-            statement
-            for source in sources
-            for statement in _parse(source)
-            if statement.ast_type not in _IGNORED
-        ]
+        self._files = Files(sources)
+        self._statements = [s for s in self._files.statements if s.ast_type not in _IGNORED]
         self.optimises = any(s.ast_type == ASTType.Minimize for s in self._statements)
         self.notices: dict[str, None] = {}
         self._reads: set[tuple[str, str | None]] = set()
@@ -74,9 +66,9 @@ class Extension:
                     builder.add(statement)
             control.ground([("base", [])])
         except RuntimeError as failure:
-            raise _error([*messages, str(failure)]) from None
+            raise self._files.error([*messages, str(failure)]) from None
         for message in messages:
-            error = _error([message])
+            error = self._files.error([message])
             if error.place and "does not occur in any rule head" in message:
                 known = ", ".join(f"{p}/{len(sorts)}" for p, sorts in self._vocabulary.items())
                 raise InputError(error.message, error.place, f"define it, or use one of {known}")
@@ -85,21 +77,29 @@ class Extension:
 
     def _check(self, statement: ast.AST) -> None:
         if statement.ast_type == ASTType.Script:
-            raise InputError("an extension cannot run scripts", _place(statement), "use rules")
+            raise InputError(
+                "an extension cannot run scripts", self._files.place(statement), "use rules"
+            )
         if statement.ast_type == ASTType.Program and statement.name != "base":
-            raise InputError("only `#program base` is grounded", _place(statement), "remove it")
+            raise InputError(
+                "only `#program base` is grounded", self._files.place(statement), "remove it"
+            )
         for plain in statement.unpool():
             for atom in _defined(plain):
                 if len(self._vocabulary.get(atom.name, "")) == len(atom.arguments) > 0:
                     hint = "rule out what you do not want with a constraint, `:- ...`"
-                    raise InputError(f"`{atom.name}` may be read, not defined", _place(atom), hint)
+                    raise InputError(
+                        f"`{atom.name}` may be read, not defined", self._files.place(atom), hint
+                    )
             for atom in _atoms(plain):
                 self._check_atom(atom)
 
     def _check_atom(self, atom: ast.AST) -> None:
         if atom.name.startswith("_"):
             hint = "choose a name that starts with a letter"
-            raise InputError("names that start with `_` are internal", _place(atom), hint)
+            raise InputError(
+                "names that start with `_` are internal", self._files.place(atom), hint
+            )
         sorts = self._vocabulary.get(atom.name, ())
         if not sorts or len(sorts) != len(atom.arguments):
             return
@@ -113,54 +113,30 @@ class Extension:
         written = self._constants.get(str(term), term)
         symbol = written.symbol if written.ast_type == ASTType.SymbolicTerm else None
         if sort == "value" and str(written) not in ("true", "false"):
-            raise InputError(f"`{term}` is not a value", _place(term), "write `true` or `false`")
+            raise InputError(
+                f"`{term}` is not a value", self._files.place(term), "write `true` or `false`"
+            )
         if sort not in self._names:
-            if sort != "value" and symbol is not None and symbol.type != clingo.SymbolType.Number:
+            if (
+                sort in ("time", "line")
+                and symbol is not None
+                and symbol.type != clingo.SymbolType.Number
+            ):
                 hint = "write a number; on a clock, find it with `stamp(T, Text)`"
-                raise InputError(f"`{term}` is not a {sort}", _place(term), hint)
+                raise InputError(f"`{term}` is not a {sort}", self._files.place(term), hint)
             return None
         if symbol is None or symbol.type != clingo.SymbolType.String:
             hint = f"write `{quote(str(term))}`"
-            raise InputError(f"a {sort} is named by a string", _place(term), hint)
+            raise InputError(f"a {sort} is named by a string", self._files.place(term), hint)
         name = str(symbol.string)
         if name not in self._names[sort]:
             close = difflib.get_close_matches(name, self._names[sort], 1, 0)
             raise InputError(
                 f"the input has no {sort} `{name}`",
-                _place(term),
+                self._files.place(term),
                 f"did you mean `{quote(close[0])}`?" if close else "remove this rule",
             )
         return name
-
-
-def _parse(source: str | os.PathLike[str]) -> list[ast.AST]:
-    if source in READY:
-        source = Path(encodings_folder(), f"{source}.lp")
-    statements: list[ast.AST] = []
-    messages: list[str] = []
-    try:
-        text = Path(source).read_text("utf-8-sig")
-    except (OSError, ValueError) as failure:
-        reason = getattr(failure, "strerror", None) or "it is not UTF-8 text"
-        hint = f"give the path of an .lp file, or one of: {', '.join(READY)}"
-        raise InputError(f"cannot read `{source}`: {reason}", None, hint) from None
-    _check_characters(text, os.fspath(source))
-    try:
-        ast.parse_files(
-            [os.fspath(source)], statements.append, logger=lambda _, m: messages.append(m)
-        )
-    except RuntimeError as failure:
-        raise _error([*messages, str(failure)]) from None
-    return statements
-
-
-def _check_characters(text: str, file: str) -> None:
-    """Refuse what clingo's lexer would report byte by byte, which its Python binding cannot decode."""
-    for match in re.finditer(r'"(?:[^"\\\n]|\\.)*"|%\*(?s:.*?)\*%|%.*|([^\x01-\x7f])', text):
-        if match[1]:
-            place = Place(file, 1, 1, text, match.start())
-            hint = "outside strings and comments, ASP is plain ASCII"
-            raise InputError(f"unexpected `{match[1]}`", place, hint)
 
 
 def _atoms(node: ast.AST) -> Iterator[ast.AST]:
@@ -190,31 +166,3 @@ def _defined(statement: ast.AST) -> Iterator[ast.AST]:
                 element = element.literal
             if element.ast_type == ASTType.Literal and element.sign == ast.Sign.NoSign:
                 yield from _atoms(element)
-
-
-def _place(node: ast.AST) -> Place:
-    begin = node.location.begin
-    return _located(begin.filename, begin.line, begin.column)
-
-
-def _located(file: str, line: int, column: int) -> Place:
-    lines = Path(file).read_bytes().split(b"\n") if os.path.isfile(file) else []
-    source = lines[line - 1].rstrip() if line <= len(lines) else b""
-    offset = len(source[: column - 1].decode(errors="ignore"))
-    return Place(file, line, 1, source.decode(errors="replace"), offset)
-
-
-def _error(messages: Sequence[str]) -> InputError:
-    """Turn the first of clingo's errors into one of ours."""
-    message = next((m for m in messages if ": error: " in m), messages[-1])
-    match = _MESSAGE.match(message)
-    if not match or match[1].startswith("<"):
-        return InputError(" ".join(message.split()))
-    text, *notes = re.split(r"\n.*?: note: ", match[4])
-    if text.startswith("unsafe"):
-        text = ", ".join(note.strip() for note in notes)
-        hint = "bind each variable by a positive atom, such as `point(V, T)`"
-    else:
-        hint = "this is clingo's message about the rule"
-    place = _located(match[1], int(match[2]), int(match[3]))
-    return InputError(" ".join(text.split()), place, hint)

@@ -15,6 +15,7 @@ from reasoner.results.explanations import Explanation, Explanations, Part, Surpr
 from reasoner.temporal.clock import Clock
 
 _MANY = 30  # Changes, past which the report leads with a summary.
+_SURE = 0.95  # In such a report, a part whose best alternative is this likely gets no table.
 _LONG = 6  # Items, past which an alternative is shown by how it differs from the first.
 
 Item = Surprise | Place
@@ -33,8 +34,21 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
     for part in result.parts:
         if part.count == 1 and _items(part.explanations[0]):
             yield _settled(part.explanations[0], result.clock, room, changes=not crowded)
-    shown, rest = room.cut(open_parts, 1000, "part")
-    for number, part in enumerate(shown, 1):
+    numbered = list(enumerate(open_parts, 1))
+    if crowded and not room.full:
+        numbered = [
+            (n, part) for n, part in numbered if (part.explanations[0].probability or 0) < _SURE
+        ]
+    shown, rest = room.cut(numbered, 1000, "part")
+    if sure := len(open_parts) - len(numbered):
+        rest.append(
+            left_out(
+                sure,
+                f"part with one alternative over {_SURE:.0%}",
+                f"parts with one alternative over {_SURE:.0%}",
+            )
+        )
+    for number, part in shown:
         title = f"Part {number} of {len(open_parts):,}" if len(open_parts) > 1 else "Alternatives"
         yield _alternatives(title, part, result, room, brief=crowded and len(open_parts) > 1)
     yield rest
