@@ -172,10 +172,22 @@ class _Part:
     @cached_property
     def _listing(self) -> Listing:
         optional, budget = self._request.optional, affordable(self._graph, self._request.limit)
+        if not self._claims and self._separate_conflicts() > math.log2(budget):
+            return Listing([], False)
         checkpoint("listing interpretations")
         search = self._search(eager=not optional)
         lister = search.minimal if self._claims and not optional else search.every
         return self._graph.unflip(lister(budget))
+
+    def _separate_conflicts(self) -> int:
+        """Count some conflicts that do not touch each other. Each doubles the interpretations."""
+        count, used = 0, set[int]()
+        for i in sorted(range(self._graph.size), key=lambda i: len(self._opponents[i])):
+            free = [j for j in self._opponents[i] if j not in used]
+            if i not in used and free:
+                used.update(self._opponents[i], self._opponents[free[0]])
+                count += 1
+        return count
 
     @cached_property
     def _diagram(self) -> tuple[Diagram, int] | None:
@@ -240,7 +252,11 @@ class _Part:
                 found.append(left_out)
                 if least is not None:
                     ceiling = np.maximum(finite, 0).sum() - least / scale
-        sets = {*self._graph.unflip(Listing(found, False)).sets, *self._listing.sets}
+        sets = {
+            *self._graph.unflip(Listing(found, False)).sets,
+            *self._listing.sets,
+            self.greedy(scores),
+        }
         reading = read_listed(Listing(sorted(sets), False), scores, top)
         # Costs are rounded to 24 bits, so this holds to seven digits or so.
         proven = (

@@ -24,7 +24,9 @@ DEFAULT_LIMIT = 250_000
 """Candidates that may be listed for one part."""
 
 _ORDINARY = 500  # The size of part up to which a candidate is one unit of work.
+_FIRST = 100
 _FEW = 1000
+_TINY = 3
 _SAMPLE = 200
 _LONG = 24  # Pruning by a clause costs the square of its length.
 
@@ -67,9 +69,14 @@ def chains(shape: Shape) -> dict[int, int]:
     return first
 
 
-def affordable(shape: Shape, limit: int) -> int:
-    """Return how many candidates `limit` pays for, since those of a larger part cost more."""
-    return max(min(limit, 100), limit * _ORDINARY // max(_ORDINARY, shape.size()))
+def affordable(shape: Shape, limit: int, tiny: bool = True) -> int:
+    """Return how many candidates `limit` pays for, since those of a larger part cost more.
+
+    If they are `tiny`, as when any one of thousands of components may be to blame, it pays for
+    one for each link.
+    """
+    each_link = shape.links + 1 if tiny and shape.links <= limit // 20 else 0
+    return max(min(limit, _FIRST), each_link, limit * _ORDINARY // max(_ORDINARY, shape.size()))
 
 
 def list_candidates(
@@ -81,15 +88,19 @@ def list_candidates(
     """
     if _nothing_need_change(shape):
         return Listing([0], True)
-    budget = affordable(shape, limit)
-    few = budget if budget <= 10 * _FEW else _FEW
-    first = search(shape.problem, shape.links).minimal(few)
-    if not first.complete and budget > few:
-        with suppress(Timeout):
-            many = None if hopeless(budget) else _list_many(shape, budget)
+    plain = search(shape.problem, shape.links)
+    found = plain.minimal(min(limit, _FIRST))
+    budget = affordable(shape, limit, all(s.bit_count() <= _TINY for s in found.sets))
+    if found.complete or budget <= _FIRST:
+        return found
+    with suppress(Timeout):
+        if not hopeless(budget):
+            few = budget if budget <= 15 * _FEW else _FEW
+            found = plain.minimal(few)
+            many = None if found.complete or few == budget else _list_many(shape, budget)
             if many is not None and len(many) <= budget:
                 return Listing(many, True)
-    return first
+    return found
 
 
 def _nothing_need_change(shape: Shape) -> bool:

@@ -26,7 +26,7 @@ from reasoner.temporal.scenario import Assertion, Scenario
 from reasoner.temporal.series import Series
 from reasoner.temporal.templates import FIRST_ATOM, Template, asserted, valued
 
-MAX_EXPANSION = 500_000
+MAX_EXPANSION = 200_000
 """Names times steps, over all the intervals that have to be written out."""
 
 _SHORT = 64  # Steps up to which a query's interval is simply written out.

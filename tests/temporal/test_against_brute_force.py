@@ -161,6 +161,7 @@ def test_routes_for_large_parts_tell_the_truth(seeds, monkeypatch, route):
 
 @KINDS
 def test_pruned_listing_equals_direct_listing(seeds, monkeypatch, kind):
+    monkeypatch.setattr(candidates, "_FIRST", 0)
     monkeypatch.setattr(candidates, "_FEW", 0)
     for world in consistent(seeds, **kind):
         result = reasoner.explain(world.text(), top=None, candidates=True)

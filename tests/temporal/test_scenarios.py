@@ -217,5 +217,5 @@ def test_errors_in_queries(text, formula, message):
     "formula", ["[0, 1000000] a | b", "~[0, 1000000] a", "[0, 1000000] a @ 0.9"]
 )
 def test_other_long_intervals_are_refused(formula):
-    with pytest.raises(LimitError, match="the limit is 500,000"):
+    with pytest.raises(LimitError, match="the limit is 200,000"):
         reasoner.count(formula)

@@ -97,7 +97,7 @@ class Program:
         checkpoint()
         messages: list[str] = []
         self._control = clingo.Control(
-            ["--opt-strategy=usc,oll,disjoint,succinct,stratify"],
+            ["--opt-strategy=usc,oll,stratify"],
             logger=lambda _code, message: messages.append(message),
         )
         self._control.enable_cleanup = False

@@ -68,7 +68,7 @@ def _noun(result: Explanations) -> str:
 def headline(result: Explanations) -> str:
     """Say how many explanations there are."""
     if not result.explanations:
-        return f"Only {counted(len(result.parts) - 1, 'part')} could be explained in time."
+        return "Not every part was explained. Those that were follow."
     best = result.explanations[0]
     figure = best.log10_probability
     if result.count == 1:
