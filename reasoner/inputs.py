@@ -16,7 +16,7 @@ from grammar.syntax import Statement
 from reasoner.core.run import checkpoint
 from reasoner.errors import LimitError
 from reasoner.logs.options import LogOptions
-from reasoner.temporal.series import Log
+from reasoner.series import Log
 
 MAX_BYTES = 2**28
 """In one file."""

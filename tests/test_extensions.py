@@ -108,7 +108,7 @@ def test_included_files_keep_their_own_lines(rules, tmp_path):
     (tmp_path / "other.lp").write_text('#include "my.lp".\n:- surprise("a", _, _, _).')
     assert kept(CHOICE, rules('#include "other.lp".')) == ["bcd", "bce"]
     (tmp_path / "other.lp").write_text("\n\n:- nonsense.")
-    with pytest.raises(InputError, match="other.lp:3:4"):
+    with pytest.raises(InputError, match=r"other\.lp:3:4"):
         kept(CHOICE, "fewest", rules('#include "other.lp".'))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import reasoner
+from reasoner.clock import Clock
 from reasoner.inputs import Rows
 from reasoner.reports.html.axis import Axis
 from reasoner.results.explanations import Count
@@ -121,7 +122,9 @@ def test_names_stay_text(name):
 
 
 def test_control_characters_are_spelled_out():
-    result = Timeline(fluents={"a\x00\x1b\u202e": (Marginal(0, 0.5),)}, notices=("\x07",))
+    result = Timeline(
+        clock=Clock(), fluents={"a\x00\x1b\u202e": (Marginal(0, 0.5),)}, notices=("\x07",)
+    )
     html = result.to_html()
     assert html.replace("\n", "").isprintable()
     assert Page(html).texts("text", "name") == [r'"a\x00\x1b\u202e"']
@@ -247,7 +250,7 @@ def test_a_result_cut_short_says_so():
     for result in (
         replace(reasoner.explain(CATS), explanations=(), count=None),
         replace(reasoner.interpret(FIGURE1), interpretations=(), count=None, greedy=None, tree=()),
-        Timeline(fluents={"a": ()}),
+        Timeline(clock=Clock(), fluents={"a": ()}),
     ):
         page = show(replace(result, timed_out=True))
         assert page.texts("p", "warning") == ["Incomplete: the time ran out."]

@@ -1,4 +1,4 @@
-"""What must not change an answer: names, order, executors, threads, hash seeds and earlier calls."""
+"""What must not change an answer: names, order, executors, threads, hash seeds, earlier calls."""
 
 import gc
 import os

@@ -70,7 +70,7 @@ COMMANDS = {
             "--limit",
             "--jobs",
         ),
-        'reasoner interpret -e "evidence a, b, c = 0.3; hypothesis G from a, b; hypothesis H from b, c"',
+        'reasoner interpret -e "hypothesis G weight 2; hypothesis H weight 3; conflict G, H"',
     ),
     "facts": Command(
         "print the ASP facts, headed by the clingo command that runs them",
@@ -184,7 +184,8 @@ def _main_parser() -> _Parser:
     commands = "\n".join(f"  {name:<11}{command.summary}" for name, command in COMMANDS.items())
     parser = _Parser(
         prog="reasoner",
-        description=f"Explain unpredicted change, and interpret conflicting hypotheses.\n\ncommands:\n{commands}",
+        description="Explain unpredicted change, and interpret conflicting hypotheses.\n\n"
+        f"commands:\n{commands}",
         epilog=f"example:\n  {COMMANDS['explain'].example}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -30,6 +30,8 @@ def run(argv: Sequence[str]) -> Status:
     options = arguments.parse(argv)
 
     # Imported here so that `--help` is instant, and Ctrl-C is handled while they load.
+    from concurrent.futures import BrokenExecutor
+
     from grammar.errors import printable
     from reasoner.cli import commands, watchdog, workers
     from reasoner.core.run import running
@@ -52,7 +54,7 @@ def run(argv: Sequence[str]) -> Status:
     except (Contradiction, InputError) as error:
         print(f"error: {error}", file=sys.stderr)
         return Status.BAD_INPUT if isinstance(error, InputError) else Status.CONTRADICTION
-    except MemoryError:
+    except (MemoryError, BrokenExecutor):  # The system kills a worker that runs out.
         print(
             "error: out of memory\n  = help: lower `--limit`, or explain less at a time",
             file=sys.stderr,

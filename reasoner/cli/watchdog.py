@@ -17,7 +17,7 @@ Answer = TypeVar("Answer")
 
 
 def supervise(work: Callable[[], Answer], run: Run) -> Answer:
-    """Return what `work` does, showing progress on a terminal; or raise `Timeout` and abandon it."""
+    """Return what `work` does, showing progress; or abandon it and raise `Timeout`."""
     answers: list[Answer] = []
     failures: list[BaseException] = []
     done = threading.Event()

@@ -100,7 +100,7 @@ class _Path(NamedTuple):
 def best_models(
     diagram: Diagram, weights: Floats, branching: float = math.inf
 ) -> Iterator[tuple[float, Bools]]:
-    """Yield the models of positive weight, heaviest first, as a log-weight and each variable's value.
+    """Yield the models of positive weight, heaviest first: a log-weight and each value.
 
     As in Eppstein's k shortest paths, a path is the best one with some sidetracks. Only
     the first `branching` paths are branched from, so 1 gives the best and its single departures.

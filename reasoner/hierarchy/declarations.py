@@ -130,7 +130,7 @@ class Declarations:
                     raise _error(
                         support,
                         f"has no probability, but `{show_name(hypothesis.name)}` is scored from it",
-                        f"write `evidence {show_name(support.name)} = 0.5`, or give the hypotheses weights",
+                        f"write `evidence {show_name(support.name)} = 0.5`, or use weights",
                     )
 
 

@@ -103,7 +103,7 @@ def _log_total(
             raise InputError(
                 "every interpretation scores zero, since each holds this or another zero score",
                 declarations.named[space.tier.variants[zero].origin].place,
-                "give its evidence a probability above 0, or use `--optional` to let it be left out",
+                "give its evidence a probability above 0, or use `--optional` to leave it out",
             )
     totals = [reading.log_total for reading in readings if reading.log_total is not None]
     return math.fsum(totals) if len(totals) == len(readings) else None

@@ -112,7 +112,7 @@ def _raise(
             if owner != origin and not tier.notices and as_declared(owner, support):
                 tier.notices.append(
                     f"{named[owner].place}: `{show_name(owner)}` looks like an alternative of "
-                    f"`{show_name(origin)}`; if all alternatives are written out, use `--no-alternatives`"
+                    f"`{show_name(origin)}`; if all are written out, use `--no-alternatives`"
                 )
         pairs = [(origin, support) for support, origin in kept.items()]
 

@@ -225,10 +225,11 @@ class _Part:
         reading = read_listed(
             Listing([pack(values[_FIRST:]) for _, values in models], False), scores, top
         )
-        uneven = reading.uneven or 0 != sum(
-            next(best_models(diagram, weights(np.full(len(scores), sign))))[0]
-            for sign in (1.0, -1.0)
-        )
+
+        def extreme_size(sign: int) -> float:
+            return sign * next(best_models(diagram, weights(np.full(len(scores), sign))))[0]
+
+        uneven = reading.uneven or extreme_size(1) != extreme_size(-1)
         sums = Sums(diagram, weights(scores))
         marginals = sums.marginals[_FIRST:, 1] if sums.log_total > -math.inf else None
         return reading._replace(

@@ -11,6 +11,7 @@ is gathered into columns (`table`), which are read whole (`stamps`, `observation
 from collections.abc import Iterable, Mapping, Sequence
 
 from grammar.errors import InputError, printable
+from reasoner.clock import Stamps
 from reasoner.core.run import checkpoint
 from reasoner.logs.cells import Meaning
 from reasoner.logs.events import in_order, one_per_step, only_flips
@@ -22,8 +23,7 @@ from reasoner.logs.readings import Reading, TableLog
 from reasoner.logs.sources import RowSource, Source, TextSource
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.table import Table
-from reasoner.temporal.clock import Stamps
-from reasoner.temporal.series import Log
+from reasoner.series import Log
 
 
 def read_log(text: str, file: str, options: LogOptions) -> Log:

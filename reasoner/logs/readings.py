@@ -15,12 +15,12 @@ from typing import Literal
 
 import numpy as np
 
+from reasoner.clock import Stamps
 from reasoner.core.run import checkpoint
 from reasoner.logs.cells import Meaning
 from reasoner.logs.observations import Observations
 from reasoner.logs.table import Integers
-from reasoner.temporal.clock import Stamps
-from reasoner.temporal.series import Series
+from reasoner.series import Series
 
 Reading = Literal["samples", "events", "intervals", "periods"]
 """Periods are intervals in which a name is true, and outside which it is false."""
@@ -28,7 +28,7 @@ Reading = Literal["samples", "events", "intervals", "periods"]
 
 @dataclass(frozen=True)
 class TableLog:
-    """A log that has been read: the `Log` of `reasoner.temporal.series`."""
+    """A log that has been read: the `Log` of `reasoner.series`."""
 
     file: str
     stamps: Stamps

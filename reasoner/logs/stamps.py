@@ -9,11 +9,11 @@ r"""Put times on a table's rows, and describe them for the clock.
 import numpy as np
 
 from grammar.errors import InputError
+from reasoner.clock import Stamps
 from reasoner.logs.cells import quoted
 from reasoner.logs.layout import Layout
 from reasoner.logs.table import Column, Fault, Table
 from reasoner.logs.times import UnclearOrder, read_times
-from reasoner.temporal.clock import Stamps
 
 _SERIAL_DAYS = range(36_526, 54_789)  # The years 2000 to 2049, as a spreadsheet counts days.
 _PACKED_DAYS = range(1970_01_01, 2100_01_01)

@@ -3,12 +3,12 @@
 import math
 from functools import cache, singledispatch
 
+from reasoner.clock import UNITS, Moment
 from reasoner.reports.words import digits
 from reasoner.results.base import Record, Result, Weighed
 from reasoner.results.explanations import Check, Count, Explanation, Explanations, Part, Surprise
 from reasoner.results.histories import Answers, Fit, Rates, Timeline
 from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
-from reasoner.temporal.clock import UNITS, Moment
 
 UNANSWERED: dict[str, Record] = {
     "explain": {

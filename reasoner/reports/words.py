@@ -10,8 +10,8 @@ from decimal import Decimal
 
 from grammar.errors import printable
 from grammar.printer import show_name
+from reasoner.clock import UNITS, Clock
 from reasoner.results.explanations import Surprise
-from reasoner.temporal.clock import UNITS, Clock
 
 
 def percent(log10_probability: float | None) -> str:

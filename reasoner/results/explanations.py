@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from grammar.errors import Place
+from reasoner.clock import Clock, Moment
 from reasoner.results.base import Record, Result, Weighed
 from reasoner.results.histories import Rates
-from reasoner.temporal.clock import Clock, Moment
 
 Normalised = Literal["all", "minimal", "mixed"]
 
@@ -104,7 +104,7 @@ class Explanations(Result):
     extended: bool = False
     suspects: tuple[Suspect, ...] = ()
     rates: tuple[Rates, ...] = ()
-    clock: Clock = Clock()
+    clock: Clock
     tracks: Sequence[Track] = field(default=(), compare=False)
     working: Working | None = None
 
@@ -163,7 +163,7 @@ class Check(Result):
     wider minimal explanation."""
     needless: Surprise | None = None
     """The change to spare."""
-    clock: Clock = Clock()
+    clock: Clock
 
     def records(self) -> list[Record]:
         """Return the one row."""

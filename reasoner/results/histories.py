@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from reasoner.clock import Clock, Moment
 from reasoner.results.base import Record, Result, Weighed
-from reasoner.temporal.clock import Clock, Moment
 
 Verdict = Literal["certain", "expected", "open", "unexpected", "impossible"]
 Source = Literal["given", "assumed", "estimated", "fitted", "transient"]
@@ -39,7 +39,7 @@ class Answers(Result):
 
     queries: tuple[Answer, ...]
     rates: tuple[Rates, ...] = ()
-    clock: Clock = Clock()
+    clock: Clock
 
     def records(self) -> list[Record]:
         """Return a row for each query."""
@@ -62,7 +62,7 @@ class Timeline(Result):
 
     fluents: Mapping[str, tuple[Marginal, ...]]
     rates: tuple[Rates, ...] = ()
-    clock: Clock = Clock()
+    clock: Clock
 
     def records(self) -> list[Record]:
         """Return a row for each variable and time."""
@@ -78,7 +78,7 @@ class Fit(Result):
     """Maximum-likelihood rates. It prints as statements that can be fed back in."""
 
     fluents: Mapping[str, Rates]
-    clock: Clock = Clock()
+    clock: Clock
 
     def records(self) -> list[Record]:
         """Return a row for each variable."""

@@ -37,7 +37,7 @@ def assemble(network: Network, solved: Solved, request: Request) -> Explanations
     varied.sort(key=lambda item: [s[:4] for s in item[0].explanations[0].surprises[:1]])
     parts = [part for part, _ in varied]
     only = settled.explanations[0]
-    if not parts or only.surprises or only.discarded or not -1e-12 < (_figure(only)):
+    if not parts or only.surprises or only.discarded or (only.probability or 0) < 1 - 1e-12:
         parts.insert(0, settled)
         varied.insert(0, (settled, [0.0]))
 
@@ -70,10 +70,6 @@ def working(network: Network, listed: Explanations, candidates: Explanations) ->
             for explanation in listed.explanations
         ),
     )
-
-
-def _figure(explanation: Explanation) -> float:
-    return -math.inf if explanation.log10_probability is None else explanation.log10_probability
 
 
 def _forced(network: Network, normalised: Normalised) -> Part:

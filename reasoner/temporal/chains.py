@@ -2,12 +2,14 @@
 
 >>> complete(None, 0.003, 0.001, span=10)
 Chain(p=0.25, q=0.75, eps=0.003, eps_not=0.001, source='given')
->>> np.exp(log_transitions(np.array([0.5]), np.array([0.0]), np.array([2], np.uint64))).round(9).tolist()
+>>> two_steps = log_transitions(np.array([0.5]), np.array([0.0]), np.array([2], np.uint64))
+>>> np.exp(two_steps).round(9).tolist()
 [[[1.0, 0.0], [0.75, 0.25]]]
 """
 
 import math
 import sys
+from decimal import MIN_EMIN, Context, Decimal, localcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -121,12 +123,19 @@ def log_round_trip(chain: Chain, value: bool, steps: int) -> tuple[float, float]
             stayed = -math.inf
         elif not (leave and enter):
             stayed = 0.0
-        elif steps * (leave + enter) < 1e-7:  # The difference below would cancel.
-            lapsed = math.log(math.comb(steps, 2)) + math.log(leave) + math.log(enter)
-            return lapsed, -math.exp(lapsed)
         else:
-            table = log_transitions(
-                np.array([leave]), np.array([enter]), np.array([steps], np.uint64)
-            )
-            stayed = steps * math.log1p(-leave) - float(table[0, 1, 1])
+            rates = np.array([leave]), np.array([enter])
+            either_way = log_transitions(*rates, np.array([steps], np.uint64)).item(0, 1, 1)
+            stayed = steps * math.log1p(-leave) - either_way
+            if stayed > -1e-3:  # The difference has cancelled.
+                lapsed = _log_lapsed(Decimal(leave), Decimal(enter), steps)
+                return lapsed, math.log1p(-math.exp(lapsed))
         return float(np.log(-math.expm1(stayed))), stayed
+
+
+def _log_lapsed(leave: Decimal, enter: Decimal, steps: int) -> float:
+    """Work with enough digits to hold the product of the two rates beside 1."""
+    with localcontext(Context(40 - leave.adjusted() - enter.adjusted(), Emin=MIN_EMIN)):
+        either_way = (enter + leave * (1 - leave - enter) ** steps) / (leave + enter)
+        lapsed = 1 - (1 - leave) ** steps / either_way
+    return float(lapsed.ln())

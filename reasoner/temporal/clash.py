@@ -16,11 +16,11 @@ from grammar.syntax import Parameter
 from reasoner.core.parts import Clause, Unsatisfiable, components, propagate, split
 from reasoner.core.solver.program import Program, clause_facts
 from reasoner.errors import Contradiction
+from reasoner.series import Series
 from reasoner.temporal.chains import Chain, complete
 from reasoner.temporal.grounding import Grounding
 from reasoner.temporal.points import Points
 from reasoner.temporal.scenario import Assertion, Scenario
-from reasoner.temporal.series import Series
 
 _PARAMETERS: tuple[Parameter, ...] = ("p", "eps", "eps_not")
 

@@ -43,7 +43,7 @@ class Cover(NamedTuple):
 
 
 class _Run(NamedTuple):
-    """A window of lowest elements, what its slices share, and how much of that its neighbours do."""
+    """A window of lowest elements, what its slices share, and what of that its neighbours have."""
 
     first: int
     last: int

@@ -53,8 +53,10 @@ def fit(scenario: Scenario) -> Fit:
 
 
 class _Likelihood:
-    """A function of a *position*: for each variable the log-odds of `eps` and of `eps_not`, or for a
-    transient, of `p` and nothing."""
+    """A function of a *position*.
+
+    That is, for each variable, the log-odds of `eps` and `eps_not`; for a transient, of `p` alone.
+    """
 
     def __init__(self, network: Network) -> None:
         self._network, self._points = network, network.points
@@ -108,7 +110,7 @@ class _Likelihood:
         return self._diagrams[part.shape]
 
     def start(self) -> Floats:
-        """Return a position at which change is rare between two looks, where the likelihood is steep."""
+        """Return a position where change is rare between two looks, and the likelihood steep."""
         points = self._points
         first, last = (
             np.array(points.bounds[:-1], np.int64),

@@ -22,8 +22,8 @@ from grammar.syntax import ATOM, Formula
 from reasoner.core.parts import FALSE, TRUE, Clause
 from reasoner.core.run import checkpoint
 from reasoner.errors import LimitError
+from reasoner.series import Series
 from reasoner.temporal.scenario import Assertion, Scenario
-from reasoner.temporal.series import Series
 from reasoner.temporal.templates import FIRST_ATOM, Template, asserted, valued
 
 MAX_EXPANSION = 200_000
@@ -61,14 +61,13 @@ class Unbroken(NamedTuple):
 
 
 class Grounding:
-    """Clauses, under construction. What is required under a `guard` holds only if the guard does."""
+    """Clauses under construction. What is required under a `guard` holds if the guard does."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self._numbers = count(TRUE + 1)
-        self.points: dict[str, dict[int, int]] = defaultdict(
-            lambda numbers=self._numbers: defaultdict(numbers.__next__)  # type: ignore[misc]
-        )
+        number = self._numbers.__next__
+        self.points: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(number))
         self.gate_times: dict[int, int] = {}
         self.units: list[int] = []
         self.clauses: list[Clause] = []

@@ -2,8 +2,8 @@
 
 A *link* joins a variable's values at two consecutive relevant times. An unreliable observation is a
 link too, from the constant true to the observation, which "falls" when the observation is false. Of
-a part's n links, link i falling is *element* i and link i rising is element n + i, so a candidate is
-a minimal set of elements, and a window is a run of consecutive elements.
+a part's n links, link i falling is *element* i and link i rising is element n + i, so a candidate
+is a minimal set of elements, and a window is a run of consecutive elements.
 
 >>> from grammar import parse
 >>> from reasoner.temporal.grounding import Scenario, ground

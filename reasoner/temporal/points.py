@@ -1,7 +1,7 @@
 """The relevant times of every variable, in arrays, and what the chains say about them.
 
-Each point has one 2x2 table of log-weights. It is the transition from the variable's previous point,
-or for a first point and for a transient, the prior in the row for true.
+Each point has one 2x2 table of log-weights. It is the transition from the variable's previous
+point, or for a first point and for a transient, the prior in the row for true.
 """
 
 from bisect import bisect_left, bisect_right
@@ -23,7 +23,7 @@ QUERY = Place("<query>", 0)
 """The place of what is weighed like an unreliable observation for the sake of a query."""
 
 Excuses = Callable[[str, Callable[[Chain], bool]], Sequence[int]]
-"""Given a name and a test that its chain forbids something, the guards of the statements to blame."""
+"""Given a name and a test of what a chain forbids, the guards of the statements to blame."""
 
 
 class Points:
@@ -98,7 +98,7 @@ class Points:
         return tables
 
     def first_order_weights(self, points: Ints) -> Floats:
-        """Return the paper's tables: a change weighs its rate times its gap, and staying weighs 1."""
+        """Return the paper's tables: a change weighs its rate times its gap, and staying 1."""
         p, q, eps, eps_not = self.parameters[self.owner[points]].T
         gaps, one = self.gaps(points).astype(np.float64), np.ones(len(points))
         linked = self.linked[points][:, None]

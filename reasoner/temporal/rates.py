@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from grammar import InputError, Place, show_name
 from grammar.syntax import Parameter, Rate
+from reasoner.clock import UNITS, Clock
+from reasoner.series import Series
 from reasoner.temporal.chains import Chain, complete
-from reasoner.temporal.clock import UNITS, Clock
-from reasoner.temporal.series import Series
 
 
 class RateTable:

@@ -23,13 +23,13 @@ from grammar.syntax import (
     Transient,
 )
 from grammar.words import locate
+from reasoner.clock import Clock, Stamps
 from reasoner.core.run import checkpoint
 from reasoner.results.histories import Rates
+from reasoner.series import Log, Series
 from reasoner.temporal.chains import Chain
-from reasoner.temporal.clock import Clock, Stamps
 from reasoner.temporal.definitions import Definitions
 from reasoner.temporal.rates import RateTable
-from reasoner.temporal.series import Log, Series
 
 
 class Assertion(NamedTuple):
@@ -216,10 +216,7 @@ def suggest(name: str, known: Collection[str], otherwise: str) -> str:
 
 
 def _on_integers(formula: Timed) -> bool:
-    for start, end, _ in formula.atoms:
-        if not (isinstance(start, int) and isinstance(end, int)):
-            return False
-    return True
+    return all(isinstance(start, int) and isinstance(end, int) for start, end, _ in formula.atoms)
 
 
 def _stamps(observations: Iterable[Observation]) -> list[Stamps]:

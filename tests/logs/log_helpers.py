@@ -3,9 +3,9 @@
 import pytest
 
 from grammar.errors import InputError
+from reasoner.clock import Clock
 from reasoner.logs.options import LogOptions
 from reasoner.logs.reader import read_log
-from reasoner.temporal.clock import Clock
 
 
 def read(text, **options):

@@ -7,7 +7,7 @@ import pytest
 from log_helpers import moments, notices, read, refusal, stretches
 
 from grammar.times import DAY, LAST_TIME, MINUTE, SECOND, read_time
-from reasoner.temporal.clock import Clock
+from reasoner.clock import Clock
 
 
 def column(*times):

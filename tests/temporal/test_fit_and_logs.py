@@ -50,7 +50,8 @@ def test_fit_through_disjunctions():
 
 
 def test_fitted_rates_can_be_fed_back():
-    text = "[09:00, 09:40] a; [09:41, 09:50] ~a; [09:51, 10:30] a & b; transient x; [09:00, 09:02] x; [09:03] ~x; eps(~a) = 0.2/min"
+    text = "[09:00, 09:40] a; [09:41, 09:50] ~a; [09:51, 10:30] a & b\n"
+    text += "transient x; [09:00, 09:02] x; [09:03] ~x; eps(~a) = 0.2/min"
     fitted = reasoner.fit(text)
     again = {rates.variable: rates for rates in reasoner.explain(text, str(fitted)).rates}
     for name, rates in fitted.fluents.items():
@@ -115,7 +116,7 @@ def test_a_long_report_leads_with_a_summary_and_says_what_it_cuts():
     result = reasoner.explain(Rows([(t, "a", t % 5 > 0) for t in range(1, 5002)]))
     lines = str(result).splitlines()
     assert lines[2] == "The likeliest has 2,000 changes in 1 variable:"
-    assert lines[6].split() == "a became false at 5 true again at 6".split()
+    assert lines[6].split() == ["a", "became", "false", "at", "5", "true", "again", "at", "6"]
     assert "  ... 800 more spells left out; --full prints everything" in lines
     assert "left out" not in result.to_text(full=True)
 

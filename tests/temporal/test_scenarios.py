@@ -77,6 +77,14 @@ def test_unlikely_is_not_impossible():
     )
 
 
+@pytest.mark.parametrize(("eps", "eps_not"), [(1e-300, 1e-300), (1e-3, 1e-20), (1e-12, 1e-12)])
+def test_a_brief_lapse_keeps_its_digits(eps, eps_not):
+    text = f"eps(a) = {eps}; eps(~a) = {eps_not}; [0] a; [100] a"
+    ways = sum((100 - k) * (1 - eps) ** -(k + 1) for k in range(1, 100))
+    expected = math.log10(ways) + math.log10(eps) + math.log10(eps_not)
+    assert answer(text, "<a, 0, 100>").log10_probability == approx(expected, abs=1e-6)
+
+
 def test_a_rate_of_1_keeps_its_parity_over_any_gap():
     assert answer("eps(*) = 1; [0] a", f"[{10**18 + 1}] a").verdict == "impossible"
     assert answer("eps(*) = 1; [0] a", f"[{10**18}] a").verdict == "certain"

@@ -12,8 +12,8 @@ from datetime import datetime
 from itertools import chain, count, pairwise
 
 from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND
+from reasoner.clock import Clock, Moment
 from reasoner.reports.html.canvas import Canvas
-from reasoner.temporal.clock import Clock, Moment
 
 APART = 7
 """Pixels between two marks that can be told apart."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from grammar import Place
 from grammar.errors import printable
+from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.html import windows
 from reasoner.reports.html.view import Entry, Line, View
@@ -12,7 +13,6 @@ from reasoner.reports.text.explanations import headline, small_print, suspect_li
 from reasoner.reports.text.histories import rate_remarks
 from reasoner.reports.text.layout import Room
 from reasoner.results.explanations import Explanation, Explanations, Surprise
-from reasoner.temporal.clock import Clock
 
 _RANKED = 20
 _LINES = 6  # For one explanation, or each side of its difference from the first.

@@ -6,7 +6,7 @@ from grammar.errors import printable
 from reasoner.reports import words
 from reasoner.reports.html import levels
 from reasoner.reports.html.view import Entry, Line, View
-from reasoner.reports.text.interpretations import branch_lines, small_print
+from reasoner.reports.text.interpretations import branch_lines, headline, small_print
 from reasoner.reports.text.layout import Room
 from reasoner.reports.words import counted
 from reasoner.results.interpretations import Interpretation, Interpretations
@@ -18,17 +18,11 @@ _NAMES = 8  # For one interpretation, or each side of its difference from the fi
 def interpretations(result: Interpretations) -> View:
     """Lay out the likeliest interpretations."""
     room, entries = Room(full=False), list(_ranking(result))
-    count = (
-        "an unknown number of interpretations"
-        if result.count is None
-        else counted(result.count, "interpretation")
-    )
-    size = counted(len(result.hypotheses), "hypothesis", "hypotheses")
     hidden = (result.count or len(result.interpretations)) - len(entries)
     rest = counted(hidden, "more is", "more are")
     return View(
         "How the evidence reads",
-        f"Level {result.level}: {size}, {count}.",
+        headline(result),
         entries,
         f"{rest.capitalize()} not shown." if hidden > 0 else "",
         levels.picture(result),

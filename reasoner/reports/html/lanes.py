@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
+from reasoner.clock import Clock, Moment
 from reasoner.reports import words
 from reasoner.reports.html.axis import APART, Axis
 from reasoner.reports.html.canvas import CELL, Canvas, cells, shorten, shortened
 from reasoner.reports.html.view import Picture
-from reasoner.temporal.clock import Clock, Moment
 
 MOST = 200
 """Lanes in one picture."""

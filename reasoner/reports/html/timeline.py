@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import groupby, pairwise
 
+from reasoner.clock import Clock
 from reasoner.reports.html.canvas import Point
 from reasoner.reports.html.lanes import MOST, Lanes, crowded
 from reasoner.reports.html.view import Picture, View
@@ -10,7 +11,6 @@ from reasoner.reports.text.histories import rate_remarks
 from reasoner.reports.text.layout import Room
 from reasoner.reports.words import chance, counted
 from reasoner.results.histories import Marginal, Timeline
-from reasoner.temporal.clock import Clock
 
 _WIDTH = 1096
 _BIN = 4  # Pixels.

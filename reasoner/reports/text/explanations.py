@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from grammar import Place
 from grammar.errors import printable
+from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.text.histories import rate_remarks
 from reasoner.reports.text.layout import Room, left_out, paragraph, table
 from reasoner.reports.text.steps import steps
 from reasoner.reports.words import counted, percent
 from reasoner.results.explanations import Explanation, Explanations, Part, Surprise
-from reasoner.temporal.clock import Clock
 
 _MANY = 30  # Changes, past which the report leads with a summary.
 _SURE = 0.95  # In such a report, a part whose best alternative is this likely gets no table.
@@ -151,12 +151,13 @@ def _body(items: Sequence[Item], first: Sequence[Item], clock: Clock, room: Room
 
 
 def _summary(result: Explanations, best: Explanation, room: Room) -> Iterator[list[str]]:
-    """Sum up a long explanation, and pair its changes into spells of each variable's rarer value."""
+    """Sum up a long explanation, and pair its changes into spells of the rarer value."""
     clock = result.clock
     changes = Counter(surprise.variable for surprise in best.surprises)
     variables, rest = room.cut(changes.most_common(), 10, "variable")
     rows = [(counted(count, "change"), words.name(name)) for name, count in variables]
-    head = f"The likeliest has {counted(len(best.surprises), 'change')} in {counted(len(changes), 'variable')}:"
+    total = counted(len(best.surprises), "change")
+    head = f"The likeliest has {total} in {counted(len(changes), 'variable')}:"
     yield [head, *table(rows, right=1), *rest]
 
     usual = {rates.variable: rates.p >= 0.5 for rates in result.rates}
@@ -234,4 +235,4 @@ def small_print(result: Explanations) -> Iterator[str]:
         elif result.first_order:
             yield "Probabilities are the paper's first-order figures, shared among the candidates."
         else:
-            yield "A part is too wide to sum all its histories, so its figures are shares among its candidates."
+            yield "A part is too wide to sum, so its figures are shares among its candidates."

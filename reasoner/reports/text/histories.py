@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from grammar.errors import printable
+from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.text.layout import Room, paragraph, table
 from reasoner.results.histories import Answers, Fit, Rates, Timeline
-from reasoner.temporal.clock import Clock
 
 _VERDICTS = {
     "certain": "it holds in every history",

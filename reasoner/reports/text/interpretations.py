@@ -16,16 +16,20 @@ from reasoner.results.interpretations import (
 )
 
 
-def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
-    """Yield the report's blocks of lines."""
+def headline(result: Interpretations) -> str:
+    """Say how many hypotheses and interpretations there are."""
+    size = counted(len(result.hypotheses), "hypothesis", "hypotheses")
     count = (
         "an unknown number of interpretations"
         if result.count is None
         else counted(result.count, "interpretation")
     )
-    yield [
-        f"Level {result.level}: {counted(len(result.hypotheses), 'hypothesis', 'hypotheses')}, {count}."
-    ]
+    return f"Level {result.level}: {size}, {count}."
+
+
+def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
+    """Yield the report's blocks of lines."""
+    yield [headline(result)]
     yield _ranking(result, room)
     yield _hypotheses(result, room)
     yield _conflicts(result, room)
@@ -145,7 +149,8 @@ def branch_lines(branch: Branch, room: Room) -> list[str]:
     """Say how the best tree fares on one lower level."""
     verb = {True: "lies inside", False: "does not lie inside", None: "may or may not lie inside"}
     lines = [
-        f"Level {branch.level}: the selection {verb[branch.agrees]} a best interpretation of its own level."
+        f"Level {branch.level}: the selection {verb[branch.agrees]} "
+        "a best interpretation of its own level."
     ]
     if branch.bound is not None:
         lines.append(
@@ -160,14 +165,14 @@ def small_print(result: Interpretations, room: Room) -> Iterator[str]:
     """Yield what a reader has to know about the figures."""
     impossible = [name for level in result.levels for name in level.impossible]
     if impossible:
-        yield f"Left out as impossible, since their supports cannot hold together: {_names(impossible, room)}."
+        yield f"Impossible, since their supports cannot hold together: {_names(impossible, room)}."
     if result.claims:
         yield "Hypotheses also exclude each other where their claims cannot all hold."
     if result.uneven and result.levels[-1].probabilities:
-        yield "Interpretations differ in size, and a product of probabilities favours the shorter ones."
+        yield "Interpretations differ in size, and a product of probabilities favours the shorter."
     if result.count is None and not result.timed_out:
         yield (
-            "A part is past the work budget (--limit), so there is no count and no sum to divide by. "
-            "The ranking goes by the product of scores"
+            "A part is past the work budget (--limit), so there is no count and no sum to divide "
+            "by. The ranking goes by the product of scores"
             + ("." if result.proven else ", and something unlisted may be likelier.")
         )

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.text.layout import Room, paragraph, table
 from reasoner.results.explanations import Check, Explanations, Surprise, Track
-from reasoner.temporal.clock import Clock
 
 
 def steps(result: Explanations, room: Room) -> Iterator[list[str]]:

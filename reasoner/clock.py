@@ -109,14 +109,14 @@ class Clock:
         if self.kind == "integer":
             return steps
         raw = self.origin + steps * self.step
-        moment = EPOCH + raw * MICROSECOND
-        if self.kind == "time of day":
-            return moment.time()
-        if self.kind == "date":
+        if self.kind != "date with an offset":
+            moment = EPOCH + raw * MICROSECOND
+            if self.kind == "time of day":
+                return moment.time()
             return moment.date() if self.step == DAY else moment
         latest = max(0, bisect_right(self.offsets, raw, key=lambda entry: entry[0]) - 1)
         offset = timedelta(seconds=self.offsets[latest][1])
-        return (moment + offset).replace(tzinfo=timezone(offset))
+        return (EPOCH + (raw * MICROSECOND + offset)).replace(tzinfo=timezone(offset))
 
     def text(self, moment: Moment) -> str:
         """Write a time as the input does."""

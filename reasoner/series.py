@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from grammar import Place, show_name
-from reasoner.temporal.clock import Clock, Stamps
+from reasoner.clock import Clock, Stamps
 
 
 class Series(NamedTuple):
