@@ -54,11 +54,23 @@ def answer(options: Namespace) -> Output:
     if not expired():
         checkpoint("writing the report")
     if options.json:
-        text = json.dumps(result.to_json(), check_circular=False)
+        text = _dumps(result.to_json())
     else:
         text = result.to_text(full=given.get("full") or given.get("all", False))
     page = result.to_html() if given.get("html") and not result.timed_out else None
     return Output(text, result.notices, result.timed_out, page)
+
+
+def _dumps(value: Any) -> str:
+    """Encode JSON in pieces, since one long call would keep the watchdog from running."""
+    if isinstance(value, dict):
+        items = (f"{json.dumps(key)}: {_dumps(item)}" for key, item in value.items())
+        return f"{{{', '.join(items)}}}"
+    if isinstance(value, list):
+        step = 1 if len(value) < 1000 else 1000
+        pieces = (json.dumps(value[i : i + step])[1:-1] for i in range(0, len(value), step))
+        return f"[{', '.join(pieces)}]"
+    return json.dumps(value)
 
 
 def unanswered(options: Namespace) -> Output:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from reasoner.core.run import Run
 from reasoner.errors import Timeout
 
-_GRACE = 0.45  # Seconds past the deadline in which the work may still hand in what it has.
+_GRACE = 0.35  # Seconds past the deadline in which the work may still hand in what it has.
 _QUIET = 1.0  # Seconds before progress shows.
 
 Answer = TypeVar("Answer")

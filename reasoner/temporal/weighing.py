@@ -115,7 +115,7 @@ class Scale:
         entries = 4 * np.arange(len(pairs))[:, None]
         log_weights = np.empty(len(candidates))
         for chunk in self.layout.chunks(len(candidates)):
-            checkpoint("weighing candidates")
+            checkpoint()
             values = self.layout.values(candidates[chunk])
             if known:
                 values[known[0]] = known[1][:, chunk]
