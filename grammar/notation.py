@@ -81,7 +81,8 @@ def _number(role: str) -> pp.ParserElement:
 
 
 def _either(name: str, *elements: pp.ParserElement) -> pp.ParserElement:
-    return pp.MatchFirst(elements).set_name(name)
+    # Where all fail after a space, pyparsing before 3.3 reports the first alternative's name.
+    return pp.MatchFirst([elements[0].copy().set_name(name), *elements[1:]]).set_name(name)
 
 
 def _whole(element: pp.ParserElement) -> pp.ParserElement:
@@ -139,7 +140,7 @@ _hypothesis = (
     - pp.Opt(_sign("claims") - _formula - _FORMULA_END)
 )
 _conflict = _sign("conflict", "conflict") - _name("subject") - _COMMA - _names("subject")
-_observation = _formula + _either("a connective", _sign("@") - _number("value"), _FORMULA_END)
+_observation = _formula + _either("a connective", _FORMULA_END, _sign("@") - _number("value"))
 
 STATEMENT = _whole(
     _either(

@@ -266,7 +266,7 @@ def random_timed(rng, names, horizon, depth=1):
 
 
 def random_world(seed, edges=False, extras=False):
-    """Draw a scenario. `edges` allows rates and priors of 0 and 1; `extras` allows section 3."""
+    """Draw a scenario. `edges` allows rates and priors of 0 and 1; `extras` allows the rest."""
     rng = random.Random(seed)
     size, horizon = rng.choice([(2, 5), (3, 3), (3, 4), (3, 4), (4, 2), (5, 2)])
     names = list("abcde"[:size])

@@ -118,7 +118,7 @@ def _inputs(options: Namespace) -> list[Input]:
     def file(name: str, log: bool) -> Input:
         if name == "-":
             return Text(decode(sys.stdin.buffer, "<stdin>"), "<stdin>", log)
-        return LogFile(name) if log else Path(name)
+        return LogFile(name) if log and not name.endswith(".scn") else Path(name)
 
     several = len(options.texts) > 1
     return [

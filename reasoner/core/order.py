@@ -19,13 +19,14 @@ from reasoner.core.bits import Ints
 from reasoner.core.parts import TRUE, Problem
 from reasoner.core.run import checkpoint
 
+_FEW = 18  # Variables, of which any order will do.
 _CHEAP = 2**7  # States in an average layer, below which a better order would not repay its search.
 
 
 def narrow_order(problem: Problem, suggested: Sequence[int]) -> list[int]:
     """Return an order of the problem's variables, at least as good as the suggested one."""
     best = list(suggested)
-    if 2 ** min(len(best), 64) <= 8 * _CHEAP:
+    if len(best) <= _FEW:
         return best
     edges = _edges(problem)
     cost = _cost(edges, best)

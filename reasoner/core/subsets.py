@@ -94,10 +94,16 @@ class Subsets:
         """List the minimal sets, or more than `limit` of them."""
         return self._list(_MINIMAL._replace(opt_mode=self._plain), limit)
 
-    def every(self, limit: int, inside: int = 0, allowed: int | None = None) -> Listing:
-        """List all sets from `inside` up to `allowed`, or more than `limit` of them."""
+    def every(
+        self, limit: int, inside: int = 0, allowed: int | None = None, determined: bool = False
+    ) -> Listing:
+        """List all sets from `inside` up to `allowed`, or more than `limit` of them.
+
+        It is quicker if each set is known to have one model only: if that is `determined`.
+        """
         assumptions = self._inside(inside) + ([] if allowed is None else self._outside(allowed))
-        return self._list(_EVERY._replace(opt_mode=self._plain), limit, assumptions)
+        mode = _EVERY._replace(opt_mode=self._plain, project="no" if determined else _EVERY.project)
+        return self._list(mode, limit, assumptions)
 
     def within(self, allowed: int | None = None, literal: int | None = None) -> int | None:
         """Return a subset of `allowed` that is minimal among those where `literal` holds.

@@ -176,8 +176,9 @@ class _Part:
             return Listing([], False)
         checkpoint("listing interpretations")
         search = self._search(eager=not optional)
-        lister = search.minimal if self._claims and not optional else search.every
-        return self._graph.unflip(lister(budget))
+        if self._claims and not optional:
+            return self._graph.unflip(search.minimal(budget))
+        return self._graph.unflip(search.every(budget, determined=not self._claims))
 
     def _separate_conflicts(self) -> int:
         """Count some conflicts that do not touch each other. Each doubles the interpretations."""

@@ -119,10 +119,11 @@ def _nothing_need_change(shape: Shape) -> bool:
 def _list_many(shape: Shape, budget: int) -> list[int] | None:
     pruned = pruned_search(shape)
     if _pruning_suffices(shape):
-        sets, complete = pruned.every(budget)
+        sets, complete = pruned.every(budget, determined=True)
         return sets if complete else None
+    no_priors = shape.links == len(shape.problem.pairs)  # Every chain starts from a known value.
     for cap in (budget // 50, 2 * budget, 6 * budget):
-        sets, complete = pruned.every(cap)
+        sets, complete = pruned.every(cap, determined=no_priors)
         if complete:
             return minimal_sets(sets)
         share = _share_minimal(pruned, sets)

@@ -29,7 +29,6 @@ from reasoner.temporal.weighing import Layout, Scale
 COST_SCALE = 20
 """Integer costs to the unit of log-weight. They only propose; exact weights rank."""
 
-_COLD = 200.0  # A cost so high that only the cheapest histories add anything to a sum.
 _SMALL = 60  # Links, up to which trying to list the candidates costs less than bounding them.
 _PROPOSALS = 10_000
 _LEADERS = 30  # The best candidates, whose supersets are skipped without asking clingo.
@@ -49,21 +48,23 @@ def surely_more_than(limit: int, layout: Layout) -> bool:
     spare = _loose_variables(layout) * math.log(2)
     costs = np.ones(shape.links)
     costs[shape.changes :] = 2  # So that a glitch may go either way: one discard, or two changes.
-    chain_of = chains(shape)
-    owners = np.array(
-        [chain_of[max(map(abs, pair))] for pair in shape.problem.pairs[: shape.links]]
-    )
-    for _ in range(2):
-        weights = np.zeros((len(layout.pairs), 2, 2))
-        weights[: shape.links, [0, 1], [1, 0]] = -_COLD * costs[:, None]
-        best, history = next(best_models(layout.diagram, weights), (0.0, None))
-        if history is None:
+    # A unit of cost outweighs all histories together, so it leaves the count as the remainder.
+    cold = shape.problem.size + 20.0
+    weights = np.zeros((len(layout.pairs), 2, 2))
+    for again in (False, True):
+        if again:  # One long fault may explain everything. Without it, there may be countless ways.
+            _, history = next(best_models(layout.diagram, weights))
+            changed = [element % shape.links for element in members(layout.elements(history))]
+            chain_of = chains(shape)
+            links = shape.problem.pairs[: shape.links]
+            owners = np.array([chain_of[max(map(abs, pair))] for pair in links])
+            costs[np.isin(owners, owners[changed])] *= min(shape.links, 1000)
+        weights[: shape.links, [0, 1], [1, 0]] = -cold * costs[:, None]
+        log_total = Sums(layout.diagram, weights).log_total
+        if log_total == -math.inf:
             return False
-        if Sums(layout.diagram, weights).log_total - best - spare > math.log(limit + 1):
+        if (log_total + 1) % cold - 1 - spare > math.log(limit + 1):
             return True
-        # One long fault may explain everything. Without it, there may be countless ways.
-        changed = [element % shape.links for element in members(layout.elements(history))]
-        costs[np.isin(owners, owners[changed])] *= shape.links
     return False
 
 

@@ -8,11 +8,10 @@ frees a symbol. Only an extension, which has to read names, gets them.
 [True]
 """
 
-import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from importlib.resources import files
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -60,7 +59,7 @@ _SMALL = 2000  # Characters of facts, and models, within which solving takes mil
 
 def encodings_folder() -> str:
     """Return where the shipped encodings are."""
-    return os.path.dirname(str(files("reasoner_data.encodings").joinpath("clauses.lp")))
+    return str(next(iter(import_module("reasoner_data.encodings").__path__)))
 
 
 @cache
