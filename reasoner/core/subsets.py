@@ -181,9 +181,8 @@ class Subsets:
             listing = self._ties(min(limit, _TIES) if minimal else limit)
             if not minimal:
                 return listing
-            if (
-                not listing.complete
-            ):  # Perhaps needless elements cost nothing, and multiply the ties.
+            # Perhaps needless elements cost nothing, and multiply the ties.
+            if not listing.complete:
                 bounded = ",".join(map(str, ["enum", *costs]))
                 listing = self._list(_MINIMAL._replace(opt_mode=bounded), limit)
             smallest = [self.within(elements) or 0 for elements in listing.sets]

@@ -47,7 +47,7 @@ def pruned_search(shape: Shape, derived: Collection[int] = ()) -> Subsets:
 
     `derived` are gates that nothing constrains, whose clauses therefore hold no run.
     """
-    chain_of, supports, held = chains(shape), [], set[int]()
+    chain_of, supports, held = shape.chains(), [], set[int]()
     for i, clause in enumerate(shape.problem.clauses):
         if not derived or not any(abs(literal) in derived for literal in clause):
             if len(clause) <= _LONG:
@@ -57,16 +57,6 @@ def pruned_search(shape: Shape, derived: Collection[int] = ()) -> Subsets:
     instance = link_facts(shape.problem, shape.links)
     instance += facts("_support", supports) + facts("_held", held)
     return Subsets(["surprises", "needed"], instance, 2 * shape.links)
-
-
-def chains(shape: Shape) -> dict[int, int]:
-    """Map each variable that ends a link to the first variable of its chain."""
-    first: dict[int, int] = {}
-    for x, y in shape.problem.pairs[: shape.links]:
-        start = abs(y) if abs(x) == TRUE else first.setdefault(x, x)
-        first.setdefault(abs(y), start)
-    first.pop(TRUE, None)
-    return first
 
 
 def affordable(shape: Shape, limit: int, tiny: bool = True) -> int:
@@ -86,7 +76,7 @@ def list_candidates(
 
     `hopeless` is asked, after the first few, whether there are surely more than so many.
     """
-    if _nothing_need_change(shape):
+    if shape.persists():
         return Listing([0], True)
     plain = search(shape.problem, shape.links)
     found = plain.minimal(min(limit, _FIRST))
@@ -101,19 +91,6 @@ def list_candidates(
             if many is not None and len(many) <= budget:
                 return Listing(many, True)
     return found
-
-
-def _nothing_need_change(shape: Shape) -> bool:
-    """Try the history in which every chain keeps the value that it is tied to (Proposition 5)."""
-    first = chains(shape)
-    true = {TRUE}
-    for x, y in shape.problem.pairs[: shape.links]:
-        if abs(x) == TRUE or abs(y) == TRUE:
-            true.add(first.get(abs(x * y), TRUE) * (1 if x * y > 0 else -1))
-    if any(-literal in true for literal in true):
-        return False
-    holding = {v if start in true else -v for v, start in first.items()}
-    return not any(map(holding.isdisjoint, shape.problem.clauses))
 
 
 def _list_many(shape: Shape, budget: int) -> list[int] | None:
@@ -146,7 +123,7 @@ def _pruning_suffices(shape: Shape) -> bool:
     It is so where every variable is in a chain that is tied to a constant, clauses want one value
     only of each chain, and no clause mentions a chain twice.
     """
-    chain_of = chains(shape)
+    chain_of = shape.chains()
     pairs = shape.problem.pairs[: shape.links]
     tied = {chain_of[abs(x * y)] for x, y in pairs if TRUE in (abs(x), abs(y))}
     if len(chain_of) < shape.problem.size - TRUE or not tied.issuperset(chain_of.values()):

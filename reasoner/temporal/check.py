@@ -7,6 +7,7 @@ some history, and a minimal one if each is a candidate. Unreliable observations 
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -19,12 +20,11 @@ from grammar.words import locate
 from reasoner.core.bits import bitset, members
 from reasoner.core.parts import TRUE
 from reasoner.core.run import checkpoint
-from reasoner.core.subsets import Subsets
 from reasoner.errors import LimitError
 from reasoner.results.explanations import Check, Surprise
 from reasoner.temporal.candidates import DEFAULT_LIMIT, search
 from reasoner.temporal.grounding import ground
-from reasoner.temporal.network import Network, Shape
+from reasoner.temporal.network import Network
 from reasoner.temporal.scenario import Scenario, require_known
 
 _USELESS, _FORCED = -2, -1  # In place of a part's index.
@@ -112,7 +112,7 @@ class _Checker:
         }
         points = network.forced_changes
         self._forced = dict(zip(points.tolist(), (network.literals[points] != TRUE).tolist()))
-        self._searches: dict[Shape, Subsets] = {}
+        self._search = lru_cache(16)(search)
 
     def failure(self, spans: Sequence[_Span]) -> _Failure | None:
         """Return picks that do not explain, or failing that, picks that are not minimal."""
@@ -198,8 +198,9 @@ class _Checker:
     ) -> tuple[dict[int, _Option], int | None] | None:
         """Try each way to pick within one part. Picks outside it are all alike."""
         shape = self._network.parts[part].shape
-        if shape not in self._searches:
-            self._searches[shape] = search(shape.problem, shape.links)
+        if not options and shape.persists():
+            return None
+        histories = self._search(shape.problem, shape.links)
         choices = [
             list({o.element if o.part == part else None: o for o in own}.values())
             for own in options.values()
@@ -217,7 +218,7 @@ class _Checker:
                 )
             picks = dict(zip(options, picked))
             inside = {i: option.element for i, option in picks.items() if option.part == part}
-            smallest = self._searches[shape].within(bitset(inside.values()))
+            smallest = histories.within(bitset(inside.values()))
             if smallest is None:
                 return picks, None
             unused = set(members(smallest))

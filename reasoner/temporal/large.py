@@ -1,13 +1,12 @@
-"""The best explanations of a part that has too many candidates to list.
+"""The best candidates of a part that has too many to list.
 
 The diagram of a narrow part proposes its likeliest histories, and clingo shrinks each to a
-candidate. For a wide part, clingo's optimisation proposes too. Each candidate is then widened for
-as long as clingo confirms every candidate that the wider window would cover.
+candidate. For a wide part, clingo's optimisation proposes too.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import reduce
 from itertools import islice
 from operator import or_
@@ -20,20 +19,14 @@ from reasoner.core.run import checkpoint
 from reasoner.core.solver.program import facts
 from reasoner.core.subsets import Subsets
 from reasoner.core.sums import UNKNOWN, Sums
-from reasoner.temporal.candidates import chains, link_facts
-from reasoner.temporal.compaction import Box, picks
-from reasoner.temporal.network import Shape
+from reasoner.temporal.candidates import link_facts
 from reasoner.temporal.restriction import Judge
 from reasoner.temporal.weighing import Layout, Scale
 
-COST_SCALE = 20
-"""Integer costs to the unit of log-weight. They only propose; exact weights rank."""
-
+_COST_SCALE = 20  # Integer costs to the unit of log-weight. They only propose; exact weights rank.
 _SMALL = 60  # Links, up to which trying to list the candidates costs less than bounding them.
 _PROPOSALS = 10_000
 _LEADERS = 30  # The best candidates, whose supersets are skipped without asking clingo.
-_CHECKS = 10**6  # Literals that may be revisited to widen the windows of one part.
-_REACH = 2000  # Elements, beyond the candidates' own, that their windows may take in.
 
 
 def surely_more_than(limit: int, layout: Layout) -> bool:
@@ -55,7 +48,7 @@ def surely_more_than(limit: int, layout: Layout) -> bool:
         if again:  # One long fault may explain everything. Without it, there may be countless ways.
             _, history = next(best_models(layout.diagram, weights))
             changed = [element % shape.links for element in members(layout.elements(history))]
-            chain_of = chains(shape)
+            chain_of = shape.chains()
             links = shape.problem.pairs[: shape.links]
             owners = np.array([chain_of[max(map(abs, pair))] for pair in links])
             costs[np.isin(owners, owners[changed])] *= min(shape.links, 1000)
@@ -109,7 +102,7 @@ def best_candidates(scale: Scale, top: int, merging: bool, found: dict[int, None
 
 def _cheapest(scale: Scale, merging: bool) -> Iterator[int]:
     shape = scale.layout.shape
-    costs = np.clip(np.rint(-COST_SCALE * scale.element_odds), 1, 10**5).astype(np.int64)
+    costs = np.clip(np.rint(-_COST_SCALE * scale.element_odds), 1, 10**5).astype(np.int64)
     literals, log_odds = rare_literals(scale.layout, scale.weights, len(scale.weights))
     instance = (
         link_facts(shape.problem, shape.links)
@@ -134,68 +127,4 @@ def rare_literals(layout: Layout, weights: Floats, stop: int) -> tuple[list[int]
 
 def prior_costs(log_odds: Floats) -> list[int]:
     """Round log-odds to costs."""
-    return [round(-COST_SCALE * value) for value in log_odds.tolist()]
-
-
-def widen(
-    shape: Shape, ranked: Sequence[int], wanted: int, everything: set[int] | None
-) -> tuple[list[Box], list[int]]:
-    """Grow up to `wanted` boxes from candidates, best first. Return them and all that they cover.
-
-    `everything` holds all candidates, if they are known.
-    """
-    joins = shape.joins()
-    seeds = ranked[: 4 * wanted]
-    allowed = reduce(or_, seeds)
-    for _ in range(_REACH // max(1, allowed.bit_count())):
-        wider = allowed | (allowed & joins) << 1 | (allowed >> 1 & joins)
-        if wider == allowed:
-            break
-        allowed = wider
-    verdicts = dict.fromkeys(ranked, True)
-    judge = None if everything else Judge(shape, allowed)
-    checks = _CHECKS // (200 + judge.size) if judge else _CHECKS
-
-    def all_candidates(sets: Sequence[int]) -> bool:
-        nonlocal checks
-        if len(sets) > checks:
-            return False
-        for elements in sets:
-            checks -= 1
-            if elements not in verdicts:
-                known = (
-                    judge.shrink(elements) == elements if judge else elements in (everything or ())
-                )
-                verdicts[elements] = known
-            if not verdicts[elements]:
-                return False
-        return True
-
-    boxes: list[Box] = []
-    covered: dict[int, None] = {}
-    for seed in seeds:
-        if seed not in covered and len(boxes) < wanted:
-            checkpoint("widening windows")
-            boxes.append(_grow(seed, joins & allowed & allowed >> 1, all_candidates))
-            covered.update(dict.fromkeys(picks(boxes[-1])))
-    return boxes, list(covered)
-
-
-def _grow(seed: int, joins: int, all_candidates: Callable[[Sequence[int]], bool]) -> Box:
-    firsts = lasts = seed
-    sets = [seed]
-    for element in members(seed):
-        own, first, last = 1 << element, 1 << element, 1 << element
-        rests = [elements ^ own for elements in sets]
-        for earlier in (True, False):
-            while (first >> 1 if earlier else last) & joins:
-                option = first >> 1 if earlier else last << 1
-                more = [rest | option for rest in rests]
-                if option & (firsts | lasts) or not all_candidates(more):
-                    break
-                sets += more
-                if earlier:
-                    firsts, first = firsts ^ first ^ option, option
-                else:
-                    lasts, last = lasts ^ last ^ option, option
-    return firsts, lasts
+    return [round(-_COST_SCALE * value) for value in log_odds.tolist()]

@@ -55,6 +55,27 @@ class Shape(NamedTuple):
         """Return the pairs, a row each."""
         return np.fromiter(chain.from_iterable(self.problem.pairs), np.int64).reshape(-1, 2)
 
+    def chains(self) -> dict[int, int]:
+        """Map each variable that ends a link to the first variable of its chain."""
+        first: dict[int, int] = {}
+        for x, y in self.problem.pairs[: self.links]:
+            start = abs(y) if abs(x) == TRUE else first.setdefault(x, x)
+            first.setdefault(abs(y), start)
+        first.pop(TRUE, None)
+        return first
+
+    def persists(self) -> bool:
+        """Tell whether all is well if each chain keeps the value that it is tied to."""
+        first = self.chains()
+        true = {TRUE}
+        for x, y in self.problem.pairs[: self.links]:
+            if abs(x) == TRUE or abs(y) == TRUE:
+                true.add(first.get(abs(x * y), TRUE) * (1 if x * y > 0 else -1))
+        if any(-literal in true for literal in true):
+            return False
+        holding = {v if start in true else -v for v, start in first.items()}
+        return not any(map(holding.isdisjoint, self.problem.clauses))
+
     def joins(self) -> int:
         """Return the elements that a window can share with the next element."""
         pairs = self.problem.pairs
@@ -160,11 +181,13 @@ class Network:
 
     def require_satisfiable(self) -> None:
         """Raise `Unsatisfiable` unless every part has a model."""
-        for problem in {part.shape.problem._replace(pairs=()) for part in self.parts}:
+        for shape in {part.shape for part in self.parts}:
+            clauses = shape.problem.clauses
             # Making every variable true, or every one false, settles most parts of a log.
-            if all(c[0] < 0 for c in problem.clauses) or all(c[-1] > 0 for c in problem.clauses):
+            easy = all(c[0] < 0 for c in clauses) or all(c[-1] > 0 for c in clauses)
+            if easy or shape.persists():
                 continue
-            if not Program(["clauses"], clause_facts(problem)).solve(bool).found:
+            if not Program(["clauses"], clause_facts(shape.problem)).solve(bool).found:
                 raise Unsatisfiable
 
     def localise(self, part: Part) -> Ints:

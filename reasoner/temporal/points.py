@@ -56,6 +56,7 @@ class Points:
         self._hold(excuses)
         self._forbid(excuses)
         self._join_unbroken()
+        del self._grounding  # It is much larger than these arrays.
 
     @cached_property
     def _index(self) -> dict[str, int]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from grammar import InputError, show_name
+from reasoner.core.bits import Floats
 from reasoner.core.diagram import Diagram, TooWide
 from reasoner.core.parts import FALSE, TRUE
 from reasoner.core.run import checkpoint
@@ -63,23 +64,39 @@ def _answer(scenario: Scenario, question: Assertion, limit: int, first: bool) ->
     doubts = network.sources[part.pairs[shape.changes : shape.links]].tolist()
     doubtful = any(network.doubts.places[doubt] is not QUERY for doubt in doubts)
 
+    odds = _odds(shape, network.weights()[part.pairs], literal)
+    if odds is not None and -math.inf < odds < math.inf:
+        verdict = None if doubtful else _verdict(shape, literal, derived, limit)
+        figure = log10_probability(0, float(np.logaddexp(0, -odds)))
+        return Answer(text, verdict, log10_probability=figure)
+    if odds is None and (odds := _settled(shape, literal)) is None:
+        verdict = None if doubtful else _verdict(shape, literal, derived, limit)
+        raise network.too_wide(part, question.place, verdict)
+    verdict = None if doubtful else "certain" if odds > 0 else "impossible"
+    return Answer(text, verdict, log10_probability=min(0.0, odds))
+
+
+def _odds(shape: Shape, weights: Floats, literal: int) -> float | None:
+    """Return a literal's log-odds, unless its part is too wide."""
     asking = shape.problem._replace(pairs=(*shape.problem.pairs, (TRUE, literal)))
     try:
         diagram = Diagram(asking, shape.order)
     except TooWide:
-        verdict = None if doubtful else _verdict(shape, literal, derived, limit)
-        if verdict not in ("certain", "impossible"):
-            raise network.too_wide(part, question.place, verdict) from None
-        return Answer(text, verdict, log10_probability=0.0 if verdict == "certain" else -math.inf)
-    weights = network.weights()[part.pairs]
+        return None
     true, false = (
         Sums(diagram, np.concatenate([weights, [[only, only]]])).log_total
         for only in ([-math.inf, 0], [0, -math.inf])
     )
-    verdict = None if doubtful else _verdict(shape, literal, derived, limit)
-    return Answer(
-        text, verdict, log10_probability=log10_probability(true, float(np.logaddexp(true, false)))
-    )
+    return true - false
+
+
+def _settled(shape: Shape, literal: int) -> float | None:
+    """Return infinite log-odds if a literal holds in every history or in none."""
+    histories = search(shape.problem, shape.links)
+    for side, odds in ((-literal, math.inf), (literal, -math.inf)):
+        if histories.within(literal=side) is None:
+            return odds
+    return None
 
 
 def _require_reachable(scenario: Scenario, question: Assertion) -> None:
@@ -94,12 +111,8 @@ def _require_reachable(scenario: Scenario, question: Assertion) -> None:
 
 
 def _verdict(shape: Shape, literal: int, derived: set[int], limit: int) -> Verdict | None:
+    """Judge a literal that holds in some histories and not in others."""
     checkpoint("finding the verdict")
-    plain = search(shape.problem, shape.links)
-    if plain.within(literal=-literal) is None:
-        return "certain"
-    if plain.within(literal=literal) is None:
-        return "impossible"
     pruned = pruned_search(shape, derived)
     tries = max(1, affordable(shape, limit) // 50)
     true, false = (_in_some_minimal(pruned, side, tries) for side in (literal, -literal))

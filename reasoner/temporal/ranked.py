@@ -16,10 +16,11 @@ from reasoner.results.explanations import Normalised
 from reasoner.temporal import stories
 from reasoner.temporal.candidates import affordable, list_candidates
 from reasoner.temporal.compaction import Box, Cover, compact, cover, singly, windows
-from reasoner.temporal.large import best_candidates, surely_more_than, widen
+from reasoner.temporal.large import best_candidates, surely_more_than
 from reasoner.temporal.network import Shape
 from reasoner.temporal.suspects import suspects
 from reasoner.temporal.weighing import Layout, Scale
+from reasoner.temporal.widening import widen
 
 
 class Request(NamedTuple):

@@ -126,7 +126,7 @@ def _alternatives(
     if title != "Alternatives" and names:
         title += f" ({words.listed(list(map(words.name, names)), 4)})"
     if part.count is None:
-        title += f", the {'likeliest' if part.proven else 'best found'} of very many"
+        title += f", the {'likeliest' if part.proven else 'best found'} of many"
     elif part.count > len(part.explanations):
         title += f", the {len(part.explanations):,} likeliest of {part.count:,}"
     lines = [f"{title}:", *table(rows, right=1 + shares)]
