@@ -13,6 +13,7 @@ from pytest import approx
 
 import reasoner
 from reasoner.cli.arguments import COMMANDS
+from reasoner.cli.main import run
 
 PROGRAM = [sys.executable, "-m", "reasoner"]
 
@@ -108,6 +109,12 @@ def test_files_standard_input_and_text_make_one_input(cli, tmp_path):
 def test_failures(cli, arguments, status, message):
     ran = cli(*arguments)
     assert (ran.status, ran.out, ran.err[: len(message)]) == (status, "", message)
+
+
+def test_closed_standard_input(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert run(["explain", "-"]) == 2
+    assert "standard input is closed" in capsys.readouterr().err
 
 
 def test_other_encodings_are_refused_at_their_place(cli, tmp_path):

@@ -55,8 +55,8 @@ def test_clock_times_are_ranks(rules):
     assert kept("[18:00] a; [18:15] b; [18:20] ~a | ~b", path) == ["b"]
 
 
-def test_names_stay_text(rules):
-    name = 'x""). :- holds(_,_). %\\'
+@pytest.mark.parametrize("name", ['x""). :- holds(_,_). %\\', "\0", "\udcff"], ids=ascii)
+def test_names_stay_text(name):
     assert len(kept(f'[0] "{name}"; [1] ~"{name}"', "fewest")) == 1
 
 

@@ -117,6 +117,8 @@ def _require_page(path: Path) -> None:
 def _inputs(options: Namespace) -> list[Input]:
     def file(name: str, log: bool) -> Input:
         if name == "-":
+            if sys.stdin is None:
+                raise InputError("standard input is closed", None, "name a file, or use `-e TEXT`")
             return Text(decode(sys.stdin.buffer, "<stdin>"), "<stdin>", log)
         return LogFile(name) if log and not name.endswith(".scn") else Path(name)
 

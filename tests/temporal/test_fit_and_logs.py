@@ -115,7 +115,7 @@ def test_probes_name_the_links(examples):
 def test_a_long_report_leads_with_a_summary_and_says_what_it_cuts():
     result = reasoner.explain(Rows([(t, "a", t % 5 > 0) for t in range(1, 5002)]))
     lines = str(result).splitlines()
-    assert lines[2] == "The likeliest has 2,000 changes in 1 variable:"
+    assert lines[2] == "It has 2,000 changes in 1 variable:"
     assert lines[6].split() == ["a", "became", "false", "at", "5", "true", "again", "at", "6"]
     assert "  ... 800 more spells left out; --full prints everything" in lines
     assert "left out" not in result.to_text(full=True)

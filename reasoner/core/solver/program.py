@@ -77,6 +77,7 @@ def facts(predicate: str, rows: Iterable[tuple[Any, ...]] | Iterable[int]) -> st
 
 def quote(text: str) -> str:
     """Write text as an ASP string."""
+    text = text.encode(errors="backslashreplace").decode()  # Arguments and paths may be any bytes.
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return '"' + escaped.replace("\0", "\\\\0") + '"'
 

@@ -157,7 +157,8 @@ def _summary(result: Explanations, best: Explanation, room: Room) -> Iterator[li
     variables, rest = room.cut(changes.most_common(), 10, "variable")
     rows = [(counted(count, "change"), words.name(name)) for name, count in variables]
     total = counted(len(best.surprises), "change")
-    head = f"The likeliest has {total} in {counted(len(changes), 'variable')}:"
+    subject = "It" if result.count == 1 else "The likeliest"
+    head = f"{subject} has {total} in {counted(len(changes), 'variable')}:"
     yield [head, *table(rows, right=1), *rest]
 
     usual = {rates.variable: rates.p >= 0.5 for rates in result.rates}
