@@ -2,7 +2,6 @@
 
 import random
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 from log_helpers import notices, read, refusal, stretches
@@ -10,8 +9,6 @@ from log_helpers import notices, read, refusal, stretches
 from grammar.times import LAST_TIME, MINUTE, SECOND
 from reasoner.logs.options import LogOptions
 from reasoner.logs.reader import read_log
-
-PUBLIC = Path(__file__).parents[3] / "shared" / "data" / "logs"
 
 
 def flips(count, name="a"):
@@ -133,21 +130,19 @@ def test_an_interval_may_not_run_backwards():
     assert error.hint == "write dates as well, if it runs past midnight"
 
 
-def public(name):
-    if not PUBLIC.is_dir():
-        pytest.skip("the public logs are not beside the checkout, in ../shared/data")
-    return read_log((PUBLIC / name).read_text(encoding="utf-8"), name, LogOptions())
+def public(data, name):
+    return read_log((data / "logs" / name).read_text(encoding="utf-8"), name, LogOptions())
 
 
 @pytest.mark.parametrize(("name", "changes"), [("api_report", 4), ("website_report", 2)])
-def test_public_uptime_logs_are_samples(name, changes):
-    rows = stretches(public(f"uptime/{name}.log"))[name]
+def test_public_uptime_logs_are_samples(data, name, changes):
+    rows = stretches(public(data, f"uptime/{name}.log"))[name]
     assert [start for start, _, _ in rows] == [end for _, end, _ in rows]
     assert (len(rows), sum(a[2] != b[2] for a, b in pairwise(rows))) == (2000, changes)
 
 
-def test_public_home_log_is_events():
-    log = public("home/devices.csv")
+def test_public_home_log_is_events(data):
+    log = public(data, "home/devices.csv")
     assert sum(map(len, stretches(log).values())) == 215
     assert "left out 2 names" in log.notices[0]
     assert "read as events" in log.notices[1]
