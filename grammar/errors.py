@@ -29,6 +29,10 @@ class Place(NamedTuple):
         """Point at one character of the text."""
         return self._replace(offset=offset)
 
+    def quoted(self) -> str:
+        """Return the text on one line, safe for a terminal."""
+        return printable(" ".join(self.text.split()))
+
     def position(self) -> tuple[int, int]:
         """Return the line and the column pointed at."""
         before = self.text[: self.offset]

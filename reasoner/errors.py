@@ -26,8 +26,7 @@ class Contradiction(Exception):
         single = len(self.statements) == 1
         head = "this statement cannot hold" if single else "these statements cannot all hold"
         quotes = (
-            f"  {printable(place.file)}:{place.line}: {printable(' '.join(place.text.split()))}"
-            for place in self.statements
+            f"  {printable(place.file)}:{place.line}: {place.quoted()}" for place in self.statements
         )
         return "\n".join([f"the input contradicts itself: {head}", *quotes])
 

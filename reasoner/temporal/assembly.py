@@ -35,11 +35,10 @@ def assemble(network: Network, solved: Solved, request: Request) -> Explanations
     settled = _merge([certain, *(part for part, _ in described if part.count == 1)])
     varied = [(part, weights) for part, weights in described if part.count != 1]
     varied.sort(key=lambda item: [s[:4] for s in item[0].explanations[0].surprises[:1]])
-    parts = [part for part, _ in varied]
     only = settled.explanations[0]
-    if not parts or only.surprises or only.discarded or (only.probability or 0) < 1 - 1e-12:
-        parts.insert(0, settled)
+    if not varied or only.surprises or only.discarded or (only.probability or 0) < 1 - 1e-12:
         varied.insert(0, (settled, [0.0]))
+    parts = [part for part, _ in varied]
 
     whole = len(solved) == len(network.parts)
     count = product([part.count for part in parts]) if whole else None

@@ -16,6 +16,7 @@ import numpy as np
 
 from grammar import InputError, Place, show_name
 from grammar.syntax import Window
+from grammar.times import LAST_TIME
 from grammar.words import locate
 from reasoner.core.bits import bitset, members
 from reasoner.core.parts import TRUE
@@ -183,8 +184,8 @@ class _Checker:
             options[_USELESS, 0] = span.start + 1
         elif span.end > times[-1]:
             options[_USELESS, 0] = span.end
-        first = max(1, int(np.searchsorted(times, min(span.start, 2**63 - 1), "right")))
-        stop = min(len(times), int(np.searchsorted(times, min(span.end, 2**63 - 1))) + 1)
+        first = max(1, int(np.searchsorted(times, min(span.start, LAST_TIME), "right")))
+        stop = min(len(times), int(np.searchsorted(times, min(span.end, LAST_TIME))) + 1)
         for point in own[first:stop]:
             key = (_FORCED, point) if self._forced.get(point) == span.was else (_USELESS, 0)
             if point in self._links:

@@ -18,7 +18,7 @@ from operator import eq, neg, not_
 from typing import NamedTuple
 
 from grammar import Place, show_name
-from grammar.syntax import ATOM, Formula
+from grammar.syntax import ATOM, NOT, Formula
 from reasoner.core.parts import FALSE, TRUE, Clause
 from reasoner.core.run import checkpoint
 from reasoner.errors import LimitError
@@ -316,4 +316,4 @@ def _last_time(assertion: Assertion) -> int:
 
 
 def _literal_formula(name: str, value: bool) -> Formula:
-    return Formula((ATOM,) if value else (ATOM, ("not", 1)), (name,))
+    return Formula((ATOM,) if value else (ATOM, NOT), (name,))

@@ -9,15 +9,14 @@ from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.html import windows
 from reasoner.reports.html.view import Entry, Line, View
+from reasoner.reports.items import Item, difference, items_of, needless
 from reasoner.reports.text.explanations import headline, small_print, suspect_lines
 from reasoner.reports.text.histories import rate_remarks
 from reasoner.reports.text.layout import Room
-from reasoner.results.explanations import Explanation, Explanations, Surprise
+from reasoner.results.explanations import Explanation, Explanations
 
 _RANKED = 20
 _LINES = 6  # For one explanation, or each side of its difference from the first.
-
-Item = Surprise | Place
 
 
 def explanations(result: Explanations) -> View:
@@ -52,25 +51,18 @@ def _ranking(result: Explanations, listed: Sequence[Explanation]) -> Iterator[En
             f"#{rank}",
             "" if figure is None else words.percent(figure),
             explanation.probability,
-            _body(_items(explanation), _items(listed[0]) if rank > 1 else [], result.clock),
+            _body(items_of(explanation), items_of(listed[0]) if rank > 1 else [], result.clock),
             ", ".join(tags),
         )
-    if listed and minimal < -1e-12:
-        needless = -math.expm1(minimal * math.log(10))
-        yield Entry("", words.chance(needless), needless, [Line(text="needless changes")])
-
-
-def _items(explanation: Explanation) -> list[Item]:
-    return [*explanation.surprises, *explanation.discarded]
+    if listed and (rest := needless(minimal)):
+        yield Entry("", words.chance(rest), rest, [Line(text="needless changes")])
 
 
 def _body(items: Sequence[Item], first: Sequence[Item], clock: Clock) -> list[Line]:
-    if len(first) > _LINES:
-        own, theirs = set(items), set(first)
-        lost, gained = [i for i in first if i not in own], [i for i in items if i not in theirs]
-        if len(lost) + len(gained) < len(items):
-            lines = [Line(aside="As #1, but without"), *_lines(lost, clock)]
-            return lines + [Line(aside="and with"), *_lines(gained, clock)] * bool(gained)
+    if len(first) > _LINES and (differs := difference(items, first)):
+        lost, gained = differs
+        lines = [Line(aside="As #1, but without"), *_lines(lost, clock)]
+        return lines + [Line(aside="and with"), *_lines(gained, clock)] * bool(gained)
     return _lines(items, clock) or [Line(text="nothing changed")]
 
 
@@ -81,8 +73,9 @@ def _lines(items: Sequence[Item], clock: Clock) -> list[Line]:
 
 def _line(item: Item, clock: Clock) -> Line:
     if isinstance(item, Place):
-        quoted = printable(" ".join(item.text.split()))
-        return Line("discarded", quoted, "taken as false", f"{printable(item.file)}:{item.line}")
+        return Line(
+            "discarded", item.quoted(), "taken as false", f"{printable(item.file)}:{item.line}"
+        )
     return Line(
         "fell" if item.was else "rose",
         words.name(item.variable),

@@ -8,6 +8,7 @@ from grammar import Place
 from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
+from reasoner.reports.items import Item, difference, items_of, needless
 from reasoner.reports.text.histories import rate_remarks
 from reasoner.reports.text.layout import Room, left_out, paragraph, table
 from reasoner.reports.text.steps import steps
@@ -18,7 +19,6 @@ _MANY = 30  # Changes, past which the report leads with a summary.
 _SURE = 0.95  # In such a report, a part whose best alternative is this likely gets no table.
 _LONG = 6  # Items, past which an alternative is shown by how it differs from the first.
 
-Item = Surprise | Place
 Row = tuple[str, ...]
 
 
@@ -32,7 +32,7 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
         yield from _summary(result, best, room)
     open_parts = [part for part in result.parts if part.count != 1]
     for part in result.parts:
-        if part.count == 1 and _items(part.explanations[0]):
+        if part.count == 1 and items_of(part.explanations[0]):
             yield _settled(part.explanations[0], result.clock, room, changes=not crowded)
     numbered = list(enumerate(open_parts, 1))
     if crowded and not room.full:
@@ -57,10 +57,6 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
     yield from rate_remarks(result.rates, result.clock, room)
 
 
-def _items(explanation: Explanation) -> list[Item]:
-    return [*explanation.surprises, *explanation.discarded]
-
-
 def _noun(result: Explanations) -> str:
     return "explanation" if result.compact else "candidate"
 
@@ -72,7 +68,7 @@ def headline(result: Explanations) -> str:
     best = result.explanations[0]
     figure = best.log10_probability
     if result.count == 1:
-        text = f"1 {_noun(result)}" + ("" if _items(best) else ": nothing needs to have changed")
+        text = f"1 {_noun(result)}" + ("" if items_of(best) else ": nothing needs to have changed")
         return text + ("." if figure is None else f" (probability {percent(figure)}).")
     text = (
         f"An unknown number of {_noun(result)}s"
@@ -89,14 +85,13 @@ def headline(result: Explanations) -> str:
 
 def _cells(item: Item, clock: Clock) -> Row:
     if isinstance(item, Place):
-        quoted = printable(" ".join(item.text.split()))
-        return (f"{printable(item.file)}:{item.line}", f"taken as false: {quoted}")
+        return (f"{printable(item.file)}:{item.line}", f"taken as false: {item.quoted()}")
     own = "" if item.probability is None else f"({words.chance(item.probability)})"
     return words.notation(item, clock), words.sentence(item, clock), own
 
 
 def _settled(only: Explanation, clock: Clock, room: Room, changes: bool) -> list[str]:
-    items, rest = room.cut(_items(only) if changes else only.discarded, 50, "item")
+    items, rest = room.cut(items_of(only) if changes else only.discarded, 50, "item")
     lines = table([_cells(item, clock) for item in items])
     return ["In every explanation:", *lines, *rest] if lines else []
 
@@ -109,18 +104,17 @@ def _alternatives(
     if brief and not room.full and top is not None:
         listed = tuple(e for e in listed if (e.log10_probability or 0) >= top - 2)
     shares = part.normalised == "all" and minimal is not None and minimal < math.log10(0.5)
-    first = _items(listed[0])
+    first = items_of(listed[0])
     rows: list[Row] = [("", "share", "")] if shares else []
     for rank, explanation in enumerate(listed):
         figure = explanation.log10_probability
         lead = [words.times(part.log10_odds[rank]) if figure is None else percent(figure)]
         if shares and figure is not None and minimal is not None:
             lead.append(percent(min(0.0, figure - minimal)))
-        body = _body(_items(explanation), first if rank else [], result.clock, room)
+        body = _body(items_of(explanation), first if rank else [], result.clock, room)
         rows += [(*(lead if i == 0 else [""] * len(lead)), *row) for i, row in enumerate(body)]
-    if part.normalised == "all" and minimal is not None and minimal < -1e-12:
-        needless = math.log10(-math.expm1(minimal * math.log(10)))
-        rows.append((percent(needless), *[""] * shares, "histories with needless changes"))
+    if part.normalised == "all" and minimal is not None and (rest := needless(minimal)):
+        rows.append((words.chance(rest), *[""] * shares, "histories with needless changes"))
 
     names = dict.fromkeys(s.variable for explanation in listed for s in explanation.surprises)
     if title != "Alternatives" and names:
@@ -136,15 +130,12 @@ def _alternatives(
 
 
 def _body(items: Sequence[Item], first: Sequence[Item], clock: Clock, room: Room) -> list[Row]:
-    if len(first) > _LONG and not room.full:
-        own, theirs = set(items), set(first)
-        lost, gained = [i for i in first if i not in own], [i for i in items if i not in theirs]
-        if len(lost) + len(gained) < len(items):
-            marked = [*(("-", item) for item in lost), *(("+", item) for item in gained)]
-            shown, rest = room.cut(marked, 20, "difference")
-            cells = [(sign, _cells(item, clock)) for sign, item in shown]
-            rows = [(f"{sign} {row[0]}", *row[1:]) for sign, row in cells]
-            return [("as the first, but",), *rows, *((line.strip(),) for line in rest)]
+    if len(first) > _LONG and not room.full and (differs := difference(items, first)):
+        marked = [(sign, item) for sign, side in zip("-+", differs) for item in side]
+        shown, rest = room.cut(marked, 20, "difference")
+        cells = [(sign, _cells(item, clock)) for sign, item in shown]
+        rows = [(f"{sign} {row[0]}", *row[1:]) for sign, row in cells]
+        return [("as the first, but",), *rows, *((line.strip(),) for line in rest)]
     listed, rest = room.cut(items, _MANY, "item")
     rows = [_cells(item, clock) for item in listed] or [("nothing changed",)]
     return [*rows, *((line.strip(),) for line in rest)]
