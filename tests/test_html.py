@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -16,10 +15,9 @@ import reasoner
 from reasoner.clock import Clock
 from reasoner.inputs import Rows
 from reasoner.reports.html.axis import Axis
+from reasoner.reports.html.canvas import Canvas
 from reasoner.results.explanations import Count
 from reasoner.results.histories import Marginal, Timeline
-
-pytestmark = pytest.mark.filterwarnings("error:Glyph")
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 CATS, FIGURE1 = EXAMPLES / "cats.scn", EXAMPLES / "figure1.scn"
@@ -263,19 +261,19 @@ def test_counts_of_thousands_of_digits():
     assert "About 1.00e5000 more are not shown." in page.notes()
 
 
-def test_matplotlib_is_loaded_late_and_left_as_it_was():
-    script = """
-import sys, reasoner
-reasoner.count("[0] a").to_html()
-print("matplotlib" in sys.modules)
-before = reasoner.explain("[0] a").to_html()
-import matplotlib
-matplotlib.rcParams.update({"text.usetex": True, "savefig.bbox": "tight"})
-print(reasoner.explain("[0] a").to_html() == before, "matplotlib.pyplot" in sys.modules)
-print(matplotlib.rcParams["text.usetex"], matplotlib.rcParams["svg.fonttype"])
-"""
-    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert ran.stdout.split() == ["False", "True", "False", "True", "path"]
+def test_a_canvas_writes_its_layers_in_order_and_escapes_its_text():
+    canvas = Canvas(100, ["back", "unused", "front"])
+    canvas.label("name", 1.26, 2, "<b>", "right", whole="<b> & more")
+    canvas.curve("front", (0, 0), (1, 2), (3, 4), (5, 6))
+    canvas.stroke("back", -1.5, 10.04, 123456.7)
+    canvas.line("back", (0, 0), (1, 1), (2, 0))
+    assert canvas.svg(49.6, 'a "picture"') == (
+        '<svg viewBox="0 0 100 50" role="img" aria-label="a &quot;picture&quot;" width="100">'
+        '<path class="back" d="M-1.5 123456.7L10 123456.7M0 0L1 1L2 0" />'
+        '<path class="front" d="M0 0C1 2 3 4 5 6" />'
+        '<text class="name end" x="1.3" y="6">&lt;b&gt;<title>&lt;b&gt; &amp; more</title></text>'
+        "</svg>"
+    )
 
 
 MEASURE = """<p id="host">A notebook</p><output></output><script>

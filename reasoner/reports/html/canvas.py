@@ -1,4 +1,4 @@
-"""A sheet to draw on, in pixels from the top left, which Matplotlib turns into inline SVG.
+"""A sheet to draw on, in pixels from the top left, which is written as inline SVG.
 
 A mark has a *kind*, which becomes its CSS class, and no colour of its own: the style sheet paints
 it, in light or dark. The SVG has no ids, so any number of pictures can share a notebook.
@@ -7,12 +7,9 @@ it, in light or dark. The SVG has no ids, so any number of pictures can share a 
 'nort…link'
 """
 
-import io
-import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 from xml.etree import ElementTree
 
 Point = tuple[float, float]
@@ -21,18 +18,7 @@ Align = Literal["left", "center", "right"]
 CELL = 7.3
 """The width of a character of a name, which is set in a fixed-width face."""
 
-_SVG = "{http://www.w3.org/2000/svg}"
-_MOVE, _LINE, _CURVE = 1, 2, 4  # Matplotlib's path codes.
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
-
-
-class _Label(NamedTuple):
-    kind: str
-    x: float
-    y: float
-    text: str
-    align: Align
-    tip: str
 
 
 class Canvas:
@@ -41,16 +27,16 @@ class Canvas:
     def __init__(self, width: float, layers: Sequence[str]) -> None:
         """Start a sheet whose kinds of mark are `layers`, from the back to the front."""
         self.width = round(width)
-        self._paths: dict[str, tuple[list[Point], list[int]]] = {kind: ([], []) for kind in layers}
-        self._labels: list[_Label] = []
+        self._paths: dict[str, list[str]] = {kind: [] for kind in layers}
+        self._labels: list[ElementTree.Element] = []
 
     def line(self, kind: str, *points: Point) -> None:
         """Join some points."""
-        self._add(kind, points, _LINE)
+        self._paths[kind] += (f"{'L' if i else 'M'}{_pair(p)}" for i, p in enumerate(points))
 
     def curve(self, kind: str, start: Point, leaving: Point, arriving: Point, end: Point) -> None:
         """Draw a cubic Bézier curve."""
-        self._add(kind, (start, leaving, arriving, end), _CURVE)
+        self._paths[kind].append(f"M{_pair(start)}C{_pair(leaving)} {_pair(arriving)} {_pair(end)}")
 
     def stroke(self, kind: str, left: float, right: float, y: float) -> None:
         """Draw a level line. With round caps, one of no length is a dot."""
@@ -64,55 +50,28 @@ class Canvas:
         self, kind: str, x: float, y: float, text: str, align: Align = "left", whole: str = ""
     ) -> None:
         """Write printable text centred on `y`. If it is cut from a `whole`, hovering shows that."""
-        self._labels.append(_Label(kind, x, y + 4, text, align, "" if whole == text else whole))
+        place = {"x": _number(x), "y": _number(y + 4)}
+        label = ElementTree.Element("text", {"class": f"{kind} {_ANCHORS[align]}", **place})
+        label.text = text
+        if whole and whole != text:
+            ElementTree.SubElement(label, "title").text = whole
+        if text:
+            self._labels.append(label)
 
     def uses(self, kinds: Iterable[str]) -> list[str]:
         """Return those of the `kinds` that have been drawn."""
-        return [kind for kind in kinds if self._paths[kind][0]]
+        return [kind for kind in kinds if self._paths[kind]]
 
     def svg(self, height: float, description: str) -> str:
         """Return the drawing as an element of an HTML page."""
-        height = round(height)
-        box = f"0 0 {self.width} {height}"
+        box = f"0 0 {self.width} {round(height)}"
         root = ElementTree.Element("svg", {"viewBox": box, "role": "img"})
         root.set("aria-label", description)
         root.set("width", str(self.width))
-        for group in ElementTree.fromstring(self._plot(height)).iter(f"{_SVG}g"):
-            role, _, name = group.get("id", "").partition(":")
-            if role == "path":
-                outline = " ".join(path.get("d", "") for path in group.iter(f"{_SVG}path"))
-                ElementTree.SubElement(root, "path", {"class": name, "d": _brief(outline)})
-            elif role == "label":
-                root.extend(_text(t, self._labels[int(name)]) for t in group.iter(f"{_SVG}text"))
+        for kind in self.uses(self._paths):
+            ElementTree.SubElement(root, "path", {"class": kind, "d": "".join(self._paths[kind])})
+        root.extend(self._labels)
         return ElementTree.tostring(root, encoding="unicode")
-
-    def _add(self, kind: str, points: Sequence[Point], code: int) -> None:
-        vertices, codes = self._paths[kind]
-        vertices += points
-        codes += [_MOVE, *[code] * (len(points) - 1)]
-
-    def _plot(self, height: float) -> str:
-        from matplotlib import style
-        from matplotlib.backends.backend_svg import FigureCanvasSVG
-        from matplotlib.figure import Figure
-        from matplotlib.patches import PathPatch
-        from matplotlib.path import Path
-        from matplotlib.transforms import Affine2D
-
-        settings = {"svg.fonttype": "none", "text.parse_math": False, "path.simplify": False}
-        with style.context(["default", settings]), warnings.catch_warnings():
-            # The browser sets the text, so it does not matter what Matplotlib's own font lacks.
-            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
-            figure = Figure((self.width / 72, height / 72), dpi=72, frameon=False)
-            pixels = Affine2D().scale(1, -1).translate(0, height)
-            for kind in self.uses(self._paths):
-                path = Path(*self._paths[kind])
-                figure.add_artist(PathPatch(path, transform=pixels, gid=f"path:{kind}"))
-            for i, (_, x, y, text, align, _) in enumerate(self._labels):
-                figure.text(x, y, text, ha=align, transform=pixels, gid=f"label:{i}")
-            out = io.StringIO()
-            FigureCanvasSVG(figure).print_svg(out)  # type: ignore[no-untyped-call]
-        return out.getvalue()
 
 
 def cells(text: str) -> int:
@@ -137,16 +96,13 @@ def shortened(names: Iterable[str], most: int) -> list[str]:
     return ["Long names are shortened; point at one to see it whole."] * cut
 
 
-def _brief(outline: str) -> str:
-    """Round coordinates to a tenth of a pixel, which more than halves a picture."""
-    rounded = re.sub(r"\d+\.\d+", lambda number: f"{round(float(number[0]), 1):g}", outline)
-    return re.sub(r"\s*([MLC])\s*", r"\1", rounded).strip()
+def _number(coordinate: float) -> str:
+    """Round to a tenth of a pixel, which more than halves a picture.
+
+    Rounding error goes first, so that it does not decide which way a tie falls.
+    """
+    return f"{round(coordinate, 6):.1f}".removesuffix(".0")
 
 
-def _text(drawn: ElementTree.Element, label: _Label) -> ElementTree.Element:
-    place = {axis: _brief(drawn.get(axis, "0")) for axis in "xy"}
-    text = ElementTree.Element("text", {"class": f"{label.kind} {_ANCHORS[label.align]}", **place})
-    text.text = drawn.text
-    if label.tip:
-        ElementTree.SubElement(text, "title").text = label.tip
-    return text
+def _pair(point: Point) -> str:
+    return " ".join(map(_number, point))
