@@ -1,10 +1,13 @@
+import gc
 import json
 import os
 import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import BrokenExecutor, CancelledError
 from itertools import combinations
 from pathlib import Path
 
@@ -14,6 +17,7 @@ from pytest import approx
 import reasoner
 from reasoner.cli.arguments import COMMANDS
 from reasoner.cli.main import run
+from reasoner.cli.workers import Workers
 
 PROGRAM = [sys.executable, "-m", "reasoner"]
 
@@ -183,20 +187,121 @@ def test_a_timeout_holds_while_clingo_is_grounding(tmp_path):
     assert (ran.returncode, ran.stdout[:10], ran.stderr) == (3, "Incomplete", "")
 
 
+def group(leader):
+    """Return the processor seconds used by each living process of a group."""
+    used = {}
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            fields = path.read_text().rpartition(")")[2].split()
+        except OSError:
+            continue
+        if int(fields[2]) == leader and fields[0] != "Z":
+            used[int(path.parent.name)] = int(fields[11]) / os.sysconf("SC_CLK_TCK")
+    return used
+
+
+def wait_until(condition):
+    deadline = time.time() + 60
+    while not condition():
+        assert time.time() < deadline
+        time.sleep(0.01)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_an_interrupt_is_silent_and_leaves_no_worker():
+@pytest.mark.parametrize("busy", [0, 1], ids=["starting", "solving"])
+@pytest.mark.parametrize("ending", ["interrupt", "terminate", "kill"])
+def test_any_ending_is_silent_and_leaves_no_worker(ending, busy):
     command = [*PROGRAM, "count", "-e", pigeons(13), "-e", pigeons(14, "q"), "--jobs", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
-        tasks = Path(f"/proc/{process.pid}/task")
-        while (
-            process.poll() is None and len(list(tasks.iterdir())) < 4
-        ):  # Until the pool's threads run.
-            time.sleep(0.05)
-        time.sleep(0.2)
-        os.killpg(process.pid, signal.SIGINT)
-        assert (process.wait(60), process.stderr.read()) == (130, b"")
-    with pytest.raises(ProcessLookupError):
-        os.killpg(process.pid, 0)
+        try:
+            wait_until(lambda: sum(used >= busy for used in group(process.pid).values()) == 2)
+            if ending == "interrupt":
+                os.killpg(process.pid, signal.SIGINT)
+            else:
+                getattr(process, ending)()
+            status = -signal.SIGKILL if ending == "kill" else 130
+            assert (process.wait(60), process.stderr.read()) == (status, b"")
+        finally:
+            process.kill()
+    wait_until(lambda: not group(process.pid))
+
+
+@pytest.fixture
+def pool():
+    workers = Workers(2)
+    yield workers
+    workers.stop()
+
+
+@pytest.fixture
+def remote(pool):
+    """A pool whose thread in this process is kept busy, so that tasks go to its one worker."""
+    taken, done = threading.Event(), threading.Event()
+    pool.submit(lambda: (taken.set(), done.wait()))
+    assert taken.wait(60)
+    yield pool
+    done.set()
+
+
+def test_workers_cost_no_imports_until_they_are_needed():
+    script = """import sys
+before = set(sys.modules)
+from reasoner.cli.workers import Workers
+Workers(4).stop()
+print({"subprocess", "pickle", "queue", "concurrent", "numpy"} & (set(sys.modules) - before))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_this_process_works_while_the_workers_start(pool):
+    assert pool.submit(os.getpid).result(60) == os.getpid()
+
+
+def test_a_worker_is_a_fresh_interpreter_on_the_same_code(remote):
+    def ask(*call):
+        return remote.submit(*call).result(60)
+
+    assert ask(os.getpid) != os.getpid()
+    assert not ask(gc.isenabled)
+    assert ask(eval, "'pytest' in __import__('sys').modules") is False
+    assert ask(eval, "__import__('reasoner').__file__") == reasoner.__file__
+    assert ask(os.write, 1, b"noise") == 5
+    assert ask(bytes.upper, b"x" * 10**6) == b"X" * 10**6
+
+
+def test_a_task_that_fails_leaves_its_worker_usable(remote):
+    with pytest.raises(reasoner.InputError, match="expected a formula"):
+        remote.submit(reasoner.count, "[0] a |").result(60)
+    for unpicklable in [(threading.Lock,), (id, threading.Lock())]:
+        with pytest.raises(TypeError, match="pickle"):
+            remote.submit(*unpicklable).result(60)
+    assert remote.submit(abs, -1).result(60) == 1
+
+
+def test_a_task_that_fails_in_this_process_raises_too(pool):
+    with pytest.raises(ValueError, match="invalid literal"):
+        pool.submit(int, "x").result(60)
+
+
+def test_a_dead_worker_breaks_its_tasks(remote):
+    for future in [remote.submit(os._exit, 1), remote.submit(abs, -1)]:
+        with pytest.raises(BrokenExecutor):
+            future.result(60)
+
+
+def test_stopping_ends_running_and_waiting_tasks(remote):
+    running, waiting = remote.submit(time.sleep, 600), remote.submit(abs, -1)
+    wait_until(running.running)
+    remote.stop()
+    assert isinstance(running.exception(60), BrokenExecutor)
+    with pytest.raises(CancelledError):
+        waiting.result(60)
+    with pytest.raises(RuntimeError, match="stopped"):
+        remote.submit(abs, -1)
+
+
+def test_jobs_change_no_answer(cli, examples):
+    command = "explain", examples / "network.scn", examples / "probes.csv", "--json", "--jobs"
+    assert cli(*command, 3) == cli(*command, 1)
 
 
 def test_a_closed_pipe_is_silent():
