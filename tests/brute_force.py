@@ -2,9 +2,14 @@
 
 Nothing here uses the product. Every timed model is written out: a value for each variable at each
 point from 0 to the horizon, weighed one step at a time.
+
+A formula is a name or a tuple: `("~", f)`, `("&", f, g)`, `("=", "mode", "idle")`,
+`("in", "mode", values)`, `("atleast", 2, f, g, h)`, `("at", t, u, f)` or `("surprise", t, u, f)`.
+A fluent is written `a`, `~a` or `mode=idle`.
 """
 
 import itertools
+import math
 import random
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -20,19 +25,52 @@ BINARY = {
     "<->": np.equal,
 }
 
+DOMAINS = {
+    "mode": ("idle", "heat", "cool"),
+    "gear": ("low", "high", "idle"),
+    "level": ("0", "1", "2", "3"),
+}
+"""The names that have several values. Any other is Boolean."""
 
-def show(formula):
+
+def domain(name):
+    return DOMAINS.get(name, (False, True))
+
+
+def fluent_of(name, value):
+    return f"{name}={value}" if name in DOMAINS else name if value else f"~{name}"
+
+
+def split(fluent):
+    """Return a fluent's variable and value."""
+    name, _, value = fluent.lstrip("~").partition("=")
+    return name, value or not fluent.startswith("~")
+
+
+def equals(name, value):
+    """Return the formula which says that a variable has a value."""
+    return ("=", name, value) if name in DOMAINS else name if value else ("~", name)
+
+
+def show(formula, stamp=str):
     match formula:
         case str():
             return formula
+        case ("=" | "!=" as relation, name, value):
+            return f"{name} {relation} {value}"
+        case ("in", name, values):
+            return f"{name} in {{{', '.join(values)}}}"
+        case ("atleast" | "atmost" as bound, count, *operands):
+            return f"{bound}({count}, {', '.join(show(f, stamp) for f in operands)})"
         case ("~", inner):
-            return f"~{show(inner)}"
+            return f"~{show(inner, stamp)}"
         case ("at", t, u, inner):
-            return f"([{t}] {show(inner)})" if t == u else f"([{t}, {u}] {show(inner)})"
+            times = stamp(t) if t == u else f"{stamp(t)}, {stamp(u)}"
+            return f"([{times}] {show(inner)})"
         case ("surprise", t, u, literal):
-            return f"<{show(literal)}, {t}, {u}>"
+            return f"<{show(literal)}, {stamp(t)}, {stamp(u)}>"
         case (connective, x, y):
-            return f"({show(x)} {connective} {show(y)})"
+            return f"({show(x, stamp)} {connective} {show(y, stamp)})"
 
 
 @dataclass
@@ -40,37 +78,95 @@ class World:
     names: list
     horizon: int
     chains: dict
-    """For each name (p, eps, eps_not), or (p,) for a transient."""
+    """For each name (p, eps, eps_not), or (p,) for a transient. With several values, p has a
+    figure for each, and one matrix of the arrows' rates, from row to column, follows it."""
     definitions: dict = field(default_factory=dict)
     observations: list = field(default_factory=list)
     """Each (formula, reliability). The i-th is on line i + 1."""
 
-    def text(self):
-        lines = [show(f) + (f" @ {r}" if r < 1 else "") for f, r in self.observations]
+    def text(self, stamp=str, unit=""):
+        lines = [show(f, stamp) + (f" @ {r}" if r < 1 else "") for f, r in self.observations]
         lines += [f"define {name} = {show(f)}" for name, f in self.definitions.items()]
-        for name in self.relevant():
-            keys = (f"p({name})", f"eps({name})", f"eps(~{name})")
-            lines += [f"{key} = {value}" for key, value in zip(keys, self.chains[name])]
-        lines += [f"transient {name}" for name in self.names if len(self.chains[name]) == 1]
+        for name in self.relevant(ends_only=True):
+            lines += self.rate_statements(name, unit)
+        lines += [f"transient {name}" for name in self.names if self.transient(name)]
+        for name in (name for name in self.names if name in DOMAINS):
+            lines.append(f"variable {name} in {{{', '.join(DOMAINS[name])}}}")
         return "\n".join(lines)
+
+    def rate_statements(self, name, unit):
+        p, *rates = self.chains[name]
+        if name not in DOMAINS:
+            arrows = zip((name, f"~{name}"), rates)
+            return [f"p({name}) = {p}", *(f"eps({f}) = {rate}{unit}" for f, rate in arrows)]
+        lines = [f"p({name} = {value}) = {share}" for value, share in zip(DOMAINS[name], p)]
+        for (i, x), (j, y) in itertools.permutations(enumerate(DOMAINS[name]), 2) if rates else ():
+            lines.append(f"eps({name}: {x} -> {y}) = {rates[0][i][j]}{unit}")
+        return lines
+
+    def transient(self, name):
+        return len(self.chains[name]) == 1
+
+    def prior(self, name):
+        """Return the probability of each value at time 0, in the order of the domain."""
+        p = self.chains[name][0]
+        return np.array(p if name in DOMAINS else (1 - p, p), float)
+
+    def arrows(self, name):
+        """Return the rate from each value to each other one, with 0 on the diagonal."""
+        _, *rates = self.chains[name]
+        return np.array(rates[0] if name in DOMAINS else [[0, rates[1]], [rates[0], 0]], float)
+
+    def step(self, name):
+        """Return the probability of going from each value to each value in one step."""
+        if self.transient(name):
+            return np.tile(self.prior(name), (len(domain(name)), 1))
+        arrows = self.arrows(name)
+        return arrows + np.diag(1 - arrows.sum(axis=1))
+
+    @cached_property
+    def size(self):
+        return math.prod(len(domain(name)) for name in self.names) ** (self.horizon + 1)
+
+    @cached_property
+    def codes(self):
+        """Each value's place in its domain, indexed by variable, time and model."""
+        rest, codes = np.arange(self.size), {}
+        for name in self.names:
+            codes[name] = np.empty((self.horizon + 1, self.size), np.int8)
+            for t in range(self.horizon + 1):
+                rest, codes[name][t] = np.divmod(rest, len(domain(name)))
+        return codes
 
     @cached_property
     def models(self):
-        """Indexed by variable, time and model."""
-        size = len(self.names) * (self.horizon + 1)
-        bits = np.arange(2**size) >> np.arange(size)[:, None] & 1
-        return dict(
-            zip(self.names, bits.astype(bool).reshape(len(self.names), self.horizon + 1, -1))
-        )
+        """The values themselves, indexed by variable, time and model."""
+        return {name: np.array(domain(name))[codes] for name, codes in self.codes.items()}
+
+    def has(self, name, value, t):
+        """Return the mask of the models in which a variable has a value at a time."""
+        return self.codes[name][t] == domain(name).index(value)
+
+    def leaves(self, name, value, t, u):
+        return self.has(name, value, t) & ~self.has(name, value, u)
 
     def holds(self, formula, t=None):
         match formula:
             case "true" | "false":
-                return np.full(self.models[self.names[0]].shape[1], formula == "true")
+                return np.full(self.size, formula == "true")
             case str() if formula in self.definitions:
                 return self.holds(self.definitions[formula], t)
             case str():
-                return self.models[formula][t]
+                return self.has(formula, True, t)
+            case ("=", name, value):
+                return self.has(name, value, t)
+            case ("!=", name, value):
+                return ~self.has(name, value, t)
+            case ("in", name, values):
+                return np.any([self.has(name, value, t) for value in values], axis=0)
+            case ("atleast" | "atmost" as bound, count, *operands):
+                true = np.sum([self.holds(operand, t) for operand in operands], axis=0)
+                return true >= count if bound == "atleast" else true <= count
             case ("~", inner):
                 return ~self.holds(inner, t)
             case ("at", start, end, inner):
@@ -80,7 +176,7 @@ class World:
             case (connective, x, y):
                 return BINARY[connective](self.holds(x, t), self.holds(y, t))
 
-    def relevant(self, extra=()):
+    def relevant(self, extra=(), ends_only=False):
         times = defaultdict(set)
 
         def visit(formula, at):
@@ -92,8 +188,10 @@ class World:
                 case str():
                     times[formula].update(at)
                 case ("at" | "surprise", start, end, inner):
-                    visit(inner, range(start, end + 1))
-                case (_, *operands):
+                    visit(inner, (start, end) if ends_only else range(start, end + 1))
+                case ("=" | "!=" | "in", name, _):
+                    times[name].update(at)
+                case ("atleast" | "atmost", _, *operands) | (_, *operands):
                     for operand in operands:
                         visit(operand, at)
 
@@ -110,14 +208,9 @@ class World:
     @cached_property
     def weights(self):
         weight = self.evidence()
-        for name, values in self.models.items():
-            p, *rates = self.chains[name]
-            weight = weight * np.where(values[: 1 if rates else None], p, 1 - p).prod(axis=0)
-            if rates:
-                leaving = np.where(values[:-1], *rates)
-                weight = weight * np.where(values[:-1] != values[1:], leaving, 1 - leaving).prod(
-                    axis=0
-                )
+        for name, codes in self.codes.items():
+            steps = self.step(name)[codes[:-1], codes[1:]]
+            weight = weight * self.prior(name)[codes[0]] * steps.prod(axis=0)
         return weight
 
     def probability(self, where):
@@ -127,10 +220,9 @@ class World:
         """Map each possible surprise and discard to the models that have it."""
         found = {}
         for name, times in self.relevant(extra).items():
-            for t, u in itertools.pairwise(times if len(self.chains[name]) > 1 else ()):
-                before, after = self.models[name][t], self.models[name][u]
-                found[name, t, u] = before & ~after
-                found[f"~{name}", t, u] = ~before & after
+            for t, u in itertools.pairwise(() if self.transient(name) else times):
+                for value in reversed(domain(name)):
+                    found[fluent_of(name, value), t, u] = self.leaves(name, value, t, u)
         for line, (formula, reliability) in enumerate(self.observations, 1):
             if reliability < 1:
                 found[line] = ~self.holds(formula)
@@ -164,7 +256,7 @@ class World:
             if isinstance(window, int):
                 return [window]
             fluent, start, end = window
-            times = [t for t in self.times[fluent.lstrip("~")] if start <= t <= end]
+            times = [t for t in self.times[split(fluent)[0]] if start <= t <= end]
             return [(fluent, t, u) for t, u in itertools.pairwise(times)]
 
         return list(map(frozenset, itertools.product(*map(stretches, box))))
@@ -176,7 +268,7 @@ class World:
             if isinstance(element, int):
                 return [element]
             fluent, start, end = element
-            times = self.times[fluent.lstrip("~")]
+            times = self.times[split(fluent)[0]]
             return [(fluent, t, u) for t in times for u in times if t <= start and u >= end]
 
         boxes = {}
@@ -196,15 +288,12 @@ class World:
         relevant = self.relevant()
         weight = self.evidence() * np.ones(len(where))
         for name, times in relevant.items():
-            p, *rates = self.chains[name]
-            weight = weight * np.where(
-                self.models[name][times[: 1 if rates else None]], p, 1 - p
-            ).prod(axis=0)
+            drawn = times if self.transient(name) else times[:1]
+            weight = weight * self.prior(name)[self.codes[name][drawn]].prod(axis=0)
         for fluent, t, u in (e for e in candidate if not isinstance(e, int)):
-            weight = weight * (u - t) * self.chains[fluent.lstrip("~")][1 + fluent.startswith("~")]
-        history = np.array(
-            [self.models[name][t] for name, times in relevant.items() for t in times]
-        )
+            name, _ = split(fluent)
+            weight = weight * (u - t) * self.arrows(name)[self.codes[name][t], self.codes[name][u]]
+        history = np.array([self.codes[name][t] for name, times in relevant.items() for t in times])
         _, firsts = np.unique(history.reshape(-1, len(where))[:, where], axis=1, return_index=True)
         return weight[where][firsts].sum() if len(history) else weight[0]
 
@@ -220,18 +309,27 @@ class World:
     def pointwise_explains(self, changes):
         """Definition 4, for a set of (fluent, time)."""
         fits = self.weights > 0
-        for name, values in self.models.items():
-            for t in range(1, self.horizon + 1) if len(self.chains[name]) > 1 else ():
-                if (name, t) not in changes:
-                    fits = fits & ~(values[t - 1] & ~values[t])
-                if (f"~{name}", t) not in changes:
-                    fits = fits & ~(~values[t - 1] & values[t])
+        for name in (name for name in self.names if not self.transient(name)):
+            for value, t in itertools.product(domain(name), range(1, self.horizon + 1)):
+                if (fluent_of(name, value), t) not in changes:
+                    fits = fits & ~self.leaves(name, value, t - 1, t)
         return fits.any()
 
 
-def random_literal(rng, names):
+def random_fluent(rng, names):
+    """Draw a formula which says that one variable has one value."""
     name = rng.choice(names)
-    return ("~", name) if rng.random() < 0.5 else name
+    return equals(name, rng.choice(DOMAINS[name]) if name in DOMAINS else rng.random() >= 0.5)
+
+
+def random_literal(rng, names):
+    match random_fluent(rng, names):
+        case ("=", name, value) as fluent:
+            some = tuple(rng.sample(DOMAINS[name], rng.randint(1, len(DOMAINS[name]) - 1)))
+            others = [("~", fluent), ("!=", name, value), ("in", name, some)]
+            return fluent if rng.random() < 0.4 else rng.choice(others)
+        case fluent:
+            return fluent
 
 
 def random_formula(rng, names, depth):
@@ -239,6 +337,9 @@ def random_formula(rng, names, depth):
         return rng.choice(["true", "false"])
     if depth == 0 or rng.random() < 0.25:
         return random_literal(rng, names)
+    if DOMAINS.keys() & names and rng.random() < 0.2:
+        operands = [random_formula(rng, names, depth - 1) for _ in range(rng.randint(2, 4))]
+        return (rng.choice(["atleast", "atmost"]), rng.randint(0, len(operands)), *operands)
     connective = rng.choice(["|"] * 5 + list(BINARY))
     formula = (
         connective,
@@ -257,7 +358,7 @@ def random_timed(rng, names, horizon, depth=1):
             *(random_timed(rng, names, horizon, depth - 1) for _ in range(2)),
         )
     if kind < 0.21 and t < u:
-        return ("surprise", t, u, random_literal(rng, names))
+        return ("surprise", t, u, random_fluent(rng, names))
     if kind < 0.38:
         interval = ("at", t, u, random_formula(rng, names, 1))
         return ("~", interval) if rng.random() < 0.4 else interval
@@ -265,19 +366,59 @@ def random_timed(rng, names, horizon, depth=1):
     return ("at", t, t, random_formula(rng, names, rng.choice([1, 1, 2])))
 
 
-def random_world(seed, edges=False, extras=False):
-    """Draw a scenario. `edges` allows rates and priors of 0 and 1; `extras` allows the rest."""
+def random_prior(rng, name, edges=False):
+    """Draw the probabilities, in tenths, of a many-valued variable's values."""
+    tenths = range(11) if edges and rng.random() < 0.4 else range(1, 10)
+    cuts = [0, *sorted(rng.sample(tenths, len(DOMAINS[name]) - 1)), 10]
+    return tuple((high - low) / 10 for low, high in itertools.pairwise(cuts))
+
+
+def random_arrows(rng, name, rates):
+    places = range(len(DOMAINS[name]))
+    return [[0 if i == j else rng.choice(rates) for j in places] for i in places]
+
+
+MANY_VALUED_SHAPES = [
+    (["mode", "a"], 4),
+    (["a", "mode"], 4),
+    (["level", "a"], 3),
+    (["mode", "gear"], 3),
+    (["mode", "level"], 3),
+    (["a", "mode", "b"], 3),
+    (["level", "a", "mode"], 2),
+]
+
+
+def random_world(seed, edges=False, extras=False, many=False):
+    """Draw a scenario.
+
+    `edges` allows rates and priors of 0 and 1, `many` brings variables with several values and
+    counting formulas, and `extras` allows the rest.
+    """
     rng = random.Random(seed)
-    size, horizon = rng.choice([(2, 5), (3, 3), (3, 4), (3, 4), (4, 2), (5, 2)])
-    names = list("abcde"[:size])
+    if many:
+        names, horizon = rng.choice(MANY_VALUED_SHAPES)
+    else:
+        size, horizon = rng.choice([(2, 5), (3, 3), (3, 4), (3, 4), (4, 2), (5, 2)])
+        names = "abcde"[:size]
+    names = list(names)
 
     def number(*usual):
         return rng.choice([0, 1]) if edges and rng.random() < 0.2 else rng.choice(usual)
 
-    chains = {
-        n: (number(0.1, 0.5, 0.8), *(number(0.001, 0.02, 0.3, 0.9) for _ in range(2)))
-        for n in names
-    }
+    def chain(name):
+        if name not in DOMAINS:
+            return (number(0.1, 0.5, 0.8), *(number(0.001, 0.02, 0.3, 0.9) for _ in range(2)))
+        arrows = random_arrows(rng, name, [0.001, 0.02, 0.1, 0.3] + [0, 0] * edges)
+        if edges and rng.random() < 0.2:  # A value that never lasts.
+            source, target = rng.sample(range(len(arrows)), 2)
+            arrows[source] = [int(j == target) for j in range(len(arrows))]
+        return random_prior(rng, name, edges), arrows
+
+    def usual(name):
+        return equals(name, DOMAINS[name][0] if name in DOMAINS else True)
+
+    chains = {name: chain(name) for name in names}
     world = World(names, horizon, chains)
     if extras and rng.random() < 0.4:
         chains[names[-1]] = chains[names[-1]][:1]
@@ -289,14 +430,17 @@ def random_world(seed, edges=False, extras=False):
     for t, share in ((0, 0.85), (horizon, 0.5)):
         for name in names:
             if rng.random() < share:
-                literal = name if (t == 0) == (rng.random() < 0.85) else ("~", name)
+                literal = usual(name)
+                if (t == 0) != (rng.random() < 0.85):
+                    definite = name in DOMAINS and rng.random() < 0.6
+                    literal = ("=", name, DOMAINS[name][-1]) if definite else ("~", literal)
                 world.observations.append((("at", t, t, literal), 1))
     usable = names + list(world.definitions)
     for _ in range(rng.randint(2, 6) if inner else rng.randint(1, 3)):
         formula = random_timed(rng, usable, horizon)
         if inner and rng.random() < 0.85:
             t, (x, y) = rng.randint(1, horizon - 1), rng.sample(usable, 2)
-            pair = (random_literal(rng, [x]), ("~", y))
+            pair = (random_literal(rng, [x]), ("~", usual(y)))
             formula = ("at", t, t, (rng.choice(["|", "|", "|", "^", "->"]), *pair))
         world.observations.append((formula, rng.choice([1, 1, 0.5, 0.9]) if extras else 1))
     return world
