@@ -1,0 +1,2 @@
+% Cat a is too lazy to have gone out.
+:- surprise("a", true, _, _).
