@@ -1,7 +1,7 @@
 """The notation: its grammar, its syntax tree and its printer."""
 
 from grammar.errors import InputError, Place
-from grammar.printer import show, show_name
+from grammar.printer import show, show_name, show_value
 from grammar.reader import parse, parse_query, parse_surprises
 from grammar.times import read_time
 
@@ -14,4 +14,5 @@ __all__ = [
     "read_time",
     "show",
     "show_name",
+    "show_value",
 ]

@@ -66,6 +66,15 @@ class InputError(Exception):
         return "\n".join(lines)
 
 
+class WordError(ValueError):
+    """A word is wrong. Whoever knows its place turns this into an `InputError`."""
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+
 def printable(text: str) -> str:
     r"""Spell out the characters that a terminal would obey instead of show.
 

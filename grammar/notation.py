@@ -1,9 +1,16 @@
 """The grammar of one statement.
 
-    statement   = rate | definition | transient | evidence | hypothesis | conflict | observation
-    rate        = ("p" | "reliability") "(" subject ")" "=" numeral
-                | "eps" "(" [not] subject ")" "=" numeral
-    subject     = name | "*"
+    statement   = rate | glitch | variable | read | ignore | definition | transient
+                | evidence | hypothesis | conflict | observation
+    rate        = "p" "(" subject ["=" value] ")" "=" numeral
+                | "reliability" "(" (not subject | subject ["=" value]) ")" "=" (numeral | "?")
+                | "eps" "(" (not subject | subject ["=" value | arrow]) ")" "=" (quantity | "?")
+    arrow       = ":" value implies value
+    glitch      = "glitch" "(" subject ")" "=" quantity "lasting" quantity
+    variable    = "variable" names "in" set
+    read        = "read" subject [test] ["as" name]
+    test        = ("<" | "<=" | ">" | ">=") numeral | "in" range | "not" "in" set | comparison
+    ignore      = "ignore" subject {"," subject}
     definition  = "define" name "=" formula
     transient   = "transient" names
     evidence    = "evidence" names ["=" numeral]
@@ -11,162 +18,91 @@
                   ["claims" formula]
     conflict    = "conflict" name "," names
     observation = formula ["@" numeral]
-    formula     = operand {connective operand}
-    operand     = {"(" | not | stamp} (name | constant | surprise) {")"}
+
+    formula     = operand {(connective | ",") operand}
+    operand     = {"(" | not | stamp | count} (atom | constant | surprise) {")"}
+    count       = ("atleast" | "atmost") "(" numeral ","
     stamp       = "[" numeral ["," numeral] "]"
-    surprise    = "<" [not] name "," numeral "," numeral ">"
+    surprise    = "<" [not] atom "," numeral "," numeral ">"
+    atom        = name [comparison]
+    comparison  = ("=" | "!=") value | "in" set
+    set         = "{" value {"," value} "}"
+    value       = name | reserved word | numeral
+    subject     = name | pattern
+    quantity    = numeral [unit]
+    range       = numeral ".." numeral
 
 The grammar is flat, so it never recurses and never backtracks far. It yields tokens, each with its
-role and its offset, and `grammar.precedence` nests those of a formula.
+role and its offset, and `grammar.precedence` nests those of a formula. Each rule is built when it
+is first needed, since most inputs use few of them and start-up counts.
 
->>> [token.role for token in tokenize(STATEMENT, Place("-", 1, 1, "[5] ~a | c"))]
-['stamp', 'start', 'not', 'name', 'or', 'name']
+>>> place = Place("-", 1, 1, "[5] ~a | mode = idle")
+>>> [token.role for token in tokenize(statement(kind_of(place.text)), place)]
+['stamp', 'start', 'not', 'name', 'or', 'name', '=', 'value']
 """
 
-import difflib
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
 
 import pyparsing as pp
 
-from grammar.errors import InputError, Place
+from grammar.errors import Place
+from grammar.hints import syntax_error
 from grammar.syntax import Connective
-from grammar.words import BARE, LETTER, NUMERAL, OPENERS, QUOTED, RESERVED, SPACES, SPELLINGS, WORD
+from grammar.tokens import WORD_END, Terminal, Token, either, sign, spelled
+from grammar.words import (
+    BARE,
+    BARE_OR_PATTERN,
+    LETTER,
+    NUMERAL,
+    OPENERS,
+    QUOTED,
+    RESERVED,
+    SPACES,
+    SPELLINGS,
+)
 
-
-class Token(NamedTuple):
-    """A piece of a statement that matters."""
-
-    role: str
-    offset: int
-
-
-def _token(pattern: str, name: str, role: str | None = None) -> pp.ParserElement:
-    element = pp.Regex(pattern).set_whitespace_chars(SPACES).set_name(name)
-    return element.set_parse_action(lambda _text, offset, _: [Token(role, offset)] if role else [])
-
-
-def _spelled(*spellings: str) -> str:
-    """Match the longest of these, in any letter case, but not the start of a longer word."""
-    ends = {"word": f"(?!{_AFTER_WORD})", "command": "(?![A-Za-z])", "sign": ""}
-    patterns = (
-        re.escape(s) + ends["word" if s.isalpha() else "command" if s[0] == "\\" else "sign"]
-        for s in sorted(spellings, key=len, reverse=True)
+_UNRESERVED = rf"(?!(?i:{'|'.join(sorted(RESERVED))})(?!{LETTER}|\*))"
+_COMMA, _EQUALS, _OPEN, _CLOSE = sign(","), sign("="), sign("("), sign(")")
+_CALLED = ("p", "eps", "reliability", "glitch")
+_OPENER = re.compile(
+    "|".join(
+        f"(?P<{kind}>{spelled('eps', 'ε') if kind == 'eps' else spelled(kind)})" for kind in OPENERS
     )
-    return f"(?i:{'|'.join(patterns)})"
-
-
-def _sign(text: str, role: str | None = None) -> pp.ParserElement:
-    return _token(_spelled(text), f"`{text}`", role)
-
-
-def _connective(connective: Connective) -> pp.ParserElement:
-    return _token(_spelled(*SPELLINGS[connective]), connective, connective)
-
-
-def _name(role: str) -> pp.ParserElement:
-    return _token(_NAME, "a name", role)
-
-
-def _names(role: str) -> pp.ParserElement:
-    return _name(role) + pp.ZeroOrMore(_COMMA - _name(role))
-
-
-def _time(role: str) -> pp.ParserElement:
-    return _token(NUMERAL, "a time", role)
-
-
-def _number(role: str) -> pp.ParserElement:
-    return _token(NUMERAL, "a number", role)
-
-
-def _either(name: str, *elements: pp.ParserElement) -> pp.ParserElement:
-    # Where all fail after a space, pyparsing before 3.3 reports the first alternative's name.
-    return pp.MatchFirst([elements[0].copy().set_name(name), *elements[1:]]).set_name(name)
-
-
-def _whole(element: pp.ParserElement) -> pp.ParserElement:
-    return element.parse_with_tabs()
-
-
-# Classes of Unicode ranges are slow to compile, and words of the notation need no marks after them.
-_AFTER_WORD = r"[\w.]"
-_NAME = rf"(?!(?i:{'|'.join(sorted(RESERVED))})(?!{LETTER})){BARE}|{QUOTED}"
-_COMMA, _EQUALS, _OPEN, _CLOSE = _sign(","), _sign("="), _sign("("), _sign(")")
-_NOT = _connective("not")
-_END = _token(r"\Z", "the end of the statement")
-_FORMULA_END = _token(r"\Z", "a connective")
-
-_stamp = _sign("[", "stamp") - _time("start") - pp.Opt(_COMMA - _time("end")) - _sign("]")
-_surprise = (
-    _token("<(?![-=])|⟨|〈", "a surprise", "surprise")
-    - pp.Opt(_NOT)
-    - _name("name")
-    - _COMMA
-    - _time("start")
-    - _COMMA
-    - _time("end")
-    - _token("[>⟩〉]", "`>`")
-)
-_operand = (
-    pp.ZeroOrMore(_NOT | _stamp | _sign("(", "("))
-    + _either("a formula", _name("name"), _connective("true"), _connective("false"), _surprise)
-    + pp.ZeroOrMore(_sign(")", ")"))
-)
-_binary = pp.MatchFirst(_connective(c) for c in ("or", "and", "implies", "iff", "xor"))
-_formula = _operand + pp.ZeroOrMore(_binary - _operand)
-
-_subject = _either("a name or `*`", _name("subject"), _sign("*"))
-_rate = (
-    (
-        ((_sign("p", "p") | _sign("reliability", "reliability")) + _OPEN)
-        | (_token(_spelled("eps", "ε"), "`eps`", "eps") + _OPEN + pp.Opt(_NOT))
-    )
-    - _subject
-    - _CLOSE
-    - _EQUALS
-    - _number("value")
-)
-_definition = _sign("define", "define") - _name("subject") - _EQUALS - _formula - _FORMULA_END
-_transient = _sign("transient", "transient") - _names("subject")
-_evidence = _sign("evidence", "evidence") - _names("subject") - pp.Opt(_EQUALS - _number("value"))
-_hypothesis = (
-    _sign("hypothesis", "hypothesis")
-    - _name("subject")
-    - pp.ZeroOrMore(
-        (_sign("from") - _names("support"))
-        | pp.MatchFirst(_sign(key) - _number(key) for key in ("needs", "weight", "logweight"))
-    )
-    - pp.Opt(_sign("claims") - _formula - _FORMULA_END)
-)
-_conflict = _sign("conflict", "conflict") - _name("subject") - _COMMA - _names("subject")
-_observation = _formula + _either("a connective", _FORMULA_END, _sign("@") - _number("value"))
-
-STATEMENT = _whole(
-    _either(
-        "a statement",
-        *(_rate, _definition, _transient, _evidence, _hypothesis, _conflict, _observation),
-    )
-    + _END
-)
-FORMULA = _whole(_formula + _FORMULA_END)
-SURPRISES = _whole(
-    pp.Opt(_sign("{"))
-    + pp.ZeroOrMore(_surprise + pp.Opt(_COMMA))
-    + pp.Opt(_sign("}"))
-    + _token(r"\Z", "a surprise")
 )
 
-_EXAMPLES = {
-    "p": "p(a) = 0.7",
-    "eps": "eps(~a) = 0.001",
-    "reliability": "reliability(a) = 0.99",
-    "define": "define path = l1 & l2",
-    "transient": "transient x, y",
-    "evidence": "evidence e = 0.7",
-    "hypothesis": "hypothesis H from a, b needs 3",
-    "conflict": "conflict A, B",
-}
+
+def kind_of(text: str) -> str:
+    """Return the keyword that opens a statement, or else "observation"."""
+    match = _OPENER.match(text)
+    if not match or not match.lastgroup:
+        return "observation"
+    if match.lastgroup in _CALLED and not text[match.end() :].lstrip(SPACES).startswith("("):
+        return "observation"
+    return match.lastgroup
+
+
+@cache
+def statement(kind: str) -> pp.ParserElement:
+    """Return the rule for one kind of statement."""
+    rule = _RULES[kind]()
+    if kind != "observation":
+        rule = Terminal(f"`{kind}`", {"": r"\w+"}) - rule
+    return (rule + _end("the end of the statement")).parse_with_tabs()
+
+
+@cache
+def query() -> pp.ParserElement:
+    """Return the rule for a formula on its own."""
+    return (_formula() + _end("a connective")).parse_with_tabs()
+
+
+@cache
+def surprises() -> pp.ParserElement:
+    """Return the rule for a set of surprises."""
+    listed = pp.ZeroOrMore(_surprise() + pp.Opt(_COMMA))
+    return (pp.Opt(sign("{")) + listed + pp.Opt(sign("}")) + _end("a surprise")).parse_with_tabs()
 
 
 def tokenize(rule: pp.ParserElement, place: Place) -> list[Token]:
@@ -175,31 +111,151 @@ def tokenize(rule: pp.ParserElement, place: Place) -> list[Token]:
         return list(rule.parse_string(place.text))
     except pp.ParseBaseException as failure:
         expected = re.sub(r"^Expected |, found.*", "", failure.msg)
-        raise _syntax_error(expected, place, failure.loc) from None
+        raise syntax_error(expected, place, failure.loc) from None
 
 
-def _syntax_error(expected: str, place: Place, offset: int) -> InputError:
-    """Say what was expected after what, and show how such a statement is written."""
-    text = place.text
-    rest = text[offset:].lstrip(SPACES)
-    before = text[:offset].rstrip(SPACES)
-    previous = re.search(rf"(?:{WORD.pattern}|[-=<>&|]+|.)\Z", before[-40:])
-    message = f"expected {expected}" + (f" after `{previous[0]}`" if previous else "")
-    first = WORD.match(text)
-    opener = first[0].lower().replace("ε", "eps") if first else ""
+def _end(expected: str) -> pp.ParserElement:
+    return Terminal(expected, {"": r"\Z"})
 
-    if rest[:1] in ('"', "'", "“", "”", "„", "‘"):
-        hint = 'a quoted name is some text between two straight double quotes: `"front door"`'
-    elif opener in _EXAMPLES:
-        hint = f"write it as in `{_EXAMPLES[opener]}`"
-    elif close := difflib.get_close_matches(opener[:40], OPENERS, 1, 0.7):
-        hint = f"did you mean `{close[0]}`, as in `{_EXAMPLES[close[0]]}`?"
-    elif expected == "a surprise" or before.count("<") > before.count(">"):
-        hint = "write a surprise as in `<a, 0, 5>` or `<~a, 0, 5>`"
-    elif before.count("[") > before.count("]"):
-        hint = "write a stamp as in `[5]`, or `[5, 9]` for an interval"
-    elif expected == "a connective":
-        hint = 'join formulas with `&` or `|`, end a statement with `;`, and quote a "long name"'
-    else:
-        hint = "write an observation as in `[5] a | c`"
-    return InputError(message, place.at(len(text) - len(rest)), hint)
+
+def _spellings(*connectives: Connective) -> dict[str, str]:
+    return {connective: spelled(*SPELLINGS[connective]) for connective in connectives}
+
+
+def _name(role: str) -> pp.ParserElement:
+    return Terminal("a name", {role: f"{_UNRESERVED}{BARE}|{QUOTED}"})
+
+
+def _numeral(role: str, name: str = "a number") -> pp.ParserElement:
+    return Terminal(name, {role: NUMERAL})
+
+
+def _value(role: str = "value") -> pp.ParserElement:
+    return Terminal("a value", {role: f"{BARE}|{NUMERAL}|{QUOTED}"})
+
+
+def _subject() -> pp.ParserElement:
+    pattern = f"{_UNRESERVED}{BARE_OR_PATTERN}|{QUOTED}"
+    star = Terminal("`*`", {"subject": rf"\*{WORD_END}"})  # It spares compiling the other.
+    return either("a name or a pattern", star, Terminal("a name", {"subject": pattern}))
+
+
+def _listed(item: pp.ParserElement) -> pp.ParserElement:
+    return item + pp.ZeroOrMore(_COMMA - item)
+
+
+def _set() -> pp.ParserElement:
+    return sign("{") - _listed(_value()) - Terminal("`,` or `}`", {"": "}"})
+
+
+def _in(role: str = "in") -> pp.ParserElement:
+    return Terminal("`in`", {role: spelled("in", "∈")})
+
+
+def _equality() -> pp.ParserElement:
+    return Terminal("`=`", {"=": "=(?!>)", "!=": "!=|≠"}) - _value()
+
+
+def _quantity(role: str) -> pp.ParserElement:
+    unit = Terminal("a unit", {f"{role} unit": rf"(?!{spelled('lasting')})[^\W\d]\w*"})
+    return _numeral(role) + pp.Opt(unit)
+
+
+@cache
+def _atom() -> pp.ParserElement:
+    return _name("name") + pp.Opt(_equality() | (_in() - _set()))
+
+
+@cache
+def _surprise() -> pp.ParserElement:
+    return (
+        Terminal("a surprise", {"surprise": "<(?![-=])|⟨|〈"})
+        - pp.Opt(Terminal("`~`", _spellings("not")))
+        - _atom()
+        - _COMMA
+        - _numeral("start", "a time")
+        - _COMMA
+        - _numeral("end", "a time")
+        - Terminal("`>`", {"": "[>⟩〉]"})
+    )
+
+
+@cache
+def _formula() -> pp.ParserElement:
+    times = _numeral("start", "a time") - pp.Opt(_COMMA - _numeral("end", "a time"))
+    stamp = sign("[", "stamp") - times - sign("]")
+    counter = Terminal("a count", {word: spelled(word) for word in ("atleast", "atmost")})
+    count = counter + _OPEN - _numeral("bound", "a whole number") - _COMMA
+    prefix = Terminal("`~` or `(`", _spellings("not") | {"(": r"\("})
+    constant = Terminal("a constant", _spellings("true", "false"))
+    operand = (
+        pp.ZeroOrMore(prefix | stamp | count)
+        + either("a formula", _atom(), constant, _surprise())
+        + pp.ZeroOrMore(sign(")", ")"))
+    )
+    infix = Terminal("a connective", _spellings("or", "and", "implies", "iff", "xor") | {",": ","})
+    return operand + pp.ZeroOrMore(infix - operand)
+
+
+def _observation() -> pp.ParserElement:
+    ending = either("a connective", _end("a connective"), sign("@") - _numeral("number"))
+    return _formula() + ending
+
+
+def _rate(qualifier: pp.ParserElement, number: pp.ParserElement) -> pp.ParserElement:
+    """Return the rule for `eps` or `reliability`, after that word."""
+    # `not*` is `~*` where it fills the parentheses, and otherwise a pattern or the start of one.
+    negation = spelled(*SPELLINGS["not"]) + r"|(?i:not)(?=\*[^\w.*=:]*\))"
+    negated = Terminal("`~`", {"negated": negation}) - _subject()
+    subject = either("a name or a pattern", negated, _subject() + pp.Opt(qualifier))
+    return _OPEN - subject - _CLOSE - _EQUALS - either("a number or `?`", sign("?"), number)
+
+
+def _source() -> pp.ParserElement:
+    return _EQUALS - _value("source")
+
+
+def _arrow() -> pp.ParserElement:
+    arrow = Terminal("`->`", {"": spelled(*SPELLINGS["implies"])})
+    return sign(":") - _value("source") - arrow - _value("target")
+
+
+def _read() -> pp.ParserElement:
+    orders = {"<=": "<=|≤", ">=": ">=|≥", "<": "<", ">": ">"}
+    test = (
+        (Terminal("a test", orders) - _numeral("value"))
+        | _equality()
+        | (_in() - either("a range or a set", _numeral("range"), _set()))
+        | (sign("not") - _in("not in") - _set())
+    )
+    return _subject() - pp.Opt(test) - pp.Opt(sign("as") - _name("alias"))
+
+
+def _hypothesis() -> pp.ParserElement:
+    numbers = (sign(key) - _numeral(key) for key in ("needs", "weight", "logweight"))
+    return (
+        _name("subject")
+        - pp.ZeroOrMore((sign("from") - _listed(_name("support"))) | pp.MatchFirst(numbers))
+        - pp.Opt(sign("claims") - _formula() - _end("a connective"))
+    )
+
+
+_RULES: dict[str, Callable[[], pp.ParserElement]] = {
+    "observation": _observation,
+    "p": lambda: _OPEN - _subject() - pp.Opt(_source()) - _CLOSE - _EQUALS - _numeral("number"),
+    "eps": lambda: _rate(_source() | _arrow(), _quantity("number")),
+    "reliability": lambda: _rate(_source(), _numeral("number")),
+    "glitch": lambda: (
+        (_OPEN - _subject() - _CLOSE - _EQUALS - _quantity("number"))
+        - (sign("lasting") - _quantity("duration"))
+    ),
+    "variable": lambda: _listed(_name("subject")) - _in() - _set(),
+    "read": _read,
+    "ignore": lambda: _listed(_subject()),
+    "define": lambda: _name("subject") - _EQUALS - _formula() - _end("a connective"),
+    "transient": lambda: _listed(_name("subject")),
+    "evidence": lambda: _listed(_name("subject")) - pp.Opt(_EQUALS - _numeral("number")),
+    "hypothesis": _hypothesis,
+    "conflict": lambda: _name("subject") - _COMMA - _listed(_name("subject")),
+}
+"""What follows each kind of statement's opening word."""

@@ -3,51 +3,61 @@
 A stamp covers the longest stamp-free formula that follows it, so a timed formula is nested twice:
 once under each stamp, and once over the stamped formulas.
 
->>> from grammar.notation import FORMULA, tokenize
+>>> from grammar.notation import query, tokenize
 >>> place = Place("-", 1, 1, "[0] a | b & [5] c")
->>> shape, stamps = nest_timed(tokenize(FORMULA, place), place)
->>> shape[-1], [stamp.shape[-1] for stamp in stamps]
-(('and', 2), [('or', 2), ('atom', 0)])
+>>> shape, stamps = nest_timed(tokenize(query(), place), place)
+>>> shape[-1].connective, [stamp.shape[-1].connective for stamp in stamps]
+('and', ['or', 'atom'])
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from grammar.errors import InputError, Place
-from grammar.notation import Token
-from grammar.syntax import ATOM, BINDING, NOT, Connective, Node, Shape
+from grammar.syntax import ATOM, BINDING, NOT, Connective, Operator, Shape
+from grammar.tokens import Token
 from grammar.words import WORD
 
 _STAMPS = ("stamp", "surprise")
+_COUNTS = ("atleast", "atmost")
+_OPENINGS = ("(", *_COUNTS)
 _LEAVES: dict[str, Shape] = {
     "name": (ATOM,),
     "stamp": (ATOM,),
-    "surprise": (ATOM, ATOM, NOT, ("and", 2)),
-    "true": (("true", 0),),
-    "false": (("false", 0),),
+    "surprise": (ATOM, ATOM, NOT, Operator("and", 2)),
+    "true": (Operator("true", 0),),
+    "false": (Operator("false", 0),),
 }
 
 
+class Slot(NamedTuple):
+    """An atom, with the numbers of its words in place of its name and values."""
+
+    name: int
+    values: tuple[int, ...]
+    """Empty for a Boolean name."""
+
+
 class Covered(NamedTuple):
-    """A stamped formula, with the offsets of its times and names in place of their values."""
+    """A stamped formula, with the numbers of its words in place of its times and atoms."""
 
     start: int
     end: int
     shape: Shape
-    names: tuple[int, ...]
+    slots: tuple[Slot, ...]
 
 
-def nest(tokens: Sequence[Token], place: Place) -> tuple[Shape, tuple[int, ...]]:
-    """Return the shape of a stamp-free formula, and the offsets of its names."""
+def nest(tokens: Sequence[Token], place: Place) -> tuple[Shape, tuple[Slot, ...]]:
+    """Return the shape of a stamp-free formula, and its atoms."""
     _groups(tokens, place)
-    for role, offset in tokens:
-        if role in _STAMPS:
+    for token in tokens:
+        if token.role in _STAMPS:
             raise InputError(
                 "a definition holds at every time, so it takes no stamp",
-                place.at(offset),
+                place.at(token.offset),
                 "stamp the name where it is used, as in `[5] path`",
             )
-    return _shunt(tokens), _names(tokens)
+    return _shunt(tokens), _slots(tokens)
 
 
 def nest_timed(tokens: Sequence[Token], place: Place) -> tuple[Shape, list[Covered]]:
@@ -65,43 +75,53 @@ def nest_timed(tokens: Sequence[Token], place: Place) -> tuple[Shape, list[Cover
             raise InputError(
                 f"`{name}` is under no stamp",
                 place.at(token.offset),
-                f"say when it holds, as in `[5] {name}`",
+                f"say when it holds, as in `[5] {name}{' = idle' if token.values else ''}`",
             )
         if token.role == "surprise":
-            shape = (ATOM, NOT) if tokens[i].role == "not" else (ATOM,)
-            i += len(shape) + 2
-            name_at, start, end = (token.offset for token in tokens[i - 3 : i])
-            stamps += [Covered(start, last, shape, (name_at,)) for last in (start, end)]
+            first = i
+            while tokens[i].role != "start":
+                i += 1
+            fluent, start, end = tokens[first:i], tokens[i].word, tokens[i + 1].word
+            stamps += [Covered(start, to, _shunt(fluent), _slots(fluent)) for to in (start, end)]
+            i += 2
         elif token.role == "stamp":
-            start = tokens[i].offset
+            start = tokens[i].word
             i += 1 + (tokens[i + 1].role == "end")
             covered = tokens[i : _scope(tokens, i, groups, place)]
-            stamps.append(Covered(start, tokens[i - 1].offset, _shunt(covered), _names(covered)))
+            stamps.append(Covered(start, tokens[i - 1].word, _shunt(covered), _slots(covered)))
             i += len(covered)
     return _shunt(outer), stamps
 
 
-def _names(tokens: Sequence[Token]) -> tuple[int, ...]:
-    return tuple(offset for role, offset in tokens if role == "name")
+def _slots(tokens: Sequence[Token]) -> tuple[Slot, ...]:
+    return tuple([Slot(token.word, token.values) for token in tokens if token.role == "name"])
 
 
 def _groups(tokens: Sequence[Token], place: Place) -> dict[int, int]:
-    """Check the parentheses, and map each stamp-free pair's opening to its closing."""
+    """Check the parentheses and commas, and map each stamp-free pair's opening to its closing."""
     groups = {}
     opened: list[int] = []
     last_stamp = -1
-    for i, (role, offset) in enumerate(tokens):
+    for i, token in enumerate(tokens):
+        role = token.role
         if role in _STAMPS:
             last_stamp = i
-        elif role == "(":
+        elif role in _OPENINGS:
             opened.append(i)
         elif role == ")":
             if not opened:
-                raise InputError("this `)` closes nothing", place.at(offset), "remove it")
+                raise InputError("this `)` closes nothing", place.at(token.offset), "remove it")
             if (opening := opened.pop()) > last_stamp:
                 groups[opening] = i
+        elif role == "," and not (opened and tokens[opened[-1]].role in _COUNTS):
+            raise InputError(
+                "a comma separates formulas only directly inside `atleast(…)` or `atmost(…)`",
+                place.at(token.offset),
+                "join formulas with `&` or `|`, or count them as in `atleast(2, a, b, c)`",
+            )
     if opened:
-        raise InputError("this `(` is never closed", place.at(tokens[opened[0]].offset), "add `)`")
+        offset = place.text.index("(", tokens[opened[0]].offset)
+        raise InputError("this `(` is never closed", place.at(offset), "add `)`")
     return groups
 
 
@@ -111,10 +131,10 @@ def _scope(tokens: Sequence[Token], first: int, groups: dict[int, int], place: P
     while True:
         while tokens[i].role == "not":
             i += 1
-        if tokens[i].role in _STAMPS or (tokens[i].role == "(" and i not in groups):
+        if tokens[i].role in _STAMPS or (tokens[i].role in _OPENINGS and i not in groups):
             break
         end = groups.get(i, i) + 1
-        if end == len(tokens) or tokens[end].role == ")":
+        if end == len(tokens) or tokens[end].role in (")", ","):
             break
         i = end + 1
     if end == first:
@@ -128,30 +148,49 @@ def _scope(tokens: Sequence[Token], first: int, groups: dict[int, int], place: P
 
 
 def _shunt(tokens: Sequence[Token]) -> Shape:
-    output: list[Node] = []
-    waiting: list[Node | None] = [None]  # `None` is an open parenthesis.
+    output: list[Operator] = []
+    waiting: list[Operator | None] = [None]  # `None` is an open parenthesis.
+    opened: list[tuple[Token, int]] = []  # Each of those, and the operands begun in it.
 
     def release(binding: int) -> None:
-        while (top := waiting[-1]) and BINDING[top[0]] > binding:
+        while (top := waiting[-1]) and BINDING[top.connective] > binding:
             output.append(top)
             waiting.pop()
 
-    for role, _ in tokens:
+    for token in tokens:
+        role = token.role
         if role in _LEAVES:
             output += _LEAVES[role]
-        elif role in ("(", "not"):
-            waiting.append(NOT if role == "not" else None)
+        elif role == "not":
+            waiting.append(NOT)
+        elif role in _OPENINGS:
+            waiting.append(None)
+            opened.append((token, 1))
+        elif role == ",":
+            release(0)
+            opening, operands = opened.pop()
+            opened.append((opening, operands + 1))
         elif role == ")":
             release(0)
             waiting.pop()
+            output += _count(*opened.pop())
         else:
             connective = cast(Connective, role)
             # `xor` and `iff` group to the left, `implies` to the right, and the others are n-ary.
             release(BINDING[connective] - (connective in ("xor", "iff")))
             top = waiting[-1]
-            if top and top[0] == connective != "implies":
-                waiting[-1] = (connective, top[1] + 1)
+            if top and top.connective == connective != "implies":
+                waiting[-1] = Operator(connective, top.arity + 1)
             else:
-                waiting.append((connective, 2))
+                waiting.append(Operator(connective, 2))
     release(0)
     return tuple(output)
+
+
+def _count(opening: Token, operands: int) -> Shape:
+    """Return the operators that a pair of parentheses applies to what is in it."""
+    if opening.role == "atleast":
+        return (Operator("atleast", operands, opening.bound),)
+    if opening.role == "atmost":
+        return (Operator("atleast", operands, opening.bound + 1), NOT)
+    return ()

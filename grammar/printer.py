@@ -7,48 +7,88 @@
 
 import re
 from datetime import timedelta
+from decimal import Decimal
+from typing import NamedTuple
 
+from grammar.quantities import is_decimal
 from grammar.syntax import (
     BINDING,
+    Atom,
     Conflict,
-    Connective,
     Definition,
     Evidence,
     Formula,
+    Glitch,
     Hypothesis,
-    Observation,
+    Ignore,
+    Observations,
+    Operator,
+    Pattern,
     Rate,
+    Read,
     Stamped,
     Statement,
+    Subject,
     Timed,
     Transient,
+    Variable,
     fold,
 )
 from grammar.times import EPOCH, MICROSECOND, Time, write_moment
-from grammar.words import BARE, RESERVED, SPELLINGS
+from grammar.words import BARE, RESERVED, SPELLINGS, is_integer, read_value
 
 _ATOMIC = max(BINDING.values()) + 1
-_Piece = tuple[str, int]  # Text, and how tightly its top connective binds.
+
+
+class _Piece(NamedTuple):
+    """A formula's text, and how tightly its top connective binds."""
+
+    text: str
+    binding: int = _ATOMIC
+    opposite: str | None = None
+    """Its negation, where that has a spelling of its own, as `=` has in `!=`."""
 
 
 def show_name(name: str) -> str:
     """Write a name, in quotes where it needs them."""
     if re.fullmatch(BARE, name) and name.casefold() not in RESERVED:
         return name
-    return '"' + name.replace('"', '""') + '"'
+    return _quoted(name)
+
+
+def show_value(value: str) -> str:
+    """Write a value, in quotes where it needs them.
+
+    >>> print(*map(show_value, ["idle", "true", "-7", "007", "stand by"]))
+    idle true -7 "007" "stand by"
+    """
+    if re.fullmatch(BARE, value) or (is_integer(value) and read_value(value) == value):
+        return value
+    return _quoted(value)
 
 
 def show(statement: Statement) -> str:
-    """Write a statement."""
+    """Write a statement, or a line for each row of a block of observations."""
     match statement:
-        case Observation(formula, reliability):
-            return _timed(formula) + (f" @ {reliability!r}" if reliability < 1 else "")
-        case Rate(parameter, name, value, unit):
-            subject = "*" if name is None else show_name(name)
-            head = f"eps(~{subject})" if parameter == "eps_not" else f"{parameter}({subject})"
-            return f"{head} = {value!r}" + (f"/{unit}" if unit else "")
+        case Observations(reliabilities=reliabilities):
+            return "\n".join(
+                _timed(statement.formula(row)) + (f" @ {reliability!r}" if reliability < 1 else "")
+                for row, reliability in enumerate(reliabilities)
+            )
+        case Rate(parameter, number=number, unit=unit):
+            return f"{parameter}({_rated(statement)}) = {_rate(number, unit)}"
+        case Glitch(subject, number, unit, lasting):
+            duration = f"{lasting.number!r}{lasting.unit or ''}"
+            return f"glitch({_subject(subject)}) = {_rate(number, unit)} lasting {duration}"
+        case Variable(names, values):
+            return f"variable {_names(names)} in {_set(values)}"
+        case Read(subject, alias=alias):
+            renaming = "" if alias is None else f" as {show_name(alias)}"
+            return f"read {_subject(subject)}{_test(statement)}{renaming}"
+        case Ignore(subjects):
+            return f"ignore {', '.join(map(_subject, subjects))}"
         case Definition(name, formula):
-            return f"define {show_name(name)} = {_formula(formula)[0]}"
+            return f"define {show_name(name)} = {_formula(formula).text}"
         case Transient(names):
             return f"transient {_names(names)}"
         case Evidence(names, probability):
@@ -66,19 +106,74 @@ def show(statement: Statement) -> str:
             return " ".join(f"{key} {value}" for key, value in clauses.items() if value is not None)
 
 
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
 def _names(names: tuple[str, ...]) -> str:
     return ", ".join(map(show_name, names))
 
 
+def _set(values: tuple[str, ...]) -> str:
+    return "{" + ", ".join(map(show_value, values)) + "}"
+
+
+def _subject(subject: Subject) -> str:
+    return subject.text if isinstance(subject, Pattern) else show_name(subject)
+
+
+def _rated(rate: Rate) -> str:
+    subject = _subject(rate.subject)
+    if rate.source is None:
+        return subject
+    if rate.source is False:
+        return f"~{subject}"
+    if rate.target is None:
+        return f"{subject} = {show_value(rate.source)}"
+    return f"{subject}: {show_value(rate.source)} -> {show_value(rate.target)}"
+
+
+def _rate(number: float | None, unit: str | None) -> str:
+    return "?" if number is None else repr(number) + (f"/{unit}" if unit else "")
+
+
+def _test(read: Read) -> str:
+    operands = [text if is_decimal(text) else show_value(text) for text in read.operands]
+    match read.test, operands:
+        case None, _:
+            return ""
+        case "between", [low, high]:
+            return f" in {low}..{high}"
+        case "in", [operand]:
+            return f" = {operand}"
+        case "not in", [operand]:
+            return f" != {operand}"
+        case "in" | "not in", _:
+            return f" {read.test} {{{', '.join(operands)}}}"
+        case _:
+            return f" {read.test} {operands[0]}"
+
+
+def _atom(atom: Atom) -> _Piece:
+    if isinstance(atom, str):
+        return _Piece(show_name(atom))
+    name = show_name(atom.name)
+    if len(atom.values) > 1:
+        text = f"{name} in {_set(atom.values)}"
+        return _Piece(text, opposite=f"~({text})")
+    value = show_value(atom.values[0])
+    return _Piece(f"{name} = {value}", opposite=f"{name} != {value}")
+
+
 def _formula(formula: Formula) -> _Piece:
-    return fold(formula.shape, ((show_name(name), _ATOMIC) for name in formula.names), _connect)
+    return fold(formula.shape, map(_atom, formula.atoms), _connect)
 
 
 def _timed(formula: Timed) -> str:
     # A stamp would swallow a constant that follows it, unless parentheses end its reach.
-    fenced = any(connective in ("true", "false") for connective, _ in formula.shape)
+    fenced = any(operator.connective in ("true", "false") for operator in formula.shape)
     atoms = (f"({_stamped(atom)})" if fenced else _stamped(atom) for atom in formula.atoms)
-    return fold(formula.shape, ((atom, _ATOMIC) for atom in atoms), _connect)[0]
+    return fold(formula.shape, map(_Piece, atoms), _connect).text
 
 
 def _stamped(atom: Stamped) -> str:
@@ -94,16 +189,22 @@ def _time(time: Time) -> str:
 
 
 def _operand(piece: _Piece, binding: int) -> str:
-    return piece[0] if piece[1] >= binding else f"({piece[0]})"
+    return piece.text if piece.binding >= binding else f"({piece.text})"
 
 
-def _connect(connective: Connective, operands: list[_Piece]) -> _Piece:
+def _connect(operator: Operator, operands: list[_Piece]) -> _Piece:
+    connective = operator.connective
+    if connective == "atleast":
+        listed = ", ".join(piece.text for piece in operands)
+        # Unlike an `int`, a `Decimal` prints with any number of digits.
+        opposite = f"atmost({Decimal(operator.bound - 1)}, {listed})" if operator.bound else None
+        return _Piece(f"atleast({Decimal(operator.bound)}, {listed})", opposite=opposite)
     sign = SPELLINGS[connective][0]
     if not operands:
-        return sign, _ATOMIC
+        return _Piece(sign)
     binding = BINDING[connective]
     if connective == "not":
-        return sign + _operand(operands[0], binding), binding
+        return _Piece(operands[0].opposite or sign + _operand(operands[0], binding), binding)
     grouped = {"xor": 0, "iff": 0, "implies": 1}.get(connective)
     texts = (_operand(piece, binding + (i != grouped)) for i, piece in enumerate(operands))
-    return f" {sign} ".join(texts), binding
+    return _Piece(f" {sign} ".join(texts), binding)

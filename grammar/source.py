@@ -1,7 +1,7 @@
 r"""Cut a text into statements, and drop its comments.
 
->>> [place.text for place in statements("[0] a; [5] (a |  # or\n b)", "cats.scn")]
-['[0] a', '[5] (a |  \n b)']
+>>> list(statements("[0] a; [5] (a |  # or\n b)", "cats.scn"))
+[(1, 1, '[0] a'), (1, 8, '[5] (a |  \n b)')]
 """
 
 import re
@@ -10,29 +10,32 @@ from collections.abc import Iterator
 from grammar.errors import InputError, Place
 from grammar.words import QUOTED, SPACES
 
-_PLAIN = re.compile(r'[^#%;"()]*(?:\([^#%;"()]*\)[^#%;"()]*)?')
-_MARK = re.compile(rf"{QUOTED}|[#%;()]")
+_TEXT = r'[^#%;"(){}]*'
+_PLAIN = re.compile(rf"{_TEXT}(?:(?:\({_TEXT}\)|\{{{_TEXT}\}}){_TEXT})?")
+_MARK = re.compile(rf"{QUOTED}|[#%;(){{}}]")
+_CLOSERS = {"(": ")", "{": "}"}
 _PERCENTAGE = re.compile(r"[=@]\s*[\d.]+\Z")
 
 
-def statements(text: str, file: str) -> Iterator[Place]:
-    """Yield the place and text of each statement."""
+def statements(text: str, file: str) -> Iterator[tuple[int, int, str]]:
+    """Yield the line, the column and the text of each statement."""
     pieces: list[str] = []
     first_line = first_column = depth = 0
 
-    def finish() -> Iterator[Place]:
+    def finish() -> Iterator[tuple[int, int, str]]:
         whole = "\n".join(pieces)
         pieces.clear()
         if stripped := whole.strip(SPACES):
-            yield Place(file, first_line, first_column + whole.index(stripped[0]), stripped)
+            yield first_line, first_column + whole.index(stripped[0]), stripped
 
-    for number, line in enumerate(re.split("\r\n?|\n", text), 1):
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    for number, line in enumerate(lines, 1):
         if not depth:
+            if _PLAIN.fullmatch(line):
+                if stripped := line.strip(SPACES):
+                    yield number, 1 + line.index(stripped[0]), stripped
+                continue
             first_line, first_column = number, 1
-        if not depth and _PLAIN.fullmatch(line):
-            if stripped := line.strip(SPACES):
-                yield Place(file, number, 1 + line.index(stripped[0]), stripped)
-            continue
         start, end = 0, len(line)
         for mark in _MARK.finditer(line):
             if mark[0] in "#%":
@@ -49,20 +52,25 @@ def statements(text: str, file: str) -> Iterator[Place]:
                 yield from finish()
                 start, depth = mark.end(), 0
                 first_line, first_column = number, start + 1
-            elif mark[0] in "()":
-                depth = depth + 1 if mark[0] == "(" else max(0, depth - 1)
+            elif mark[0] in "(){}":
+                depth = depth + 1 if mark[0] in _CLOSERS else max(0, depth - 1)
         pieces.append(line[start:end])
         if not depth:
             yield from finish()
     if pieces:
-        raise _unclosed(next(finish()))
+        raise _unclosed(Place(file, *next(finish())))
 
 
 def _unclosed(place: Place) -> InputError:
-    opened: list[int] = []
+    """Blame the bracket that meets the other kind's closer, or else the first that stays open."""
+    opened: list[re.Match[str]] = []
     for mark in _MARK.finditer(place.text):
-        if mark[0] == "(":
-            opened.append(mark.start())
-        elif mark[0] == ")":
-            del opened[-1:]
-    return InputError("this `(` is never closed", place.at(opened[0]), "add `)`")
+        if mark[0] in _CLOSERS:
+            opened.append(mark)
+        elif mark[0] in ")}" and opened:
+            last = opened.pop()
+            if _CLOSERS[last[0]] != mark[0]:
+                opened = [last]
+                break
+    sign, offset = opened[0][0], opened[0].start()
+    return InputError(f"this `{sign}` is never closed", place.at(offset), f"add `{_CLOSERS[sign]}`")

@@ -1,40 +1,71 @@
 """The syntax tree.
 
 A formula is its *shape*, the tree of its connectives in postfix order, and its atoms from left to
-right. Nothing that walks one recurses, and formulas that differ only in their names share a shape,
+right. Nothing that walks one recurses, and formulas that differ only in their atoms share a shape,
 and with it all the work that depends on the shape alone.
 
->>> formula = Formula((ATOM, NOT, ATOM, ("or", 2)), ("a", "b"))  # ~a | b
->>> fold(formula.shape, formula.names, lambda connective, operands: (connective, *operands))
+>>> formula = Formula((ATOM, NOT, ATOM, Operator("or", 2)), ("a", "b"))  # ~a | b
+>>> fold(formula.shape, formula.atoms, lambda operator, operands: (operator.connective, *operands))
 ('or', ('not', 'a'), 'b')
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple, TypeVar
 
 from grammar.errors import Place
 from grammar.times import Time
 
-Connective = Literal["atom", "true", "false", "not", "and", "xor", "or", "implies", "iff"]
-Node = tuple[Connective, int]
-"""A connective and its number of operands."""
-Shape = tuple[Node, ...]
-
-ATOM: Node = ("atom", 0)
-NOT: Node = ("not", 1)
-
+Connective = Literal[
+    "atom", "true", "false", "not", "and", "xor", "or", "implies", "iff", "atleast"
+]
 BINDING: dict[Connective, int] = {"iff": 1, "implies": 2, "or": 3, "xor": 4, "and": 5, "not": 6}
 """Higher binds tighter."""
 
-Parameter = Literal["p", "eps", "eps_not", "reliability"]
-Value = TypeVar("Value")
+Parameter = Literal["p", "eps", "reliability"]
+Result = TypeVar("Result")
+
+
+class Operator(NamedTuple):
+    """A connective and its number of operands. `atmost(k, …)` is read as `~atleast(k + 1, …)`."""
+
+    connective: Connective
+    arity: int
+    bound: int = 0
+    """How many operands of an `atleast` have to hold."""
+
+
+Shape = tuple[Operator, ...]
+ATOM = Operator("atom", 0)
+NOT = Operator("not", 1)
+
+
+class Comparison(NamedTuple):
+    """`name = value` or `name in {values}`. `name != value` is the negation of one."""
+
+    name: str
+    values: tuple[str, ...]
+
+
+Atom = str | Comparison
+"""A Boolean name, or a comparison."""
+
+
+def name_of(atom: Atom) -> str:
+    """Return the name that an atom is about."""
+    return atom if isinstance(atom, str) else atom.name
 
 
 class Formula(NamedTuple):
     """A stamp-free formula."""
 
     shape: Shape
-    names: tuple[str, ...]
+    atoms: tuple[Atom, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The name of each atom."""
+        return tuple(map(name_of, self.atoms))
 
 
 class Stamped(NamedTuple):
@@ -53,29 +84,122 @@ class Timed(NamedTuple):
 
 
 class Window(NamedTuple):
-    """`<name, start, end>` on its own, or `<~name, start, end>` when `was` is false."""
+    """`<a, start, end>`, `<~a, start, end>` or `<mode = idle, start, end>` on its own."""
 
     name: str
-    was: bool
+    was: bool | str
     start: Time
     end: Time
 
 
-class Observation(NamedTuple):
-    """`formula`, or `formula @ reliability`."""
+class StampedColumns(NamedTuple):
+    """One stamped formula of many observations, with an entry in each column for each of them."""
 
-    formula: Timed
-    reliability: float
-    place: Place
+    starts: Sequence[Time]
+    ends: Sequence[Time]
+    """The very same object as `starts`, where the stamp is written with one time."""
+    shape: Shape
+    atoms: Sequence[Sequence[Atom]]
+    """A column for each atom of the shape."""
+
+
+class Observations(NamedTuple):
+    """Observations of one form, `formula` or `formula @ reliability`, in columns."""
+
+    shape: Shape
+    stamped: Sequence[StampedColumns]
+    """For each atom of the shape."""
+    reliabilities: Sequence[float]
+    places: Sequence[Place]
+
+    @classmethod
+    def of(cls, formula: Timed, place: Place, reliability: float = 1.0) -> "Observations":
+        """Return a single observation."""
+        stamped = [
+            StampedColumns([start], [end], inner.shape, [[atom] for atom in inner.atoms])
+            for start, end, inner in formula.atoms
+        ]
+        return cls(formula.shape, stamped, [reliability], [place])
+
+    def formula(self, row: int) -> Timed:
+        """Return one observation's formula."""
+        atoms = [
+            Stamped(starts[row], ends[row], Formula(shape, tuple([c[row] for c in columns])))
+            for starts, ends, shape, columns in self.stamped
+        ]
+        return Timed(self.shape, tuple(atoms))
+
+
+class Pattern(NamedTuple):
+    """An unquoted name in which `*` stands for any text, as in `link_*` or just `*`."""
+
+    text: str
+
+    def matches(self, name: str) -> bool:
+        """Tell whether a name fits."""
+        return fnmatchcase(name, self.text)
+
+
+Subject = str | Pattern
+EVERY = Pattern("*")
 
 
 class Rate(NamedTuple):
-    """`p(a) = 0.7`, `eps(~a) = 0.01/min` and the like. The name `*` is `None`."""
+    """`p(a) = 0.7`, `eps(~link_*) = 0.01/min`, `eps(mode: heat -> cool) = ?` and the like."""
 
     parameter: Parameter
-    name: str | None
-    value: float
+    subject: Subject
+    source: Literal[False] | str | None
+    """`False` for `~a`, the value in `mode = heat` and `mode: heat -> cool`, and else `None`."""
+    target: str | None
+    """The value after an arrow."""
+    number: float | None
+    """Or `None` for `?`. `0.05/15min` is 0.05/15, with the unit `min`."""
     unit: str | None
+    place: Place
+
+
+class Duration(NamedTuple):
+    """`200ms`, or `2` with no unit."""
+
+    number: float
+    unit: str | None
+
+
+class Glitch(NamedTuple):
+    """`glitch(door) = 2/h lasting 200ms`."""
+
+    subject: Subject
+    number: float
+    unit: str | None
+    lasting: Duration
+    place: Place
+
+
+class Variable(NamedTuple):
+    """`variable mode in {idle, heat, cool}`, for one name or several."""
+
+    names: tuple[str, ...]
+    values: tuple[str, ...]
+    place: Place
+
+
+class Read(NamedTuple):
+    """`read Light > 365 as lit`, `read code in 200..399`, `read "63" as kitchen` and the like."""
+
+    subject: Subject
+    test: Literal["<", "<=", ">", ">=", "in", "not in", "between"] | None
+    """`=` is `in` with one operand, `!=` is `not in`, and `in 200..399` is `between`."""
+    operands: tuple[str, ...]
+    """As written, without quotes. They are numbers that `float` reads, except for `in`/`not in`."""
+    alias: str | None
+    place: Place
+
+
+class Ignore(NamedTuple):
+    """`ignore debug_*, cpu`."""
+
+    subjects: tuple[Subject, ...]
     place: Place
 
 
@@ -120,19 +244,31 @@ class Conflict(NamedTuple):
     place: Place
 
 
-Statement = Observation | Rate | Definition | Transient | Evidence | Hypothesis | Conflict
+Statement = (
+    Observations
+    | Rate
+    | Glitch
+    | Variable
+    | Read
+    | Ignore
+    | Definition
+    | Transient
+    | Evidence
+    | Hypothesis
+    | Conflict
+)
 
 
 def fold(
-    shape: Shape, atoms: Iterable[Value], apply: Callable[[Connective, list[Value]], Value]
-) -> Value:
+    shape: Shape, atoms: Iterable[Result], apply: Callable[[Operator, list[Result]], Result]
+) -> Result:
     """Evaluate a shape from its leaves up."""
     remaining = iter(atoms)
-    stack: list[Value] = []
-    for connective, arity in shape:
-        if connective == "atom":
+    stack: list[Result] = []
+    for operator in shape:
+        if operator.connective == "atom":
             stack.append(next(remaining))
         else:
-            first = len(stack) - arity
-            stack[first:] = [apply(connective, stack[first:])]
+            first = len(stack) - operator.arity
+            stack[first:] = [apply(operator, stack[first:])]
     return stack[0]

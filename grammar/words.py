@@ -1,16 +1,15 @@
-"""The words of the notation: how names, numerals and connectives are spelled.
+"""The words of the notation: how names, patterns, values, numerals and connectives are spelled.
 
 >>> WORD.split('[5] "front door" | b')[1::2]
 ['5', '"front door"', 'b']
->>> read_number("1/480/min") == (1 / 480, "min")
-True
+>>> [read_value(word) for word in ("idle", "007", '"007"')]
+['idle', '7', '007']
 """
 
-import math
 import re
-from decimal import Context, Decimal, InvalidOperation
+from decimal import Decimal
 
-from grammar.errors import Place
+from grammar.errors import Place, WordError
 from grammar.syntax import Connective
 
 SPELLINGS: dict[Connective, tuple[str, ...]] = {
@@ -26,8 +25,17 @@ SPELLINGS: dict[Connective, tuple[str, ...]] = {
 """The printer uses the first of each."""
 
 RESERVED = frozenset(word for words in SPELLINGS.values() for word in words if word.isalpha())
-OPENERS = ("p", "eps", "reliability", "define", "transient", "evidence", "hypothesis", "conflict")
-KEYWORDS = RESERVED | {*OPENERS, "ε", "from", "needs", "weight", "logweight", "claims"}
+OPENERS = (
+    *("p", "eps", "reliability", "glitch", "variable", "read", "ignore"),
+    *("define", "transient", "evidence", "hypothesis", "conflict"),
+)
+KEYWORDS = RESERVED | {
+    *OPENERS,
+    *("ε", "in", "atleast", "atmost", "lasting", "as"),
+    *("from", "needs", "weight", "logweight", "claims"),
+    *("*", "not*"),
+}
+"""The words that the grammar tells from other names and patterns."""
 
 SPACES = (
     " \t\n\r\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u2060\u3000\ufeff"
@@ -39,48 +47,35 @@ _MARKS = (
     r"\u0300-\u036f\u0483-\u0489\u0591-\u05c7\u0610-\u065f\u0670\u06d6-\u06ed\u0711-\u109f"
     r"\u135d-\u135f\u1712-\u1dff\u200c\u200d\u3099\u309a\ua802-\uabed"
 )
-LETTER = rf"[\w.{_MARKS}]"
+# `\w` covers the ASCII ranges too, but they are quicker to test.
+_LETTERS = rf"A-Za-z0-9_\w.{_MARKS}"
+LETTER = f"[{_LETTERS}]"
 BARE = rf"[^\W\d]{LETTER}*"
+BARE_OR_PATTERN = rf"(?:[^\W\d]|\*)[{_LETTERS}*]*"
 QUOTED = r'"(?:[^"\n]|"")+"'
-# Loose on purpose: what a numeral means, and what is wrong with it, is for `read_number` and
-# `read_time` to say.
-NUMERAL = r"-?\.?\d(?:[\w:.]|[+-](?=\d)| */ *(?=\w)|(?<=-\d\d) (?=\d\d?:))*"
-
-WORD = re.compile(rf"({BARE}|{NUMERAL}|{QUOTED}|\\[A-Za-z]+)")
-
-_UNITS = {
-    spelling: unit
-    for unit, spellings in {
-        "s": ("s", "sec", "second"),
-        "min": ("min", "minute"),
-        "h": ("h", "hr", "hour"),
-        "day": ("day", "d"),
-    }.items()
-    for spelling in spellings
-}
-_DECIMAL = r"\d*\.?\d+|\d+\."
-_NUMBER = re.compile(
-    rf"(-?(?:{_DECIMAL})(?:e[+-]?\d+)?)(?:/((?:{_DECIMAL})(?:e[+-]?\d+)?))?(?:/([a-z]+))?"
+# Loose on purpose: what a numeral means, and what is wrong with it, is for `grammar.quantities` and
+# `grammar.times` to say. It has spaces only around `/` and `..`, and between a date and a time.
+NUMERAL = (
+    r"-?\.?\d[\w:.]*"
+    r"(?:(?:[+-](?=\d)| */ *(?=\w)| +(?=\.\.)|(?<=\.\.) +(?=-?\.?\d)|(?<=-\d\d) (?=\d\d?:))[\w:.]*)*"
 )
-_QUIET = Context(traps=[])
+
+WORD = re.compile(rf"({BARE_OR_PATTERN}|{NUMERAL}|{QUOTED}|\\[A-Za-z]+)")
 
 
-def read_number(text: str) -> tuple[float, str | None]:
-    """Return a numeral's value and its unit of time, or raise `ValueError` with the reason."""
-    match = _NUMBER.fullmatch(text.replace(" ", "").lower())
-    if not match:
-        raise ValueError(f"`{text}` is not a number")
-    top, bottom, unit = match.groups()
-    if unit and unit not in _UNITS:
-        raise ValueError(f"`{unit}` is not a unit of time; those are s, min, h and day")
-    try:
-        exact = Decimal(top)
-        value = float(_QUIET.divide(exact, Decimal(bottom)) if bottom else exact)
-    except InvalidOperation:
-        value = math.inf
-    if not math.isfinite(value) or (value == 0 and exact != 0):
-        raise ValueError(f"`{text}` is outside what a float can hold")
-    return value, _UNITS.get(unit)
+def is_numeral(word: str) -> bool:
+    """Tell whether a word starts like a number."""
+    return word[0] in "-." or word[0].isdecimal()
+
+
+def is_integer(word: str) -> bool:
+    """Tell whether a word is all digits, but for a minus sign."""
+    return word.removeprefix("-").isdecimal()
+
+
+def is_pattern(word: str) -> bool:
+    """Tell whether a word has a `*` that stands for any text."""
+    return "*" in word and word[0] != '"'
 
 
 def unquote(word: str) -> str:
@@ -88,7 +83,33 @@ def unquote(word: str) -> str:
     return word[1:-1].replace('""', '"') if word[0] == '"' else word
 
 
+def read_value(word: str) -> str:
+    """Return the value that a word spells, which for an integer is its shortest spelling."""
+    if not is_numeral(word):
+        return unquote(word)
+    if not is_integer(word):
+        hint = f'a value is a name, an integer or quoted text, as in `"{word}"`'
+        raise WordError(f"`{word}` cannot be a value", hint)
+    number = Decimal(word)  # Unlike `int`, it takes any number of digits.
+    return str(number) if number else "0"
+
+
 def locate(place: Place, name: str) -> Place:
-    """Point at a name within its statement."""
-    matches = [match for match in WORD.finditer(place.text) if unquote(match[0]) == name]
-    return place.at(matches[0].start()) if matches else place
+    """Point at a name, a value or a pattern within its statement.
+
+    >>> locate(Place("-", 1, 1, "[5] gear = 05"), "5").offset
+    11
+    """
+    lookalikes: list[int] = []  # The opening keyword, times and bounds serve only as a last resort.
+    in_braces, end = False, 0
+    for match in WORD.finditer(place.text):
+        word, gap, end = match[0], place.text[end : match.start()].rstrip(SPACES), match.end()
+        in_braces = "{" in gap or (in_braces and "}" not in gap)
+        if name != unquote(word) and not (is_integer(word) and name == read_value(word)):
+            continue
+        is_opener = match.start() == 0 and word.casefold() in KEYWORDS
+        is_time_or_bound = is_numeral(word) and gap.endswith(("[", "(", ",")) and not in_braces
+        if not is_opener and not is_time_or_bound:
+            return place.at(match.start())
+        lookalikes.append(match.start())
+    return place.at(lookalikes[0]) if lookalikes else place

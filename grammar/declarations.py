@@ -1,0 +1,183 @@
+"""Build each statement that is no observation from its form and its words."""
+
+import math
+from collections.abc import Callable
+from typing import Literal, cast
+
+from grammar.errors import InputError, WordError
+from grammar.forms import Filled, Meaning
+from grammar.hints import usage
+from grammar.quantities import (
+    read_duration,
+    read_number,
+    read_probability,
+    read_range,
+    read_rate,
+    read_threshold,
+)
+from grammar.syntax import (
+    EVERY,
+    Conflict,
+    Definition,
+    Evidence,
+    Glitch,
+    Hypothesis,
+    Ignore,
+    Parameter,
+    Pattern,
+    Rate,
+    Read,
+    Statement,
+    Subject,
+    Transient,
+    Variable,
+)
+from grammar.words import is_numeral, is_pattern, read_value, unquote
+
+
+def _subject(it: Filled, word: int) -> Subject:
+    if word < 0:  # The `*` of `eps(not*)` is not a word by itself.
+        return EVERY
+    return Pattern(it.words[word]) if is_pattern(it.words[word]) else it.names[word]
+
+
+def _quantity(it: Filled, role: str, reader: Callable[[str], Meaning]) -> Meaning:
+    """Read a numeral together with the unit that may follow it as a word of its own."""
+    unit = "".join(f" {it.words[word]}" for word in it.form.fields.get(f"{role} unit", ()))
+    return it.field(role, lambda numeral: reader(numeral + unit))
+
+
+def _rate(it: Filled) -> Rate:
+    parameter, fields = cast(Parameter, it.form.kind), it.form.fields
+    source: Literal[False] | str | None = False if "negated" in fields else None
+    target = number = unit = None
+    if "source" in fields:
+        source = it.field("source", read_value)
+    if "target" in fields and (target := it.field("target", read_value)) == source:
+        hint = "name two different values, as in `eps(mode: heat -> cool) = 0.001`"
+        raise it.error(fields["target"][0], "this arrow leads from a value to itself", hint)
+    if "number" in fields:
+        if parameter == "eps":
+            number, unit = _quantity(it, "number", read_rate)
+        else:
+            what = "a probability" if parameter == "p" else "a reliability"
+            number = it.field("number", lambda word: read_probability(word, what))
+    return Rate(
+        parameter, _subject(it, fields["subject"][0]), source, target, number, unit, it.place
+    )
+
+
+def _glitch(it: Filled) -> Glitch:
+    subject = _subject(it, it.form.fields["subject"][0])
+    number, unit = _quantity(it, "number", read_rate)
+    return Glitch(subject, number, unit, _quantity(it, "duration", read_duration), it.place)
+
+
+def _variable(it: Filled) -> Variable:
+    names, words = it.distinct("subject"), it.form.fields["value"]
+    values = it.members(words, read_value)
+    if len(values) < 2:
+        raise it.error(words[0], "a variable needs at least two values", usage("variable"))
+    return Variable(names, values, it.place)
+
+
+_Test = Literal["<", "<=", ">", ">=", "in", "not in", "between"]
+_TESTS: dict[str, _Test] = {
+    "range": "between",  # A range also has an `in`, so it has to come first.
+    "<": "<",
+    "<=": "<=",
+    ">": ">",
+    ">=": ">=",
+    "=": "in",
+    "in": "in",
+    "!=": "not in",
+    "not in": "not in",
+}
+
+
+def _operand(word: str) -> str:
+    return read_threshold(word) if is_numeral(word) else unquote(word)
+
+
+def _read(it: Filled) -> Read:
+    fields = it.form.fields
+    subject = _subject(it, fields["subject"][0])
+    test = next((test for role, test in _TESTS.items() if role in fields), None)
+    alias = it.name("alias") if "alias" in fields else None
+    if test is None and alias is None:
+        end = it.place.at(len(it.place.text))
+        raise InputError("a `read` needs a test, or a new name after `as`", end, usage("read"))
+    if alias is not None and isinstance(subject, Pattern):
+        message = "a pattern stands for many names, so it cannot be read `as` one"
+        hint = "drop the `as`, or name one source, as in `read Light > 365 as lit`"
+        raise it.error(fields["subject"][0], message, hint)
+    if test == "between":
+        return Read(subject, test, it.field("range", read_range), alias, it.place)
+    return Read(subject, test, it.members(fields.get("value", ()), _operand), alias, it.place)
+
+
+def _ignore(it: Filled) -> Ignore:
+    return Ignore(tuple(_subject(it, word) for word in it.form.fields["subject"]), it.place)
+
+
+def _definition(it: Filled) -> Definition:
+    return Definition(it.name("subject"), it.formula(it.form.shape, it.form.slots), it.place)
+
+
+def _evidence(it: Filled) -> Evidence:
+    names = it.distinct("subject")
+    probability = it.field("number", read_probability) if "number" in it.form.fields else None
+    return Evidence(names, probability, it.place)
+
+
+def _needs(word: str) -> int:
+    number = read_number(word)
+    if number < 1 or not number.is_integer():
+        raise WordError(f"`{word}` cannot be `needs`", "give a whole number")
+    return int(number)
+
+
+def _weight(word: str) -> float:
+    number = read_number(word)
+    if number <= 0:
+        raise WordError(f"`{word}` cannot be `weight`", "give a number above 0")
+    return math.log(number)
+
+
+def _log_weight(word: str) -> float:
+    number = read_number(word)
+    if abs(number) > 1e12:
+        raise WordError(f"`{word}` cannot be `logweight`", "stay within ±1e12")
+    return number
+
+
+def _hypothesis(it: Filled) -> Hypothesis:
+    supports: tuple[str, ...] = ()
+    needs = log_weight = None
+    for role, words in it.form.fields.items():  # As written, so that the first mistake is reported.
+        if role == "support":
+            supports = it.distinct(role)
+        elif role == "needs":
+            needs = it.field(role, _needs)
+        elif role != "subject":
+            if log_weight is not None:
+                raise it.error(words[0], "the weight is given twice", "give it once")
+            log_weight = it.field(role, _weight if role == "weight" else _log_weight)
+    claims = it.timed() if it.form.shape else None
+    return Hypothesis(it.name("subject"), supports, needs, log_weight, claims, it.place)
+
+
+BUILDERS: dict[str, Callable[[Filled], Statement]] = {
+    "p": _rate,
+    "eps": _rate,
+    "reliability": _rate,
+    "glitch": _glitch,
+    "variable": _variable,
+    "read": _read,
+    "ignore": _ignore,
+    "define": _definition,
+    "transient": lambda it: Transient(it.listed("subject"), it.place),
+    "evidence": _evidence,
+    "hypothesis": _hypothesis,
+    "conflict": lambda it: Conflict(it.distinct("subject"), it.place),
+}

@@ -1,0 +1,181 @@
+"""A statement as its form and its words.
+
+Statements that differ only in their names, values and numerals have one *form*: the parsed
+statement, with the numbers of its words in place of the words.
+
+>>> form_of_statement(Place("-", 1, 1, "hypothesis H from a, b")).fields
+{'subject': [1], 'support': [3, 4]}
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from grammar import notation
+from grammar.errors import InputError, Place, WordError
+from grammar.precedence import Covered, Slot, nest, nest_timed
+from grammar.quantities import read_bound
+from grammar.syntax import Atom, Comparison, Formula, Shape, Stamped, Timed
+from grammar.times import Time, read_time
+from grammar.tokens import Token
+from grammar.words import WORD, read_value, unquote
+
+Meaning = TypeVar("Meaning")
+
+_WITH_FORMULAS = ("observation", "define", "hypothesis")
+_BESIDE_FORMULAS = ("subject", "support", "number", "needs", "weight", "logweight")
+
+
+class Form(NamedTuple):
+    """A parsed statement, with the numbers of its words in place of the words."""
+
+    kind: str
+    fields: dict[str, list[int]]
+    """For each role outside the formula, the words that have it. A sign is word -1."""
+    shape: Shape
+    slots: Sequence[Slot]
+    """The atoms of a definition."""
+    stamps: Sequence[Covered]
+    """The atoms of a timed formula."""
+    bounds: list[int]
+    """The words that are bounds. Being part of the shape, they are part of the form."""
+
+
+def form_of_statement(place: Place) -> Form:
+    """Parse a statement."""
+    kind = notation.kind_of(place.text)
+    return form_of(kind, notation.tokenize(notation.statement(kind), place), place)
+
+
+def form_of(kind: str, tokens: Sequence[Token], place: Place) -> Form:
+    """Sort a statement's tokens into its fields and its formula."""
+    matches = list(WORD.finditer(place.text))
+    numbers = {match.start(): i for i, match in enumerate(matches)}
+    fields: dict[str, list[int]] = {}
+    formula: list[Token] = []
+    bounds: list[int] = []
+    for role, offset, *_ in tokens:
+        word = numbers.get(offset, -1)
+        if kind not in _WITH_FORMULAS or role in _BESIDE_FORMULAS:
+            fields.setdefault(role, []).append(word)
+        elif role == "value":
+            formula[-1] = formula[-1]._replace(values=(*formula[-1].values, word))
+        elif role == "!=":
+            formula.insert(-1, Token("not", offset))
+        elif role == "bound":
+            bounds.append(word)
+            try:
+                formula[-1] = formula[-1]._replace(bound=read_bound(matches[word][0]))
+            except WordError as error:
+                raise InputError(error.message, place.at(offset), error.hint) from None
+        elif role not in ("=", "in"):
+            formula.append(Token(role, offset, word))
+    if kind == "define":
+        shape, slots = nest(formula, place)
+        return Form(kind, fields, shape, slots, (), bounds)
+    shape, stamps = nest_timed(formula, place)
+    return Form(kind, fields, shape, (), stamps, bounds)
+
+
+class Times(dict[str, Time]):
+    """Maps a word to its time, and reads each word once."""
+
+    def __init__(self, signed: bool = False) -> None:
+        self.signed = signed
+
+    def __missing__(self, word: str) -> Time:
+        try:
+            time = read_time(word)
+        except ValueError as reason:
+            hint = "write `[5]`, `[5, 9]`, `[18:15]` or `[2026-03-25 21:33]`"
+            raise WordError(str(reason), hint) from None
+        if isinstance(time, int) and time < 0 and not self.signed:
+            raise WordError("times start at 0", "shift all times up")
+        self[word] = time
+        return time
+
+
+def is_reversed(start: Time, end: Time) -> bool:
+    """Tell whether an interval ends before it starts. Times of two kinds have no order."""
+    if isinstance(start, int):
+        return isinstance(end, int) and end < start
+    return not isinstance(end, int) and end.micros < start.micros
+
+
+class Filled:
+    """A form with one statement's words. It reads them, and points at any that is wrong."""
+
+    __slots__ = ("form", "names", "place", "times", "words")
+
+    def __init__(self, form: Form, words: list[str], place: Place, times: Times) -> None:
+        self.form, self.words, self.place, self.times = form, words, place, times
+        self.names = list(map(unquote, words)) if '"' in place.text else words
+
+    def error(self, word: int, message: str, hint: str) -> InputError:
+        """Return an error that points at a word."""
+        offset = list(WORD.finditer(self.place.text))[word].start()
+        return InputError(message, self.place.at(offset), hint)
+
+    def read(self, word: int, reader: Callable[[str], Meaning]) -> Meaning:
+        """Return what a word means."""
+        try:
+            return reader(self.words[word])
+        except WordError as error:
+            raise self.error(word, error.message, error.hint) from None
+
+    def field(self, role: str, reader: Callable[[str], Meaning]) -> Meaning:
+        """Return what the one word with a role means."""
+        words = self.form.fields[role]
+        meaning = self.read(words[0], reader)
+        if len(words) > 1:
+            raise self.error(words[1], f"`{role}` is given twice", "give it once")
+        return meaning
+
+    def name(self, role: str) -> str:
+        """Return the one name with a role."""
+        return self.names[self.form.fields[role][0]]
+
+    def listed(self, role: str) -> tuple[str, ...]:
+        """Return the names with a role."""
+        return tuple(map(self.names.__getitem__, self.form.fields.get(role, ())))
+
+    def distinct(self, role: str) -> tuple[str, ...]:
+        """Return the names with a role, none of which may be repeated."""
+        names = self.listed(role)
+        if len(names) > 1 and len(set(names)) < len(names):
+            self.members(self.form.fields[role], unquote)
+        return names
+
+    def members(self, words: Sequence[int], reader: Callable[[str], str]) -> tuple[str, ...]:
+        """Return what some words mean, of which no two may mean the same."""
+        meanings: dict[str, None] = {}
+        for word in words:
+            meaning = self.read(word, reader)
+            if meaning in meanings:
+                raise self.error(word, f"`{self.words[word]}` is listed twice", "list it once")
+            meanings[meaning] = None
+        return tuple(meanings)
+
+    def formula(self, shape: Shape, slots: Sequence[Slot]) -> Formula:
+        """Return a stamp-free formula."""
+        atoms: list[Atom] = [
+            Comparison(self.names[name], self.members(values, read_value))
+            if values
+            else self.names[name]
+            for name, values in slots
+        ]
+        return Formula(shape, tuple(atoms))
+
+    def timed(self) -> Timed:
+        """Return the timed formula."""
+        return Timed(self.form.shape, tuple(map(self._stamped, self.form.stamps)))
+
+    def _stamped(self, stamp: Covered) -> Stamped:
+        # A surprise's atom comes before its times, and the first mistake is the one to report.
+        if stamp.slots and stamp.slots[0].name < stamp.start:
+            self.formula(stamp.shape, stamp.slots)
+        start = self.read(stamp.start, self.times.__getitem__)
+        end = self.read(stamp.end, self.times.__getitem__)
+        if is_reversed(start, end):
+            hint = "put the earlier time first; past midnight, write the dates"
+            raise self.error(stamp.end, "this interval ends before it starts", hint)
+        return Stamped(start, end, self.formula(stamp.shape, stamp.slots))

@@ -1,0 +1,78 @@
+"""Word a syntax error: what was expected after what, and how such a statement is written.
+
+>>> error = syntax_error("a value", Place("-", 1, 1, "[5] mode ="), 10)
+>>> error.message, error.hint
+('expected a value after `=`', 'compare as in `mode = idle`, `mode != idle` or `mode in {heat, cool}`')
+"""
+
+import re
+
+from grammar.errors import InputError, Place
+from grammar.words import OPENERS, SPACES, WORD
+
+_EXAMPLES = {
+    "p": "`p(a) = 0.7` or `p(mode = idle) = 0.8`",
+    "eps": "`eps(~a) = 0.001`, `eps(mode = heat) = 0.01/min` or `eps(mode: heat -> cool) = ?`",
+    "reliability": "`reliability(a) = 0.99`, `reliability(~a) = ?` or `reliability(mode = heat) = 0.7`",
+    "glitch": "`glitch(door) = 2/h lasting 200ms`",
+    "variable": "`variable mode in {idle, heat, cool}`",
+    "read": '`read Light > 365 as lit`, `read code in 200..399` or `read "63" as kitchen`',
+    "ignore": "`ignore debug_*, cpu`",
+    "define": "`define path = l1 & l2`",
+    "transient": "`transient x, y`",
+    "evidence": "`evidence e = 0.7`",
+    "hypothesis": "`hypothesis H from a, b needs 3`",
+    "conflict": "`conflict A, B`",
+}
+_TAKE_PATTERNS = ("p", "eps", "reliability", "glitch", "read", "ignore")
+_TAKE_FORMULAS = ("define", "hypothesis")
+
+
+def usage(kind: str) -> str:
+    """Return the hint that shows how a kind of statement is written."""
+    return f"write it as in {_EXAMPLES[kind]}"
+
+
+def syntax_error(expected: str, place: Place, offset: int) -> InputError:
+    """Return the error for a statement that stops making sense at `offset`."""
+    text = place.text
+    rest = text[offset:].lstrip(SPACES)
+    before = text[:offset].rstrip(SPACES)
+    previous = re.search(rf"(?:{WORD.pattern}|[-=<>&|!]+|.)\Z", before[-40:])
+    message = f"expected {expected}" + (f" after `{previous[0]}`" if previous else "")
+    return InputError(message, place.at(len(text) - len(rest)), _hint(expected, before, rest))
+
+
+def _hint(expected: str, before: str, rest: str) -> str:
+    first = WORD.match(before or rest)
+    opener = first[0].lower().replace("ε", "eps") if first else ""
+    if rest[:1] in ('"', "'", "“", "”", "„", "‘"):
+        return 'a quoted name is some text between two straight double quotes: `"front door"`'
+    if rest.startswith("*") and opener not in _TAKE_PATTERNS:
+        return (
+            "a pattern can stand only in `p`, `eps`, `reliability`, `glitch`, `read` and `ignore`"
+        )
+    if rest.startswith("?") and opener in ("p", "glitch"):
+        return f"only `eps` and `reliability` can be estimated; {usage(opener)}"
+    if opener not in _EXAMPLES or opener in _TAKE_FORMULAS:
+        if expected in ("a value", "`{`", "`,` or `}`"):
+            return "compare as in `mode = idle`, `mode != idle` or `mode in {heat, cool}`"
+        if re.search(r"(?i)\bat(?:least|most)\s*\([^,()]*\Z", before):
+            return "count formulas as in `atleast(2, a, b, c)` or `atmost(1, a, b, c)`"
+    if opener in _EXAMPLES:
+        return usage(opener)
+    if close := _misspelled(opener):
+        return f"did you mean `{close}`, as in {_EXAMPLES[close]}?"
+    if expected == "a surprise" or before.count("<") > before.count(">"):
+        return "write a surprise as in `<a, 0, 5>`, `<~a, 0, 5>` or `<mode = idle, 0, 5>`"
+    if before.count("[") > before.count("]"):
+        return "write a stamp as in `[5]`, or `[5, 9]` for an interval"
+    if expected == "a connective":
+        return 'join formulas with `&` or `|`, end a statement with `;`, and quote a "long name"'
+    return "write an observation as in `[5] a | c`"
+
+
+def _misspelled(word: str) -> str | None:
+    import difflib  # Only a mistake needs it, and start-up counts.
+
+    return next(iter(difflib.get_close_matches(word[:40], OPENERS, 1, 0.7)), None)

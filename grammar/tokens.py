@@ -1,0 +1,78 @@
+"""Tokens, and the terminals of the grammar, which yield them.
+
+>>> [token.role for token in (sign("[", "stamp") + sign("]")).parse_string("[ ]")]
+['stamp']
+"""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+import pyparsing as pp
+
+from grammar.words import SPACES
+
+# Classes of Unicode ranges are slow to compile, and words of the notation need no marks after them.
+WORD_END = r"(?![\w.*])"
+
+
+class Token(NamedTuple):
+    """A piece of a statement that matters. The grammar gives it only its role and its offset."""
+
+    role: str
+    offset: int
+    word: int = -1
+    """Which of the statement's words it is, counting from 0."""
+    values: tuple[int, ...] = ()
+    """The words that a name is compared with."""
+    bound: int = 0
+    """That of an `atleast` or an `atmost`."""
+
+
+class Terminal(pp.Token):
+    """Matches one of some regular expressions, and yields a token with its role, unless that is "".
+
+    A `pp.Regex` with a parse action for each would do the same several times slower, and would be
+    compiled at start-up whether or not the input needs it.
+    """
+
+    def __init__(self, name: str, patterns: dict[str, str]) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.roles, self.patterns = list(patterns), list(patterns.values())
+        self.set_whitespace_chars(SPACES).set_name(name)
+
+    @cached_property
+    def regex(self) -> re.Pattern[str]:
+        """The patterns, which have no groups of their own, as one group each."""
+        return re.compile("|".join(f"({pattern})" for pattern in self.patterns))
+
+    def parseImpl(
+        self, instring: str, loc: int, do_actions: bool = True
+    ) -> tuple[int, list[Token]]:
+        """Return where the match at `loc` ends, and its token."""
+        match = self.regex.match(instring, loc)
+        if not match or not match.lastindex:
+            raise pp.ParseException(instring, loc, self.errmsg, self)
+        role = self.roles[match.lastindex - 1]
+        return match.end(), [Token(role, loc)] if role else []
+
+
+def spelled(*spellings: str) -> str:
+    """Match the longest of these, in any letter case, but not the start of a longer word."""
+    ends = {"word": WORD_END, "command": "(?![A-Za-z])", "sign": ""}
+    patterns = (
+        re.escape(s) + ends["word" if s.isalpha() else "command" if s[0] == "\\" else "sign"]
+        for s in sorted(spellings, key=len, reverse=True)
+    )
+    return f"(?i:{'|'.join(patterns)})"
+
+
+def sign(text: str, role: str = "") -> pp.ParserElement:
+    """Match a sign or a keyword."""
+    return Terminal(f"`{text}`", {role: spelled(text)})
+
+
+def either(name: str, *elements: pp.ParserElement) -> pp.ParserElement:
+    """Match the first of these that fits, and call them all `name` if none does."""
+    # Where all fail after a space, pyparsing before 3.3 reports the first alternative's name.
+    return pp.MatchFirst([elements[0].copy().set_name(name), *elements[1:]]).set_name(name)
