@@ -5,7 +5,6 @@ the garbage collector would walk all of those again and again.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import overload
 
@@ -17,14 +16,20 @@ from grammar.syntax import Atom, Comparison, Observations, StampedColumns
 from grammar.words import read_value, unquote
 
 
-@dataclass
 class Places(Sequence[Place]):
     """The places of many statements in one file, each made when it is asked for."""
 
-    file: str
-    lines: list[int] = field(default_factory=list)
-    columns: list[int] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.lines: list[int] = []
+        self.columns: list[int] = []
+        self.texts: list[str] = []
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -8,6 +8,7 @@ statement, with the numbers of its words in place of the words.
 """
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from grammar import notation
@@ -136,14 +137,15 @@ class Filled:
 
     def listed(self, role: str) -> tuple[str, ...]:
         """Return the names with a role."""
-        return tuple(map(self.names.__getitem__, self.form.fields.get(role, ())))
+        return tuple(map(self.names.__getitem__, self.form.fields[role]))
 
     def distinct(self, role: str) -> tuple[str, ...]:
         """Return the names with a role, none of which may be repeated."""
-        names = self.listed(role)
-        if len(names) > 1 and len(set(names)) < len(names):
-            self.members(self.form.fields[role], unquote)
-        return names
+        words = self.form.fields[role]
+        if len(words) == 1:
+            return (self.names[words[0]],)
+        names: tuple[str, ...] = itemgetter(*words)(self.names)
+        return names if len(set(names)) == len(names) else self.members(words, unquote)
 
     def members(self, words: Sequence[int], reader: Callable[[str], str]) -> tuple[str, ...]:
         """Return what some words mean, of which no two may mean the same."""

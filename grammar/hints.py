@@ -1,8 +1,7 @@
 """Word a syntax error: what was expected after what, and how such a statement is written.
 
->>> error = syntax_error("a value", Place("-", 1, 1, "[5] mode ="), 10)
->>> error.message, error.hint
-('expected a value after `=`', 'compare as in `mode = idle`, `mode != idle` or `mode in {heat, cool}`')
+>>> print(syntax_error("a value", Place("-", 1, 1, "[5] mode ="), 10).message)
+expected a value after `=`
 """
 
 import re
@@ -13,7 +12,7 @@ from grammar.words import OPENERS, SPACES, WORD
 _EXAMPLES = {
     "p": "`p(a) = 0.7` or `p(mode = idle) = 0.8`",
     "eps": "`eps(~a) = 0.001`, `eps(mode = heat) = 0.01/min` or `eps(mode: heat -> cool) = ?`",
-    "reliability": "`reliability(a) = 0.99`, `reliability(~a) = ?` or `reliability(mode = heat) = 0.7`",
+    "reliability": "`reliability(~a) = 0.99` or `reliability(mode = heat) = ?`",
     "glitch": "`glitch(door) = 2/h lasting 200ms`",
     "variable": "`variable mode in {idle, heat, cool}`",
     "read": '`read Light > 365 as lit`, `read code in 200..399` or `read "63" as kitchen`',

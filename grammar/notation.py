@@ -61,26 +61,25 @@ from grammar.words import (
     RESERVED,
     SPACES,
     SPELLINGS,
+    WORD,
 )
 
 _UNRESERVED = rf"(?!(?i:{'|'.join(sorted(RESERVED))})(?!{LETTER}|\*))"
 _COMMA, _EQUALS, _OPEN, _CLOSE = sign(","), sign("="), sign("("), sign(")")
 _CALLED = ("p", "eps", "reliability", "glitch")
-_OPENER = re.compile(
-    "|".join(
-        f"(?P<{kind}>{spelled('eps', 'ε') if kind == 'eps' else spelled(kind)})" for kind in OPENERS
-    )
-)
 
 
 def kind_of(text: str) -> str:
     """Return the keyword that opens a statement, or else "observation"."""
-    match = _OPENER.match(text)
-    if not match or not match.lastgroup:
+    first = WORD.match(text)
+    if not first:
         return "observation"
-    if match.lastgroup in _CALLED and not text[match.end() :].lstrip(SPACES).startswith("("):
+    # Like the terminals, this takes the Turkish letters for cases of `i`.
+    kind = first[0].replace("İ", "i").replace("ı", "i").casefold()
+    kind = "eps" if kind == "ε" else kind
+    if kind in _CALLED and not text[first.end() :].lstrip(SPACES).startswith("("):
         return "observation"
-    return match.lastgroup
+    return kind if kind in OPENERS else "observation"
 
 
 @cache

@@ -26,7 +26,7 @@ _UNITS = {
 }
 _UNSIGNED = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _DECIMAL = re.compile(f"-?{_UNSIGNED}")
-_QUANTITY = re.compile(rf"(-?{_UNSIGNED})(?:/({_UNSIGNED}))?(?:(/| ?)(?P<unit>[^\W\d]+))?")
+_QUANTITY = rf"(-?{_UNSIGNED})(?:/({_UNSIGNED}))?(?:(/| ?)(?P<unit>[^\W\d]+))?"
 _QUIET = Context(traps=[])
 
 _NUMBER_HINT = "write it as `0.01`, `1e-6` or `1/480`"
@@ -44,8 +44,6 @@ def is_decimal(text: str) -> bool:
 
 def read_number(text: str) -> float:
     """Read a decimal or a fraction."""
-    if _DECIMAL.fullmatch(text) and 0 < (number := float(text)) < math.inf:
-        return number  # By far the commonest case, which needs no exact arithmetic.
     return _quantity(text, _NUMBER_HINT, timed=False)[0]
 
 
@@ -110,7 +108,9 @@ def read_range(text: str) -> tuple[str, str]:
 
 def _quantity(text: str, hint: str, timed: bool = True) -> tuple[float, str | None, bool]:
     """Return a number, its unit, and whether a slash comes right before that."""
-    match = _QUANTITY.fullmatch("/".join(part.strip(" ") for part in text.split("/")))
+    if _DECIMAL.fullmatch(text) and 0 < (number := float(text)) < math.inf:
+        return number, None, False  # By far the commonest case, which needs no exact arithmetic.
+    match = re.fullmatch(_QUANTITY, "/".join(part.strip(" ") for part in text.split("/")))
     if not match or (match["unit"] and not timed):
         raise WordError(f"`{text}` is not a number", hint)
     top, bottom, before_unit, spelling = match.groups()

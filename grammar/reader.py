@@ -120,16 +120,16 @@ class _Reader:
 
     def finish(self) -> list[Statement]:
         """Return the statements, or raise the first mistake in any block."""
-        statements: list[Statement] = []
+        finished: dict[Block, Observations] = {}
         mistakes: list[InputError] = []
-        for statement in self.statements:
+        for block in self.blocks.values():
             try:
-                statements.append(statement.finish() if isinstance(statement, Block) else statement)
+                finished[block] = block.finish()
             except InputError as mistake:
                 mistakes.append(mistake)
         if mistakes:
             raise min(mistakes, key=lambda e: e.place.position() if e.place else (0, 0)) from None
-        return statements
+        return [finished[s] if isinstance(s, Block) else s for s in self.statements]
 
     def _look_further(self, key: _Key, words: list[str], place: Place) -> Form | Block:
         """Find a form that is new, or that is known by its key together with its bounds."""

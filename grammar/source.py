@@ -14,7 +14,6 @@ _TEXT = r'[^#%;"(){}]*'
 _PLAIN = re.compile(rf"{_TEXT}(?:(?:\({_TEXT}\)|\{{{_TEXT}\}}){_TEXT})?")
 _MARK = re.compile(rf"{QUOTED}|[#%;(){{}}]")
 _CLOSERS = {"(": ")", "{": "}"}
-_PERCENTAGE = re.compile(r"[=@]\s*[\d.]+\Z")
 
 
 def statements(text: str, file: str) -> Iterator[tuple[int, int, str]]:
@@ -29,9 +28,10 @@ def statements(text: str, file: str) -> Iterator[tuple[int, int, str]]:
             yield first_line, first_column + whole.index(stripped[0]), stripped
 
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    all_plain = not any(mark in text for mark in '#%;"(){}')
     for number, line in enumerate(lines, 1):
         if not depth:
-            if _PLAIN.fullmatch(line):
+            if all_plain or _PLAIN.fullmatch(line):
                 if stripped := line.strip(SPACES):
                     yield number, 1 + line.index(stripped[0]), stripped
                 continue
@@ -40,7 +40,7 @@ def statements(text: str, file: str) -> Iterator[tuple[int, int, str]]:
         for mark in _MARK.finditer(line):
             if mark[0] in "#%":
                 end = mark.start()
-                if mark[0] == "%" and _PERCENTAGE.search(line, 0, end):
+                if mark[0] == "%" and re.search(r"[=@]\s*[\d.]+\Z", line[:end]):
                     raise InputError(
                         "`%` starts a comment, but this looks like a percentage",
                         Place(file, number, 1, line, end),

@@ -37,7 +37,7 @@ class Terminal(pp.Token):
     """
 
     def __init__(self, name: str, patterns: dict[str, str]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.roles, self.patterns = list(patterns), list(patterns.values())
         self.set_whitespace_chars(SPACES).set_name(name)
 

@@ -57,10 +57,12 @@ QUOTED = r'"(?:[^"\n]|"")+"'
 # `grammar.times` to say. It has spaces only around `/` and `..`, and between a date and a time.
 NUMERAL = (
     r"-?\.?\d[\w:.]*"
-    r"(?:(?:[+-](?=\d)| */ *(?=\w)| +(?=\.\.)|(?<=\.\.) +(?=-?\.?\d)|(?<=-\d\d) (?=\d\d?:))[\w:.]*)*"
+    r"(?:(?:[+-](?=\d)| */ *(?=\w)|(?<=-\d\d) (?=\d\d?:)| +(?=\.\.)|(?<=\.\.) +(?=-?\.?\d))"
+    r"[\w:.]*)*"
 )
 
-WORD = re.compile(rf"({BARE_OR_PATTERN}|{NUMERAL}|{QUOTED}|\\[A-Za-z]+)")
+# The lookahead only saves time: it passes over the commonest signs without trying each alternative.
+WORD = re.compile(rf"(?=[^ ,&|~\[\]])({BARE_OR_PATTERN}|{NUMERAL}|{QUOTED}|\\[A-Za-z]+)")
 
 
 def is_numeral(word: str) -> bool:

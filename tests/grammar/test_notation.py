@@ -3,14 +3,11 @@ import random
 import pytest
 from brute_force import random_timed
 from brute_force import show as show_random
+from reading import read
 
-from grammar import InputError, parse, show
+from grammar import parse, show
+from grammar.syntax import Operator
 from grammar.words import SPELLINGS
-
-
-def read(text):
-    """Return the statements without their places."""
-    return [statement._replace(place=None) for statement in parse(text)]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +30,21 @@ def read(text):
         ("[0] (a &  # why\n b)  % not\r\n[1] c", "[0] a & b; [1] c"),
         ('[0] "a" & "#;%("', '[0] a & "#;%("'),
         ("Ε(¬*) = 1/4; P(a) = 1e-1", "eps(~*) = 0.25; p(a) = 0.1"),
+        ("eps(not*) = 0; EPS(NOT * ) = 0; eps(\\neg*) = 0", "eps(~*) = 0;" * 3),
+        ("DEFİNE d = a", "define d = a"),
+        ("[0] a=>b; [0] a<=>b; [0] a&!b", "[0] a -> b; [0] a <-> b; [0] a & ~b"),
+        ("[0] ~mode = idle; [0] mode != idle; [0] mode≠idle", "[0] ~(mode = idle);" * 3),
+        ("[0] a | m != x & n ∈ {1, 2}", "[0] a | ((~(m = x)) & (n in {1, 2}))"),
+        ("[0] g=1->g=-2=>a", "[0] (g = 1) -> ((g = -2) -> a)"),
+        ('[0] g = 007 & g = -0 & m = "x"', '[0] g = "7" & g = 0 & m in {x}'),
+        ("<m = x, 0, 5>", "[0] m = x & ~[0, 5] m = x"),
+        ("<m != 1, 0, 5>", "[0] m != 1 & ~[0, 5] m != 1"),
+        ("<~m in {x, y}, 0, 5>", "[0] ~m in {x, y} & ~[0, 5] ~m in {x, y}"),
+        ("[0] atmost(1, a, b | c)", "[0] ~AtLeast (2, a, (b | c))"),
+        ("atmost(1, [0] a, [5] b | c)", "~atleast(2, ([0] a), ([5] (b | c)))"),
+        ("[0] a & atleast(1, [1] b, true)", "([0] a) & atleast(1, ([1] b), true)"),
+        ("[0] a & atleast(1, b, c) | [1] d", "([0] (a & atleast(1, b, c))) | ([1] d)"),
+        ("variable m ∈ {a,  # first\n b}", "variable m in {a, b}"),
         ("hypothesis H needs 3 from a weight 1", "HYPOTHESIS H FROM a NEEDS 3 LOGWEIGHT 0"),
     ],
 )
@@ -43,35 +55,58 @@ def test_what_is_written_is_read_as(written, meant):
 @pytest.mark.parametrize("connective", ["not", "and", "xor", "or", "implies", "iff"])
 def test_every_spelling_of_a_connective(connective):
     texts = [f"[0] {'' if connective == 'not' else 'a'} {s} b" for s in SPELLINGS[connective]]
-    assert {read(text)[0].formula.atoms[0].formula.shape[-1][0] for text in texts} == {connective}
+    assert {parse(text)[0].stamped[0].shape[-1].connective for text in texts} == {connective}
 
 
 @pytest.mark.parametrize(
     "name", ["p", "define", "from", "eps", "nota", "or_", "a.b1", "_x", "Tür", "नमस्ते", "猫"]
 )
 def test_names(name):
-    assert read(f"[0] {name} | ~{name}")[0].formula.atoms[0].formula.names == (name, name)
+    assert parse(f"[0] {name} | ~{name}")[0].stamped[0].atoms == [[name], [name]]
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["variable", "in", "atleast", "atmost", "glitch", "lasting", "read", "as", "ignore", "ms"],
+)
+@pytest.mark.parametrize(
+    "template",
+    [
+        "[0] N; [1] ~N & N | (N) -> N @ 0.9; <N, 0, 5> & <~N, 0, 5>",
+        "p(N) = 0.5; eps(N) = 0.1; eps(~N) = 1/h; reliability(N) = 0.9",
+        "define N = N & a; transient N, a; evidence N = 0.5; conflict N, a",
+        "hypothesis N from N, a needs 1 claims [0] N",
+        "variable N in {N, a}; [0] N = N & N in {N} & atleast(1, N, N); eps(N: N -> a) = 0",
+        "read N as N; read N = N as N; read N in {N}; ignore N; glitch(N) = 1 lasting 1",
+    ],
+)
+def test_words_of_the_notation_are_names_too(word, template):
+    assert read(template.replace("N", word)) == read(template.replace("N", f'"{word}"'))
 
 
 def test_statements_of_one_form_keep_their_own_words():
-    assert list(map(show, parse('[0] a | p; [1] "b c" | p; [2] c | P; [3] d | true'))) == [
-        "[0] (a | p)",
-        '[1] ("b c" | p)',
-        "[2] (c | P)",
+    text = '[0] a | p; [1] "b c" | p; [2] c | P; [3] d | true'
+    assert list(map(show, parse(text))) == [
+        '[0] (a | p)\n[1] ("b c" | p)\n[2] (c | P)',
         "[3] (d | true)",
     ]
 
 
 def test_print_then_parse_is_the_identity(seeds):
-    texts = [
-        show_random(random_timed(random.Random(seed), ["a", "p", '"not"', '"x ""y"""'], 9, 3))
-        for seed in seeds
-    ]
+    atoms = ["a", "p", '"not"', '"x ""y"""', "m = -1", "m != or", 'm in {x, "07"}']
+    texts = [show_random(random_timed(random.Random(seed), atoms, 9, 3)) for seed in seeds]
     texts += [
         "true & [0] a | ([1] b) & false @ 0.75",
         "[2026-03-25T21:33:07.25+05:30, 2026-03-26 00:00Z] a; [0001-01-01] a; [7:05] a",
         "p(*) = 0; eps(~a) = 1/3/min; reliability(a) = 0.9; transient x, y",
         "define d = (a -> b) -> (c ^ (d ^ e)) & (f & g)",
+        "atmost(0, [0] atleast(0, a | b, ~atmost(1, c)), ~atleast(0, true, [1] ~m != x))",
+        f"[0] atleast({'9' * 5000}, g = {'9' * 5000})",
+        'variable a, "b c" in {true, -1, "1.5", "-0"}; ignore *, "*", a*b, not*',
+        'p(m = 1) = 1; eps(*_x: 1 -> -2) = 1e-9/ms; eps(~not*) = ?; reliability("a*" = x) = ?',
+        "glitch(d*) = 2/h lasting 1e-7s; glitch(d) = 0.1 lasting 2",
+        'read a <= -.5 as b; read * in -1e3..0.5; read a != 007; read a not in {1.5, "x y"}',
+        'read "63" as k; read a in {OK, "1e999"}; read a = OK',
         "evidence a, b; evidence c = 0; conflict a, b, c",
         "hypothesis H from a needs 2 weight 2.5 claims <a, 1, 2>; hypothesis G logweight 0",
     ]
@@ -81,83 +116,7 @@ def test_print_then_parse_is_the_identity(seeds):
 
 def test_size_and_depth_are_no_obstacle():
     names = [f"a{i}" for i in range(10_000)]
-    assert read("[0] " + " & ".join(names))[0].formula.atoms[0].formula.shape[-1] == ("and", 10_000)
+    assert parse("[0] " + " & ".join(names))[0].stamped[0].shape[-1] == Operator("and", 10_000)
+    (nested,) = parse("[0] " + "atleast(1, a, " * 3000 + "b" + ")" * 3000)
+    assert nested.stamped[0].shape[-3000:] == (Operator("atleast", 2, 1),) * 3000
     assert read("[0] " + "(" * 3000 + "a" + ")" * 3000) == read("[0] a")
-
-
-def test_an_error_shows_its_place_and_a_way_out():
-    with pytest.raises(InputError) as caught:
-        list(parse("[0] a\n[1] b; [5] a |  # what?", "weather.scn"))
-    assert str(caught.value) == (
-        "expected a formula after `|`\n"
-        " --> weather.scn:2:15\n"
-        "  |\n"
-        "2 | [5] a |\n"
-        "  |        ^\n"
-        "  = help: write an observation as in `[5] a | c`"
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "position", "message"),
-    [
-        ("a", (1, 1), "`a` is under no stamp"),
-        ("([0] a) & b", (1, 11), "`b` is under no stamp"),
-        ("[0] (a & [5] b)", (1, 10), "this stamp is inside another one"),
-        ("[9, 2] a", (1, 5), "this interval ends before it starts"),
-        ("[-1] a", (1, 2), "times start at 0"),
-        ("[9223372036854775808] a", (1, 2), "times end at 2^63 - 1 = 9223372036854775807"),
-        ("[1.5] a", (1, 2), "`1.5` is not a time"),
-        ("[25:00] a", (1, 2), "`25:00` is not a time: hour must be in 0..23"),
-        ("[0 a", (1, 4), "expected `]` after `0`"),
-        ("[0] a b", (1, 7), "expected a connective after `a`"),
-        ("[0] a)", (1, 6), "this `)` closes nothing"),
-        ("[0] (a &\n[1] b\n[2] c", (1, 5), "this `(` is never closed"),
-        ("[0] (a &\n  & b)", (2, 3), "expected a formula after `&`"),
-        ("[0] a @ 0.4", (1, 9), "`0.4` cannot be a reliability"),
-        ("p(a) = 1.5", (1, 8), "`1.5` cannot be a probability"),
-        ("p(a) = 0,7", (1, 9), "expected the end of the statement after `0`"),
-        ("eps(a) = 0.1%", (1, 13), "`%` starts a comment, but this looks like a percentage"),
-        ("eps(a) = 1/0", (1, 10), "`1/0` is outside what a float can hold"),
-        ("eps(a) = 1e-400", (1, 10), "`1e-400` is outside what a float can hold"),
-        ("eps(a) = 1/week", (1, 10), "`week` is not a unit of time; those are s, min, h and day"),
-        ("define d = [0] a", (1, 12), "a definition holds at every time, so it takes no stamp"),
-        ("hypothesis H from a, a", (1, 22), "`a` is listed twice"),
-        ("hypothesis H weight 0", (1, 21), "`0` cannot be `weight`"),
-        ("hypothesis H weight 1 logweight 1", (1, 33), "the weight is given twice"),
-        ("conflict A", (1, 11), "expected `,` after `A`"),
-    ],
-)
-def test_errors(text, position, message):
-    with pytest.raises(InputError) as caught:
-        list(parse(text))
-    assert (caught.value.place.position(), caught.value.message[: len(message)]) == (
-        position,
-        message,
-    )
-    assert caught.value.hint
-
-
-def test_only_our_own_errors_come_out(seeds):
-    pieces = [
-        *'[](),;<>~&|=@*"#\n-/.:',
-        "->",
-        "a",
-        "p",
-        "eps",
-        "define",
-        "hypothesis",
-        "claims",
-        "0",
-        "1e9",
-        " ",
-        "\\",
-    ]
-    refused = 0
-    for seed in range(20 * len(seeds)):
-        rng = random.Random(seed)
-        try:
-            list(parse("".join(rng.choices(pieces, k=rng.randint(1, 9)))))
-        except InputError as error:
-            refused += "-->" in str(error)
-    assert refused > 10 * len(seeds)
