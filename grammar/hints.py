@@ -7,7 +7,7 @@ expected a value after `=`
 import re
 
 from grammar.errors import InputError, Place
-from grammar.words import OPENERS, SPACES, WORD
+from grammar.words import OPENERS, SPACES, WORD, is_pattern
 
 _EXAMPLES = {
     "p": "`p(a) = 0.7` or `p(mode = idle) = 0.8`",
@@ -47,7 +47,8 @@ def _hint(expected: str, before: str, rest: str) -> str:
     opener = first[0].lower().replace("ε", "eps") if first else ""
     if rest[:1] in ('"', "'", "“", "”", "„", "‘"):
         return 'a quoted name is some text between two straight double quotes: `"front door"`'
-    if rest.startswith("*") and opener not in _TAKE_PATTERNS:
+    following = WORD.match(rest)
+    if following and is_pattern(following[0]) and opener not in _TAKE_PATTERNS:
         return (
             "a pattern can stand only in `p`, `eps`, `reliability`, `glitch`, `read` and `ignore`"
         )

@@ -50,21 +50,9 @@ import pyparsing as pp
 from grammar.errors import Place
 from grammar.hints import syntax_error
 from grammar.syntax import Connective
-from grammar.tokens import WORD_END, Terminal, Token, either, sign, spelled
-from grammar.words import (
-    BARE,
-    BARE_OR_PATTERN,
-    LETTER,
-    NUMERAL,
-    OPENERS,
-    QUOTED,
-    RESERVED,
-    SPACES,
-    SPELLINGS,
-    WORD,
-)
+from grammar.tokens import Terminal, Token, Word, either, sign, spelled
+from grammar.words import OPENERS, SPACES, SPELLINGS, WORD, is_name, is_numeral, is_pattern
 
-_UNRESERVED = rf"(?!(?i:{'|'.join(sorted(RESERVED))})(?!{LETTER}|\*))"
 _COMMA, _EQUALS, _OPEN, _CLOSE = sign(","), sign("="), sign("("), sign(")")
 _CALLED = ("p", "eps", "reliability", "glitch")
 
@@ -122,21 +110,19 @@ def _spellings(*connectives: Connective) -> dict[str, str]:
 
 
 def _name(role: str) -> pp.ParserElement:
-    return Terminal("a name", {role: f"{_UNRESERVED}{BARE}|{QUOTED}"})
+    return Word("a name", role, is_name)
 
 
 def _numeral(role: str, name: str = "a number") -> pp.ParserElement:
-    return Terminal(name, {role: NUMERAL})
+    return Word(name, role, is_numeral)
 
 
 def _value(role: str = "value") -> pp.ParserElement:
-    return Terminal("a value", {role: f"{BARE}|{NUMERAL}|{QUOTED}"})
+    return Word("a value", role, lambda word: word[0] != "\\" and not is_pattern(word))
 
 
 def _subject() -> pp.ParserElement:
-    pattern = f"{_UNRESERVED}{BARE_OR_PATTERN}|{QUOTED}"
-    star = Terminal("`*`", {"subject": rf"\*{WORD_END}"})  # It spares compiling the other.
-    return either("a name or a pattern", star, Terminal("a name", {"subject": pattern}))
+    return Word("a name or a pattern", "subject", lambda word: is_name(word) or is_pattern(word))
 
 
 def _listed(item: pp.ParserElement) -> pp.ParserElement:

@@ -100,7 +100,7 @@ class _Reader:
 
     def read(self, text: str, progress: Callable[[int], None] | None) -> None:
         """Build each declaration, and add each observation to its block."""
-        file, times, known = self.file, self.times, self.known
+        file, times, known, append = self.file, self.times, self.known, self.statements.append
         split, class_of = WORD.split, _WordClasses().__getitem__
         for count, (line, column, written) in enumerate(source.statements(text, file), 1):
             pieces = split(written)
@@ -113,8 +113,8 @@ class _Reader:
             if isinstance(found, Block):
                 found.add(words, line, column, written)
             else:
-                filled = Filled(found, words, Place(file, line, column, written), times)
-                self.statements.append(BUILDERS[found.kind](filled))
+                place = Place(file, line, column, written)
+                append(BUILDERS[found.kind](Filled(found, words, place, times)))
             if progress and count % _PROGRESS_EVERY == 0:
                 progress(count)
 

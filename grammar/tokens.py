@@ -5,15 +5,16 @@
 """
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import pyparsing as pp
 
-from grammar.words import SPACES
+from grammar.words import SPACES, WORD
 
 # Classes of Unicode ranges are slow to compile, and words of the notation need no marks after them.
-WORD_END = r"(?![\w.*])"
+_WORD_END = r"(?![\w.*])"
 
 
 class Token(NamedTuple):
@@ -57,9 +58,27 @@ class Terminal(pp.Token):
         return match.end(), [Token(role, loc)] if role else []
 
 
+class Word(pp.Token):
+    """Matches a whole word that passes a test, and yields a token with a role."""
+
+    def __init__(self, name: str, role: str, accepts: Callable[[str], bool]) -> None:
+        super().__init__()
+        self.role, self.accepts = role, accepts
+        self.set_whitespace_chars(SPACES).set_name(name)
+
+    def parseImpl(
+        self, instring: str, loc: int, do_actions: bool = True
+    ) -> tuple[int, list[Token]]:
+        """Return where the word at `loc` ends, and its token."""
+        match = WORD.match(instring, loc)
+        if not match or not self.accepts(match[0]):
+            raise pp.ParseException(instring, loc, self.errmsg, self)
+        return match.end(), [Token(self.role, loc)]
+
+
 def spelled(*spellings: str) -> str:
     """Match the longest of these, in any letter case, but not the start of a longer word."""
-    ends = {"word": WORD_END, "command": "(?![A-Za-z])", "sign": ""}
+    ends = {"word": _WORD_END, "command": "(?![A-Za-z])", "sign": ""}
     patterns = (
         re.escape(s) + ends["word" if s.isalpha() else "command" if s[0] == "\\" else "sign"]
         for s in sorted(spellings, key=len, reverse=True)

@@ -49,8 +49,7 @@ _MARKS = (
 )
 # `\w` covers the ASCII ranges too, but they are quicker to test.
 _LETTERS = rf"A-Za-z0-9_\w.{_MARKS}"
-LETTER = f"[{_LETTERS}]"
-BARE = rf"[^\W\d]{LETTER}*"
+BARE = rf"[^\W\d][{_LETTERS}]*"
 BARE_OR_PATTERN = rf"(?:[^\W\d]|\*)[{_LETTERS}*]*"
 QUOTED = r'"(?:[^"\n]|"")+"'
 # Loose on purpose: what a numeral means, and what is wrong with it, is for `grammar.quantities` and
@@ -78,6 +77,13 @@ def is_integer(word: str) -> bool:
 def is_pattern(word: str) -> bool:
     """Tell whether a word has a `*` that stands for any text."""
     return "*" in word and word[0] != '"'
+
+
+def is_name(word: str) -> bool:
+    """Tell whether a word is a name, quoted or not."""
+    return not (
+        word[0] == "\\" or is_numeral(word) or is_pattern(word) or word.casefold() in RESERVED
+    )
 
 
 def unquote(word: str) -> str:

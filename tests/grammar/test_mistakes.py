@@ -112,8 +112,8 @@ DURATION = "give a length above 0, as in `lasting 200ms`, or `lasting 2` on inte
             "give each formula one stamp, as in `[0] a & [5] b`",
         ),
         (
-            "[0] link_‸*",
-            "expected a connective after `link_`",
+            "[0] ‸link_*",
+            "expected a formula after `]`",
             "a pattern can stand only in `p`, `eps`, `reliability`, `glitch`, `read` and `ignore`",
         ),
         (
@@ -124,7 +124,8 @@ DURATION = "give a length above 0, as in `lasting 200ms`, or `lasting 2` on inte
         (
             "p(a) = ‸?",
             "expected a number after `=`",
-            "only `eps` and `reliability` can be estimated; write it as in `p(a) = 0.7` or `p(mode = idle) = 0.8`",
+            "only `eps` and `reliability` can be estimated; "
+            "write it as in `p(a) = 0.7` or `p(mode = idle) = 0.8`",
         ),
         ("reliability(a) = ‸1.1", "`1.1` cannot be a reliability", "give a number from 0 to 1"),
         (
@@ -193,7 +194,7 @@ def test_the_whole_message(marked, message, hint):
         "<m = ‸1.5, 2.5, 3>",
         "hypothesis H weight ‸0 needs 0 from a, a",
         "[0] atleast(1, a); [0] atleast(‸1.5, a)",
-        "eps(a*) = 0; transient a; transient a‸*",
+        "eps(a*) = 0; transient a; transient ‸a*",
     ],
 )
 def test_the_first_mistake_is_the_one_reported(marked):
