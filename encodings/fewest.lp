@@ -1,5 +1,5 @@
 % Extension: keep the candidates with the fewest surprises.
-% Input:  surprise(V,B,T,U)   V had the value B at T, and the other one at U
+% Input:  surprise(V,X,T,U)   V had the value X at T, and no longer at U
 %         discarded(File,Line)  an unreliable observation taken as false counts as one too
 % Run:    reasoner explain cats.scn --with fewest
 

@@ -1,15 +1,23 @@
-% Sets of hypotheses that hold together. With clauses.lp and minimal.lp, the maximal ones.
-% Input:  _hypothesis(H)  variable H is true when that hypothesis is chosen; its claims are clauses
-%         _conflict(H,G)  H and G exclude each other
-%         _eager(H)       nothing but a conflict can keep H out
-% Output: _in(H)          H is left out
-#defined _hypothesis/1. #defined _conflict/2. #defined _eager/1.
+% The interpretations of one level, one per answer set: the maximal consistent sets of hypotheses
+% of Levitt, "Probabilistic Conflict Resolution in Hierarchical Hypothesis Spaces". Claims are about
+% a timed model, which histories.lp supplies.
+% Input:  hypothesis(H)  H is a hypothesis of the level
+%         conflict(H,G)  H and G exclude each other
+%         claim(H,C)     C has the literals of a clause that holds if H does
+% Output: chosen(H)      H is in the interpretation
+% Run:    reasoner facts figure1.scn > facts.lp, and then the command at the top of that file
+#defined hypothesis/1. #defined conflict/2. #defined claim/2.
 
-% Define
-_in(H) :- _hypothesis(H), not _true(H).
-_opposed(H) :- _conflict(H,G), _true(G).
-_opposed(G) :- _conflict(H,G), _true(H).
+% Generate
+{ chosen(H) } :- hypothesis(H).
 
-% Test. Where every hypothesis is eager, the second line is all that maximality takes.
-:- _conflict(H,G), _true(H), _true(G).
-:- _eager(H), _in(H), not _opposed(H).
+% Test
+:- conflict(H,G), chosen(H), chosen(G).
+:- claim(H,C), chosen(H), not satisfied(C).
+
+% Maximise: this rests on `--heuristic=Domain --enum-mode=domRec`; without it, every consistent set
+% appears.
+left_out(H) :- hypothesis(H), not chosen(H).
+#heuristic left_out(H). [1,false]
+
+#show chosen/1.

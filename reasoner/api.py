@@ -23,14 +23,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from grammar import InputError, parse_query, parse_surprises, syntax
-from reasoner.core.parts import Unsatisfiable
-from reasoner.core.run import Executor, running
 from reasoner.inputs import Input, normalised, read
 from reasoner.logs.options import LogOptions
+from reasoner.model.grounding import Grounding, ground
+from reasoner.model.model import Unsatisfiable
+from reasoner.model.scenario import Scenario
 from reasoner.results.explanations import Check, Count, Explanations
 from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
-from reasoner.temporal.scenario import Scenario
+from reasoner.run import Executor, running
 
 Extensions = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -56,9 +57,11 @@ def explain(
     from reasoner.temporal import explain
 
     _require_positive(top=top, limit=limit)
-    with running(timeout, executor), _scenario(inputs, logs) as scenario:
+    with running(timeout, executor), _grounded(inputs, logs) as grounding:
         sources = _listed(extensions)
-        return explain.explain(scenario, top, not candidates, first_order, steps, limit, sources)
+        return explain.explain(
+            _learnt(grounding), top, not candidates, first_order, steps, limit, sources
+        )
 
 
 def count(
@@ -73,8 +76,8 @@ def count(
     from reasoner.temporal import explain
 
     _require_positive(limit=limit)
-    with running(timeout, executor), _scenario(inputs, logs) as scenario:
-        return explain.count(scenario, limit, _listed(extensions))
+    with running(timeout, executor), _grounded(inputs, logs) as grounding:
+        return explain.count(grounding, limit, _listed(extensions))
 
 
 def check(
@@ -88,8 +91,8 @@ def check(
     from reasoner.temporal import check
 
     _require_positive(limit=limit)
-    with running(timeout), _scenario(inputs, logs) as scenario:
-        return check.check(scenario, *parse_surprises(normalised(surprises)), limit)
+    with running(timeout), _grounded(inputs, logs) as grounding:
+        return check.check(grounding, *parse_surprises(normalised(surprises)), limit)
 
 
 def query(
@@ -105,8 +108,8 @@ def query(
     _require_positive(limit=limit)
     texts = [formulas] if isinstance(formulas, str) else formulas
     queries = [parse_query(normalised(text)) for text in texts]
-    with running(timeout), _scenario(inputs, logs, queries) as scenario:
-        return query.query(scenario, limit)
+    with running(timeout), _grounded(inputs, logs, queries) as grounding:
+        return query.query(_learnt(grounding), limit)
 
 
 def timeline(
@@ -118,16 +121,16 @@ def timeline(
     """Give each variable's probability at each of its relevant times."""
     from reasoner.temporal import timeline
 
-    with running(timeout, executor), _scenario(inputs, logs) as scenario:
-        return timeline.timeline(scenario)
+    with running(timeout, executor), _grounded(inputs, logs) as grounding:
+        return timeline.timeline(_learnt(grounding))
 
 
 def fit(*inputs: Input, logs: LogOptions | None = None, timeout: float | None = None) -> Fit:
     """Find the maximum-likelihood rates."""
     from reasoner.temporal import fit
 
-    with running(timeout), _scenario(inputs, logs) as scenario:
-        return fit.fit(scenario)
+    with running(timeout), _grounded(inputs, logs) as grounding:
+        return fit.fit(grounding)
 
 
 def interpret(
@@ -146,15 +149,18 @@ def interpret(
 
     Without `alternatives` none are generated. If `optional`, sets need not be maximal.
     """
-    from reasoner.hierarchy import interpret, readings, space
+    from reasoner.engine.plan import Request
+    from reasoner.hierarchy import interpret, space, theory
 
     _require_positive(top=top, limit=limit)
     with running(timeout, executor):
         statements, tables = read(inputs, logs)
         with _explaining_clashes(Scenario(statements, tables, claims=True)) as scenario:
             hierarchy = space.Hierarchy(statements, scenario, level, alternatives)
-            request = readings.Request(top, optional, limit or readings.DEFAULT_LIMIT)
-            return interpret.interpret(hierarchy, request, _listed(extensions))
+            request = Request(top, limit or theory.LIMIT, counting=True)
+            return interpret.interpret(
+                hierarchy, theory.Hypotheses(not optional), request, _listed(extensions)
+            )
 
 
 def facts(
@@ -177,12 +183,12 @@ def facts(
 
 
 @contextmanager
-def _scenario(
-    inputs: Sequence[Input], logs: LogOptions | None, queries: Sequence[syntax.Observation] = ()
-) -> Iterator[Scenario]:
+def _grounded(
+    inputs: Sequence[Input], logs: LogOptions | None, queries: Sequence[syntax.Observations] = ()
+) -> Iterator[Grounding]:
     statements, tables = read(inputs, logs)
     scenario = Scenario(statements, tables, queries)
-    observed = scenario.observations or scenario.series
+    observed = not scenario.empty
     foreign = next((s for s in statements if isinstance(s, _HIERARCHY)), None)
     if foreign and not observed and not queries:
         hint = "use `reasoner interpret`"
@@ -193,7 +199,14 @@ def _scenario(
         scenario.notices.append("the input has no observations")
     del statements, tables
     with _explaining_clashes(scenario):
-        yield scenario
+        yield ground(scenario)
+
+
+def _learnt(grounding: Grounding) -> Grounding:
+    from reasoner.temporal.learning import learn
+
+    learn(grounding)
+    return grounding
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND, Kind, T
 Moment = int | datetime | date | time
 """A time as results give it."""
 
-UNITS = {"day": DAY, "h": HOUR, "min": MINUTE, "s": SECOND}
+UNITS = {"day": DAY, "h": HOUR, "min": MINUTE, "s": SECOND, "ms": SECOND // 1000}
 
 _ARTICLES: dict[Kind, str] = {
     "integer": "an integer",
@@ -69,6 +69,14 @@ class Clock:
     """Steps from the first stamp to the last, at least 1."""
     pattern: str = ""
     offsets: tuple[tuple[int, int], ...] = ()
+    first: int = 0
+    """The step of the first stamp."""
+    last: int = 0
+
+    @property
+    def continuous(self) -> bool:
+        """Whether time runs on between the steps, as it does on a clock."""
+        return self.kind != "integer"
 
     @classmethod
     def of(cls, stamps: Sequence[Stamps]) -> "Clock":
@@ -81,14 +89,14 @@ class Clock:
                 raise _mixed(other.kind, other.place, f"{first.place} has", first.kind)
         finest = min(stamps, key=lambda s: (s.precision, s.earliest, s.pattern))
         earliest = min(s.earliest for s in stamps)
-        span = max(1, (max(s.latest for s in stamps) - earliest) // finest.precision)
+        span = (max(s.latest for s in stamps) - earliest) // finest.precision
         if first.kind == "integer":
-            return cls(span=span)
+            return cls(span=max(1, span), first=earliest, last=earliest + span)
         offsets = tuple(sorted({offset for s in stamps for offset in s.offsets}))
         pattern = finest.pattern
         if pattern.endswith("Z") and any(seconds for _, seconds in offsets):
             pattern = pattern[:-1] + "%z"
-        return cls(first.kind, earliest, finest.precision, span, pattern, offsets)
+        return cls(first.kind, earliest, finest.precision, max(1, span), pattern, offsets, 0, span)
 
     def steps(self, stamp: Time, place: Place) -> int:
         """Return the step of a stamp, which may come from a question about the input."""
@@ -100,7 +108,7 @@ class Clock:
             raise InputError(
                 "this time falls between two steps",
                 place,
-                f"the input's times go in steps of {self.step_length()}",
+                f"the input's times go in steps of {self.step_length()}; write one of them as finely as this",
             )
         return steps
 
@@ -137,7 +145,7 @@ class Clock:
         """Return the unit that suits rates, or `None` for integer times."""
         if self.kind == "integer":
             return None
-        return next((unit for unit, length in UNITS.items() if length <= self.step), "s")
+        return next((unit for unit, length in UNITS.items() if SECOND <= length <= self.step), "s")
 
     def step_length(self) -> str:
         """Say how long a step is, as in `1 min`."""

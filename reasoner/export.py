@@ -4,18 +4,25 @@ import shlex
 from collections.abc import Sequence
 
 from grammar.syntax import Statement
-from reasoner.core.solver.program import encodings_folder
+from reasoner.engine.solver.program import encodings_folder
+from reasoner.errors import LimitError
 from reasoner.hierarchy.space import Hierarchy
-from reasoner.temporal.extended import scenario_facts
-from reasoner.temporal.grounding import ground
-from reasoner.temporal.network import Network
-from reasoner.temporal.scenario import Scenario
+from reasoner.model.grounding import ground
+from reasoner.model.scenario import Scenario
+from reasoner.model.segments import CELLS, SHORTENED, WRITTEN
+from reasoner.temporal.facts import scenario_facts
+from reasoner.temporal.histories import Histories
 
 
 def scenario(source: Scenario) -> str:
     """Write facts whose minimal answer sets are the candidates."""
-    network = Network(ground(source), whole=True)
-    return _header("candidate", "surprises", "scenario") + scenario_facts(network)
+    grounding, header = ground(source), _header("candidate", "persistence")
+    try:
+        histories = Histories(grounding, WRITTEN, whole=True)
+    except LimitError:
+        histories = Histories(grounding, SHORTENED, whole=True)
+        header += f"% Intervals are too long to write out, so {CELLS} steps stand for each stretch of them.\n"
+    return header + scenario_facts(histories)[0]
 
 
 def hierarchy(
@@ -23,13 +30,13 @@ def hierarchy(
 ) -> str:
     """Write facts whose minimal answer sets are the interpretations."""
     space = Hierarchy(statements, source, level, alternatives).space(whole=True)
-    return _header("interpretation", "interpretations", "hierarchy") + space.facts()
+    return _header("interpretation", "interpretations") + space.facts()
 
 
-def _header(answer: str, *encodings: str) -> str:
-    files = " ".join(f"$E/{name}.lp" for name in ("clauses", "minimal", *encodings))
+def _header(answer: str, encoding: str) -> str:
     return (
         f"% One answer set for each {answer}. Save this as facts.lp, and run:\n"
         f"% E={shlex.quote(encodings_folder())}\n"
-        f"% python -m clingo 0 --heuristic=Domain --enum-mode=domRec --project facts.lp {files}\n"
+        "% python -m clingo 0 --heuristic=Domain --enum-mode=domRec --project facts.lp "
+        f"$E/histories.lp $E/{encoding}.lp\n"
     )

@@ -13,9 +13,9 @@ from typing import Any, BinaryIO
 
 from grammar import InputError, Place, parse
 from grammar.syntax import Statement
-from reasoner.core.run import checkpoint
 from reasoner.errors import LimitError
 from reasoner.logs.options import LogOptions
+from reasoner.run import checkpoint
 from reasoner.series import Log
 
 MAX_BYTES = 2**28
@@ -58,10 +58,11 @@ def read(inputs: Iterable[Input], options: LogOptions | None) -> tuple[list[Stat
     logs: list[Log] = []
     for source in map(_load, inputs):
         if isinstance(source, Text) and not source.log:
-            for statement in parse(normalised(source.text), source.name):
-                statements.append(statement)
-                if not len(statements) % 4096:
-                    checkpoint(f"reading statement {len(statements):,}")
+            statements += parse(
+                normalised(source.text),
+                source.name,
+                lambda n: checkpoint(f"reading statement {n:,}"),
+            )
         else:
             logs.append(_read_log(source, options or LogOptions()))
     return statements, logs

@@ -3,7 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from grammar import Place, show_name
+from grammar.printer import show_value
 from reasoner.clock import Clock, Stamps
 
 
@@ -16,24 +20,26 @@ class Series(NamedTuple):
 
     name: str
     file: str
-    starts: Sequence[int]
-    ends: Sequence[int]
-    values: Sequence[bool]
-    lines: Sequence[int]
-
-    def row(self, i: int) -> "Series":
-        """Return one row."""
-        only = slice(i, i + 1)
-        return Series(
-            *self[:2], self.starts[only], self.ends[only], self.values[only], self.lines[only]
-        )
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+    values: NDArray[np.uint8]
+    """Indices into `labels`, or 0 for false and 1 for true."""
+    lines: NDArray[np.int64]
+    labels: tuple[str, ...] | None = None
+    """The name's values as first spelled, or `None` for a Boolean."""
+    sampled: bool = True
+    """The rows are samples, and not events or intervals."""
 
     def place(self, i: int, clock: Clock) -> Place:
         """Return the place of a row whose times are steps, with what it says in the notation."""
-        times = dict.fromkeys([self.starts[i], self.ends[i]])
+        times = dict.fromkeys([self.starts.item(i), self.ends.item(i)])
         stamp = ", ".join(clock.text(clock.moment(time)) for time in times)
-        text = f"[{stamp}] {'~' * (not self.values[i])}{show_name(self.name)}"
-        return Place(self.file, self.lines[i], 1, text)
+        name, value = show_name(self.name), self.values.item(i)
+        if self.labels is None:
+            fluent = name if value else f"~{name}"
+        else:
+            fluent = f"{name} = {show_value(self.labels[value])}"
+        return Place(self.file, self.lines.item(i), 1, f"[{stamp}] {fluent}")
 
 
 class Log(Protocol):

@@ -54,3 +54,9 @@ def cli(capsys, monkeypatch):
         return Ran(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def wide(monkeypatch):
+    """Make every part too wide for a diagram."""
+    monkeypatch.setattr("reasoner.engine.plan.compile_diagram", lambda model: None)

@@ -7,11 +7,14 @@ ROOT = Path(__file__).parent.parent
 LAYERS = [
     "grammar",
     "errors",
-    "core",
+    "run",
+    "arrays",
     "clock",
     "series",
     "results",
     "logs",
+    "model",
+    "engine",
     "temporal",
     "hierarchy",
     "export",
@@ -48,4 +51,4 @@ def test_imports_run_one_way():
 
 def test_only_the_solver_imports_clingo():
     users = {own.rpartition(".")[0] for own, other in imports() if other.startswith("clingo")}
-    assert users == {"reasoner.core.solver"}
+    assert users == {"reasoner.engine.solver"}

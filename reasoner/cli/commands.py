@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import reasoner
-from reasoner.core.run import checkpoint, expired
 from reasoner.errors import InputError
 from reasoner.inputs import Input, LogFile, Text, decode
 from reasoner.logs.options import LogOptions
+from reasoner.run import checkpoint, expired
 
 _PASSED_ON = (
     "candidates",

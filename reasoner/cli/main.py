@@ -34,8 +34,8 @@ def run(argv: Sequence[str]) -> Status:
 
     from grammar.errors import printable
     from reasoner.cli import commands, watchdog, workers
-    from reasoner.core.run import running
     from reasoner.errors import Contradiction, InputError, Timeout
+    from reasoner.run import running
 
     timeout = options.timeout and options.timeout - (time.time() - started)
     jobs = getattr(options, "jobs", None)

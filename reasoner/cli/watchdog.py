@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from reasoner.core.run import Run
 from reasoner.errors import Timeout
+from reasoner.run import Run
 
 _GRACE = 0.35  # Seconds past the deadline in which the work may still hand in what it has.
 _QUIET = 1.0  # Seconds before progress shows.

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence, Set
 from grammar import show_name
 from grammar.syntax import Hypothesis
 from grammar.words import locate
-from reasoner.core.run import checkpoint
 from reasoner.errors import LimitError
+from reasoner.run import checkpoint
 
 MAX_VARIANTS = 1024
 """For one declared hypothesis. They all conflict, so the work grows with the square of this."""

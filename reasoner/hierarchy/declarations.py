@@ -13,8 +13,8 @@ from graphlib import CycleError, TopologicalSorter
 from grammar import InputError, show_name
 from grammar.syntax import Conflict, Evidence, Hypothesis, Statement
 from grammar.words import locate
-from reasoner.temporal.definitions import show_cycle
-from reasoner.temporal.scenario import suggest
+from reasoner.model.definitions import show_cycle
+from reasoner.model.symbols import suggest
 
 
 class Declarations:

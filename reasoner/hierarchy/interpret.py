@@ -1,4 +1,4 @@
-"""Interpret a level: combine its parts' readings, and draw out the best one's tree."""
+"""Interpret a level: combine its parts' selections, and draw out the best one's tree."""
 
 import math
 import os
@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 
 from grammar import InputError
-from reasoner.core.bits import members
-from reasoner.core.ranking import best_products, product, require_listable
-from reasoner.core.run import expired
+from reasoner.engine.bits import members
+from reasoner.engine.plan import Request
+from reasoner.engine.ranking import best_products, product, require_listable
 from reasoner.errors import LimitError, Timeout
 from reasoner.hierarchy.declarations import Declarations
 from reasoner.hierarchy.levels import Tier
-from reasoner.hierarchy.readings import Reading, Request
+from reasoner.hierarchy.selection import Selection
 from reasoner.hierarchy.space import Hierarchy, Space
+from reasoner.hierarchy.theory import Hypotheses
 from reasoner.results.base import log10_probability
 from reasoner.results.interpretations import (
     Branch,
@@ -22,23 +23,29 @@ from reasoner.results.interpretations import (
     Interpretations,
     Level,
 )
+from reasoner.run import expired
 
 
 def interpret(
-    hierarchy: Hierarchy, request: Request, extensions: Sequence[str | os.PathLike[str]]
+    hierarchy: Hierarchy,
+    theory: Hypotheses,
+    request: Request,
+    extensions: Sequence[str | os.PathLike[str]],
 ) -> Interpretations:
     """List the likeliest interpretations of the hierarchy's last level."""
     tiers, tier = hierarchy.tiers, hierarchy.tiers[-1]
     notices = [*hierarchy.scenario.notices, *(notice for own in tiers for notice in own.notices)]
     space = hierarchy.space(whole=bool(extensions))
     if extensions:
-        reading, remarks = space.read_extended(extensions, request)
-        readings, notices = [reading], notices + remarks
+        selection, remarks = space.select_extended(extensions, theory, request)
+        selections, notices = [selection], notices + remarks
     else:
-        readings = [reading for reading in space.read(request, space.parts) if reading]
-    whole = len(readings) == len(space.parts)
-    count = product([reading.total for reading in readings]) if whole else None
-    log_total = _log_total(space, readings, hierarchy.declarations) if whole else None
+        selections = [
+            selection for selection in space.select(theory, request, space.parts) if selection
+        ]
+    whole = len(selections) == len(space.parts)
+    count = product([selection.count for selection in selections]) if whole else None
+    log_total = _log_total(space, selections, hierarchy.declarations) if whole else None
     if count is None and request.top is None and not expired():
         raise LimitError(
             "one part has more interpretations than the work budget allows",
@@ -47,7 +54,7 @@ def interpret(
         )
 
     def spell(sets: Iterable[int]) -> list[list[int]]:
-        return [[part.variants[i] for i in members(own)] for part, own in zip(space.parts, sets)]
+        return [part.defaults[members(own)].tolist() for part, own in zip(space.parts, sets)]
 
     def interpretation(chosen: list[list[int]]) -> Interpretation:
         variants = [i for own in chosen for i in own]
@@ -56,57 +63,59 @@ def interpret(
             _names(tier, variants), log10_probability=log10_probability(log_weight, log_total)
         )
 
-    firsts = spell(reading.sets[0] for reading in readings)
-    listable = count or product([len(reading.sets) for reading in readings])
+    firsts = spell(selection.sets[0] for selection in selections)
+    listable = count or product([len(selection.sets) for selection in selections])
     require_listable(listable, request.top, sum(map(len, firsts)), request.limit)
     listed = []
-    for _, picks in best_products([r.log_weights for r in readings], request.top) if whole else ():
+    for _, picks in (
+        best_products([r.log_weights for r in selections], request.top) if whole else ()
+    ):
         chosen = firsts.copy()
         for i, rank in picks.items():
-            chosen[i] = [space.parts[i].variants[h] for h in members(readings[i].sets[rank])]
+            chosen[i] = space.parts[i].defaults[members(selections[i].sets[rank])].tolist()
         listed.append(interpretation(chosen))
 
     marginals: dict[int, float | None] = (
         {} if not whole else dict.fromkeys(range(len(tier.variants)), 0.0)
     )
-    for part, reading in zip(space.parts, readings) if whole else ():
-        own = reading.marginals
-        marginals.update(zip(part.variants, repeat(None) if own is None else own.tolist()))
+    for part, selection in zip(space.parts, selections) if whole else ():
+        own = selection.marginals
+        marginals.update(zip(part.defaults.tolist(), repeat(None) if own is None else own.tolist()))
     best = [i for own in firsts for i in own]
-    tree = tuple(_tree(hierarchy, best, request)) if whole else ()
+    tree = tuple(_tree(hierarchy, best, theory, request)) if whole else ()
     return Interpretations(
         level=len(tiers) - 1,
         interpretations=tuple(listed),
         count=count,
-        proven=whole and all(reading.proven for reading in readings),
-        greedy=interpretation(spell(r.greedy for r in readings))
+        proven=whole and all(selection.proven for selection in selections),
+        greedy=interpretation(spell(r.greedy for r in selections))
         if whole and not extensions
         else None,
         tree=tree,
         levels=tuple(
             _level(tiers, n, marginals if own is tier else {}) for n, own in enumerate(tiers)
         ),
-        optional=request.optional,
+        optional=not theory.minimal,
         claims=any(variant.claimants for variant in tier.variants),
-        uneven=any(reading.uneven for reading in readings),
+        uneven=any(selection.uneven for selection in selections),
         notices=tuple(notices),
         timed_out=expired() and (count is None or any(branch.agrees is None for branch in tree)),
     )
 
 
 def _log_total(
-    space: Space, readings: Sequence[Reading], declarations: Declarations
+    space: Space, selections: Sequence[Selection], declarations: Declarations
 ) -> float | None:
-    for part, reading in zip(space.parts, readings):
-        if reading.log_total == -math.inf:
-            zero = next(i for i in part.variants if space.scores[i] == -math.inf)
+    for part, selection in zip(space.parts, selections):
+        if selection.log_total == -math.inf:
+            zero = next(i for i in part.defaults.tolist() if space.scores[i] == -math.inf)
             raise InputError(
                 "every interpretation scores zero, since each holds this or another zero score",
                 declarations.named[space.tier.variants[zero].origin].place,
                 "give its evidence a probability above 0, or use `--optional` to leave it out",
             )
-    totals = [reading.log_total for reading in readings if reading.log_total is not None]
-    return math.fsum(totals) if len(totals) == len(readings) else None
+    totals = [selection.log_total for selection in selections if selection.log_total is not None]
+    return math.fsum(totals) if len(totals) == len(selections) else None
 
 
 def _names(tier: Tier, variants: Iterable[int]) -> tuple[str, ...]:
@@ -118,26 +127,28 @@ def _names(tier: Tier, variants: Iterable[int]) -> tuple[str, ...]:
     )
 
 
-def _tree(hierarchy: Hierarchy, best: Iterable[int], request: Request) -> Iterator[Branch]:
-    tiers, selection = hierarchy.tiers, set(best)
+def _tree(
+    hierarchy: Hierarchy, best: Iterable[int], theory: Hypotheses, request: Request
+) -> Iterator[Branch]:
+    tiers, chosen = hierarchy.tiers, set(best)
     for level in reversed(range(len(tiers) - 1)):
         tier = tiers[level]
         if not hierarchy.declarations.levels[level]:
             return
-        selection = {member for i in selection for member in tiers[level + 1].variants[i].support}
-        present = {tier.variants[i].origin for i in selection}
+        chosen = {member for i in chosen for member in tiers[level + 1].variants[i].support}
+        present = {tier.variants[i].origin for i in chosen}
         try:
             trivial = not (
-                request.optional or tier.conflicts or any(v.claimants for v in tier.variants)
+                not theory.minimal or tier.conflicts or any(v.claimants for v in tier.variants)
             )
-            agrees = trivial or hierarchy.space(level).agrees(selection, request)
+            agrees = trivial or hierarchy.space(level).agrees(chosen, theory, request)
         except Timeout:
             agrees = None
         yield Branch(
             level,
-            _names(tier, selection),
+            _names(tier, chosen),
             tuple(name for name in hierarchy.declarations.levels[level] if name not in present),
-            bound([tier.log_scores[i] for i in selection]) if tier.probabilities else None,
+            bound([tier.log_scores[i] for i in chosen]) if tier.probabilities else None,
             agrees,
         )
 

@@ -14,11 +14,11 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from grammar import InputError, show_name
-from reasoner.core.run import checkpoint
 from reasoner.errors import LimitError
 from reasoner.hierarchy.alternatives import Support, generate, substitute, too_many
 from reasoner.hierarchy.declarations import Declarations
 from reasoner.results.interpretations import Cause, Conflict
+from reasoner.run import checkpoint
 
 MAX_CONFLICTS = 2_000_000
 """Pairs on one level."""

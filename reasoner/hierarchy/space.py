@@ -1,40 +1,51 @@
-"""One level as independent parts: conflicts and claims become clauses, and those are split."""
+"""One level as a model, and its independent parts. Conflicts and claims become clauses."""
 
 import os
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 
 from grammar import InputError
 from grammar.syntax import Statement
-from reasoner.core.alike import Alike
-from reasoner.core.parts import TRUE, propagate, split
-from reasoner.core.run import solve_each
-from reasoner.core.solver.program import facts, quote
-from reasoner.core.subsets import Subsets
+from reasoner.arrays import NO_INTS, stack
+from reasoner.engine.compaction import singly
+from reasoner.engine.parts import Part, solve_parts, split
+from reasoner.engine.plan import Plan, Request
+from reasoner.engine.simplify import simplify, stepwise
+from reasoner.engine.solver.corrections import Corrections
+from reasoner.engine.solver.program import facts, quote
 from reasoner.errors import LimitError, RuledOut
 from reasoner.hierarchy.declarations import Declarations
 from reasoner.hierarchy.levels import build
-from reasoner.hierarchy.readings import Graph, Reading, Request, Task, affordable, read, read_listed
-from reasoner.temporal.grounding import Grounding, ground
-from reasoner.temporal.network import Network
-from reasoner.temporal.points import Points
-from reasoner.temporal.scenario import Scenario
+from reasoner.hierarchy.selection import Selection, select, selection
+from reasoner.hierarchy.theory import Hypotheses
+from reasoner.model.bans import bans
+from reasoner.model.grounding import ground
+from reasoner.model.model import (
+    FALSE,
+    KNOWN,
+    TRUE,
+    Clauses,
+    Defaults,
+    Factors,
+    Literals,
+    Model,
+    Nodes,
+)
+from reasoner.model.network import Network
+from reasoner.model.scenario import Scenario
+from reasoner.model.segments import SHORTENED, SUMMED
+from reasoner.temporal.facts import Writer
+from reasoner.temporal.histories import Histories
 
 VOCABULARY = {
-    "hypothesis": ("hypothesis", "origin"),
-    "support": ("hypothesis", "support"),
-    "conflict": ("hypothesis", "hypothesis"),
-    "chosen": ("hypothesis",),
+    ("hypothesis", 2): ("hypothesis", "origin"),
+    ("support", 2): ("hypothesis", "support"),
+    ("conflict", 2): ("hypothesis", "hypothesis"),
+    ("chosen", 1): ("hypothesis",),
 }
-
-
-class Part(NamedTuple):
-    """A graph, and which of the level's variants its hypotheses are."""
-
-    graph: Graph
-    variants: list[int]
 
 
 class Hierarchy:
@@ -51,7 +62,9 @@ class Hierarchy:
         top = len(self.declarations.levels) - 1
         if level is not None and not 0 <= level <= top:
             raise InputError(f"there is no level {level}", None, f"the levels are 0 to {top}")
-        Network(ground(scenario, doubts=False)).require_satisfiable()
+        self.grounding = ground(scenario, readings=False)
+        if scenario.observations:
+            Histories(self.grounding, SUMMED).require_possible()
         self.tiers = build(self.declarations, top if level is None else level, alternatives)
 
     def space(self, level: int | None = None, whole: bool = False) -> "Space":
@@ -62,111 +75,163 @@ class Hierarchy:
 class Space:
     """The parts of a level, or one part for it all if `whole`.
 
-    A variant whose claims cannot hold even alone may be in no part.
+    A default's id is its variant's. A variant whose claims cannot hold even alone may be in no part.
     """
 
     def __init__(self, hierarchy: Hierarchy, level: int, whole: bool) -> None:
-        declarations, scenario = hierarchy.declarations, hierarchy.scenario
         self.tier = tier = hierarchy.tiers[level]
         self._below = hierarchy.tiers[level - 1].variants if level else []
         self.scores = np.array(tier.log_scores)
-        claimants = sorted(frozenset().union(*(variant.claimants for variant in tier.variants)))
-        grounding = ground(scenario, doubts=False) if claimants else Grounding(scenario)
-        chosen = [grounding.fresh() for _ in tier.variants]
-        grounding.add([(-chosen[i], -chosen[j]) for i, j in tier.conflicts])
+        self._weights = np.stack([np.zeros(len(self.scores)), self.scores], axis=1).ravel()
+        own, two = np.arange(len(tier.variants)), np.full(len(tier.variants), 2)
+        nodes = Nodes(two, 0 * own + (FALSE | TRUE), own, own)
+        pairs = np.array(list(tier.conflicts), np.int64).reshape(-1, 2)
+        clauses = [Clauses.of(pairs, 0 * pairs + FALSE)]
+        self._network, self._claims = None, (NO_INTS, NO_INTS)
+        if any(variant.claimants for variant in tier.variants):
+            self._ground_claims(hierarchy)
+        if self._network:
+            variants, guards = self._claims
+            history, (literals, marks) = self._history.nodes, self._history.clauses
+            nodes = stack(
+                [
+                    nodes,
+                    history._replace(ranks=history.ranks + len(own), ids=history.ids + len(own)),
+                ]
+            )
+            clauses.append(Clauses(literals._replace(nodes=literals.nodes + len(own)), marks))
+            claims = np.stack([variants, guards + len(own)], axis=1)
+            clauses.append(Clauses.of(claims, 0 * claims + [FALSE, TRUE]))
+        included = Defaults(0 * own + 1, 0 * own + KNOWN, own, own < 0, own)
+        self._model = Model(
+            nodes, Clauses.join(clauses), Factors.of(own[:, None], two, 2 * own), included
+        )
+        self.parts = [
+            part for part in split(simplify(self._model), whole) if len(part.defaults) or whole
+        ]
+
+    def _ground_claims(self, hierarchy: Hierarchy) -> None:
+        """Require each claim under a guard, which the variants that make it then imply."""
+        scenario, grounding, variants = (
+            hierarchy.scenario,
+            hierarchy.grounding.fork(),
+            self.tier.variants,
+        )
         guards = {}
-        for name, _, _, _, claims, place in map(declarations.named.__getitem__, claimants):
-            guards[name] = grounding.fresh()
-            if claims:
-                grounding.require(scenario.assertion(claims, place), guards[name])
-        grounding.add(
-            (-h, guards[name]) for h, v in zip(chosen, tier.variants) for name in v.claimants
-        )
-        Points(grounding)
-        size = grounding.fresh() - 1
-        forced, clauses = propagate(size, grounding.units, grounding.clauses)
+        for name in sorted(frozenset().union(*(variant.claimants for variant in variants))):
+            guard = grounding.fresh(np.zeros(1, np.int64))
+            grounding.require(scenario.claims[name], guard)
+            guards[name] = guard.item()
+        chains = scenario.parameters.chains
+        self._network = network = Network(grounding, chains, SHORTENED)
+        several = [network.clauses, bans(network).clauses().normalised()]
+        self._history = stepwise(Model(network.nodes, Clauses.join(several)))
+        rows = [
+            (i, guards[name])
+            for i, variant in enumerate(variants)
+            for name in sorted(variant.claimants)
+        ]
+        claiming, literals = np.array(rows).T
+        self._claims = claiming, network.literals(literals)[0]
 
-        index = {variable: i for i, variable in enumerate(chosen) if forced[variable] > TRUE}
-        others = (
-            sorted({abs(x) for clause in clauses for x in clause}.difference(index))
-            if claimants
-            else []
-        )
-        self.parts = []
-        for piece in split([*index, *others], clauses, [], whole):
-            variants = [index[variable] for variable in piece.variables if variable in index]
-            if variants or whole:
-                self.parts.append(Part(Graph(piece.problem, len(variants)), variants))
-
-    def read(self, request: Request, parts: Sequence[Part]) -> list[Reading | None]:
+    def select(
+        self, theory: Hypotheses, request: Request, parts: Sequence[Part]
+    ) -> list[Selection | None]:
         """Interpret each of these parts, or give `None` where the deadline cuts in."""
-        alike = Alike((part.graph, self.scores[part.variants]) for part in parts)
-        return alike.spread(solve_each(read, [Task(*like, request) for like in alike.shapes]))
+        return solve_parts(partial(select, theory, request), parts, self._weights, repeat(None))
 
-    def agrees(self, selection: Collection[int], request: Request) -> bool | None:
+    def agrees(self, chosen: Collection[int], theory: Hypotheses, request: Request) -> bool | None:
         """Tell whether these variants lie inside a best interpretation."""
+        inside = np.zeros(len(self._model.linked), np.bool_)
+        inside[list(chosen)] = True
+        bound = self._model.nodes._replace(
+            domains=np.where(inside, TRUE, self._model.nodes.domains)
+        )
+        rest = simplify(
+            Model(bound, self._model.clauses, self._model.factors, self._model.defaults)
+        )
+        owners = np.full(len(inside), -1)
+        for i, part in enumerate(self.parts):
+            owners[part.defaults] = i
         request = request._replace(top=1)
-        free, bound = [], []
-        for graph, variants in self.parts:
-            units = tuple((h,) for h, variant in enumerate(variants, 2) if variant in selection)
-            if units and (request.optional or graph.problem.clauses):
-                free.append(Part(graph, variants))
-                problem = graph.problem._replace(clauses=graph.problem.clauses + units)
-                bound.append(Part(graph._replace(problem=problem), variants))
-        known = True
-        for best, holding in zip(self.read(request, free), self.read(request, bound)):
-            if best is None or holding is None:
-                known = False
-            elif holding.log_weights[0] >= best.log_weights[0] - 1e-9:
+        touched = set(owners[inside].tolist())
+        pieces = [
+            p for p in split(rest) if len(p.defaults) and owners.item(p.defaults[0]) in touched
+        ]
+        holding = np.bincount(
+            owners[inside], self.scores[inside[: len(self.scores)]], len(self.parts)
+        )
+        proven = np.ones(len(self.parts), np.bool_)
+        for piece, own in zip(pieces, self.select(theory, request, pieces)):
+            holding[owners[piece.defaults[0]]] += own.log_weights[0] if own else 0
+            proven[owners[piece.defaults[0]]] &= bool(own and own.proven)
+        known, parts = True, sorted(touched)
+        for i, best in zip(parts, self.select(theory, request, [self.parts[i] for i in parts])):
+            if best is not None and holding[i] >= best.log_weights[0] - 1e-9:
                 known = known and best.proven
-            elif holding.proven:
+            elif best is not None and proven[i]:
                 return False
             else:
                 known = False
         return known or None
 
     def facts(self) -> str:
-        """Write a space of one part as the input of hierarchy.lp and the encodings beneath it."""
-        ((graph, members),) = self.parts
+        """Write the level as the input of interpretations.lp, and its claims for histories.lp."""
         variants = self.tier.variants
         names = [quote(variant.name) for variant in variants]
         pairs = [(names[i], names[j]) for i, j in self.tier.conflicts]
         supports = [
             (n, quote(self._below[s].name)) for n, v in zip(names, variants) for s in v.support
         ]
-        return (
-            graph.instance(eager=False)
-            + facts("_named", [(names[variant], h) for h, variant in enumerate(members, 2)])
+        text = (
+            facts("hypothesis", [(name,) for name in names])
             + facts("hypothesis", [(name, quote(v.origin)) for name, v in zip(names, variants)])
             + facts("support", supports)
             + facts("conflict", pairs + [(second, first) for first, second in pairs])
         )
+        if self._network is None:
+            return text
+        writer, (claiming, guards) = Writer(self._network, self._history, ranked=True), self._claims
+        text += writer.histories(self._history.clauses)
+        numbers = writer.clauses + np.arange(len(guards))
+        claims = zip((names[i] for i in claiming.tolist()), numbers.tolist())
+        return (
+            text
+            + facts("claim", claims)
+            + writer.literals(Literals(numbers, guards, 0 * guards + TRUE))
+        )
 
-    def read_extended(
-        self, sources: Sequence[str | os.PathLike[str]], request: Request
-    ) -> tuple[Reading, list[str]]:
+    def select_extended(
+        self, sources: Sequence[str | os.PathLike[str]], theory: Hypotheses, request: Request
+    ) -> tuple[Selection, list[str]]:
         """Interpret a space of one part under an extension. Return clingo's remarks too."""
-        from reasoner.core.solver.extension import Extension
+        from reasoner.engine.solver.extension import Extension
 
-        ((graph, members),) = self.parts
+        (part,), variants = self.parts, self.tier.variants
         names = {
-            "hypothesis": {variant.name for variant in self.tier.variants},
-            "origin": {variant.origin for variant in self.tier.variants}.union(
-                self.tier.impossible
-            ),
+            "hypothesis": {variant.name for variant in variants},
+            "origin": {variant.origin for variant in variants}.union(self.tier.impossible),
             "support": {variant.name for variant in self._below},
         }
         extension = Extension(sources, VOCABULARY, names)
-        search = Subsets(["interpretations", "hierarchy"], self.facts(), 2 + graph.size, extension)
-        budget = affordable(graph, request.limit // (1 if request.optional else 6) or 1)
-        listing = graph.unflip(search.optimal(budget, minimal=not request.optional))
-        if not listing.complete:
+        numbers = facts(
+            "default", enumerate(quote(variants[i].name) for i in part.defaults.tolist())
+        )
+        corrections = Corrections(
+            part.model, ["interpretations"], self.facts() + numbers, extension
+        )
+        plan = Plan(part.model, theory, request)
+        budget = plan.budget(6 if theory.minimal else 1)  # Maximal sets have no short cut here.
+        answers, complete = corrections.optimal(budget, theory.minimal)
+        if not complete:
             raise LimitError(
                 f"an extension makes the level one part, and it has more than {budget:,} "
                 "interpretations or takes too long a search",
                 None,
                 "raise `--limit`, tighten the rules, or interpret less at a time",
             )
-        if not listing.sets:
+        if not answers:
             raise RuledOut(sources)
-        return read_listed(listing, self.scores[members], request.top), list(extension.notices)
+        weigher = plan.weigher(self._weights[part.entries])
+        ranking = plan.listed(weigher, answers, weigher.weigh(answers), singly(answers))
+        return selection(ranking, weigher), list(extension.notices)

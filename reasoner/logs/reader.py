@@ -12,7 +12,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from grammar.errors import InputError, printable
 from reasoner.clock import Stamps
-from reasoner.core.run import checkpoint
 from reasoner.logs.cells import Meaning
 from reasoner.logs.events import in_order, one_per_step, only_flips
 from reasoner.logs.head import find_head, no_observations
@@ -23,6 +22,7 @@ from reasoner.logs.readings import Reading, TableLog
 from reasoner.logs.sources import RowSource, Source, TextSource
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.table import Table
+from reasoner.run import checkpoint
 from reasoner.series import Log
 
 

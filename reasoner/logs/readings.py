@@ -16,10 +16,10 @@ from typing import Literal
 import numpy as np
 
 from reasoner.clock import Stamps
-from reasoner.core.run import checkpoint
 from reasoner.logs.cells import Meaning
 from reasoner.logs.observations import Observations
 from reasoner.logs.table import Integers
+from reasoner.run import checkpoint
 from reasoner.series import Series
 
 Reading = Literal["samples", "events", "intervals", "periods"]
@@ -54,9 +54,9 @@ class TableLog:
         return sorted(series, key=lambda one: one.name)
 
     def _split(self, found: Observations) -> Iterator[Series]:
-        starts, lines = _packed(found.starts), _packed(found.lines)
-        ends = starts if found.ends is found.starts else _packed(found.ends)
-        values: list[bool] = (found.meanings == Meaning.TRUE).tolist()
+        starts, lines = found.starts, found.lines
+        ends = starts if found.ends is found.starts else found.ends
+        values = (found.meanings == Meaning.TRUE).view(np.uint8)
         first = 0
         for name, count in zip(found.names, np.bincount(found.codes).tolist()):
             rows = slice(first, first + count)
@@ -84,4 +84,4 @@ def _false_between(periods: Series, stamps: Stamps, step: int) -> Series:
         uncovered = max(uncovered, end + step)
     if uncovered <= stamps.latest:
         stretches.append((uncovered, stamps.latest, False, periods.lines[-1]))
-    return Series(periods.name, periods.file, *zip(*stretches))
+    return Series(periods.name, periods.file, *map(np.array, zip(*stretches)))

@@ -20,8 +20,8 @@ from typing import Protocol
 import numpy as np
 
 from grammar.errors import InputError, Place
-from reasoner.core.run import checkpoint
 from reasoner.logs.cells import COMMENT_MARKS, content, is_blank
+from reasoner.run import checkpoint
 
 Batch = tuple[Sequence[int], list[list[str]]]
 """Some rows, after the lines on which they start."""

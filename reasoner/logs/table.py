@@ -18,12 +18,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grammar.errors import InputError, Place
-from reasoner.core.run import checkpoint
 from reasoner.logs.cells import COMMENT_MARKS, clean, is_blank, is_comment
 from reasoner.logs.head import Head
 from reasoner.logs.layout import Layout
 from reasoner.logs.sources import Batch, Source
 from reasoner.logs.spellings import JOINT
+from reasoner.run import checkpoint
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]

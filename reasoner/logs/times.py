@@ -21,10 +21,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grammar.times import DAY, EPOCH, HOUR, LAST_TIME, MICROSECOND, MINUTE, SECOND, Kind
-from reasoner.core.run import checkpoint
 from reasoner.logs.cells import clean, quoted
 from reasoner.logs.spellings import Spelling, mask, spelling_of
 from reasoner.logs.table import Column, Integers, Mask
+from reasoner.run import checkpoint
 
 _SLICE = 1 << 14  # Cells computed on at once.
 _FIRST, _LAST = ((limit - EPOCH) // MICROSECOND for limit in (datetime.min, datetime.max))

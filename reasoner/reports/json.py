@@ -56,10 +56,16 @@ def _explanations(result: Explanations) -> Record:
     surprise = cache(_surprise)  # The top explanations of a large input share nearly all of theirs.
 
     def explanation(found: Explanation) -> Record:
-        return _weighed(found) | {
-            "surprises": list(map(surprise, found.surprises)),
-            "discarded": [{"file": place.file, "line": place.line} for place in found.discarded],
-        }
+        return (
+            _weighed(found)
+            | {
+                "surprises": list(map(surprise, found.surprises)),
+                "discarded": [
+                    {"file": place.file, "line": place.line} for place in found.discarded
+                ],
+            }
+            | _order(found)
+        )
 
     def listing(whole: Explanations | Part) -> Record:
         return _count(whole.count) | {
@@ -69,7 +75,15 @@ def _explanations(result: Explanations) -> Record:
         }
 
     body = listing(result) | {
-        "parts": [listing(part) | {"overlapping": part.overlapping} for part in result.parts],
+        "parts": [
+            listing(part)
+            | {
+                "overlapping": part.overlapping,
+                "route": part.route,
+                "representative": part.representative,
+            }
+            for part in result.parts
+        ],
         "suspects": [
             {
                 "fluent": s.variable,
@@ -82,7 +96,7 @@ def _explanations(result: Explanations) -> Record:
         "rates": {
             rates.variable: _rates(rates)
             for rates in result.rates
-            if rates.source in ("assumed", "estimated")
+            if rates.source not in ("given", "transient")
         },
     }
     if result.working:
@@ -122,7 +136,10 @@ def _answers(result: Answers) -> Record:
 def _timeline(result: Timeline) -> Record:
     return {
         "fluents": {
-            name: [{"time": _time(time), "probability": p} for time, p in marginals]
+            name: [
+                {"time": _time(time), "probability" if isinstance(own, float) else "values": own}
+                for time, own in marginals
+            ]
             for name, marginals in result.fluents.items()
         }
     }
@@ -131,6 +148,8 @@ def _timeline(result: Timeline) -> Record:
 @_body.register
 def _fit(result: Fit) -> Record:
     body: Record = {"fluents": {name: _rates(r) for name, r in result.fluents.items()}}
+    body["log_likelihood"] = result.log_likelihood
+    body["reliabilities"] = [own._asdict() for own in result.reliabilities]
     if result.clock.unit():
         body["step_seconds"] = result.clock.step / UNITS["s"]
     return body
@@ -170,6 +189,13 @@ def _hypothesis(hypothesis: Hypothesis) -> Record:
     }
 
 
+def _order(found: Explanation) -> Record:
+    if not found.order:
+        return {}
+    places = {surprise: i for i, surprise in enumerate(found.surprises)}
+    return {"order": [[places[first], places[second]] for first, second in found.order]}
+
+
 def _surprise(surprise: Surprise) -> Record:
     return {
         "fluent": surprise.fluent,
@@ -181,6 +207,12 @@ def _surprise(surprise: Surprise) -> Record:
 
 def _rates(rates: Rates) -> Record:
     drawn = rates.source == "transient"
+    if rates.p is None:
+        arrows = [
+            {"from": x, "to": y, "rate": rate, "source": source}
+            for x, y, rate, source in rates.arrows
+        ]
+        return {"prior": dict(rates.prior), "arrows": arrows, "source": rates.source}
     return {
         "p": rates.p,
         "eps": None if drawn else rates.eps,
@@ -201,7 +233,9 @@ def _count(count: int | None) -> Record:
 
 
 def _time(moment: Moment) -> int | str:
-    return moment if isinstance(moment, int) else moment.isoformat()
+    if not isinstance(moment, int):
+        return moment.isoformat()
+    return moment if abs(moment) <= 2**53 else str(moment)  # JavaScript would round it.
 
 
 def _finite(number: float | None) -> float | None:

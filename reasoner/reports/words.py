@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from grammar.errors import printable
-from grammar.printer import show_name
+from grammar.printer import show_name, show_value
 from reasoner.clock import UNITS, Clock
 from reasoner.results.explanations import Surprise
+from reasoner.results.histories import Value
 
 
 def percent(log10_probability: float | None) -> str:
@@ -20,14 +21,14 @@ def percent(log10_probability: float | None) -> str:
         return "?"
     if log10_probability < -6:
         return "0%" if log10_probability == -math.inf else scientific(log10_probability)
-    value = 100 * 10**log10_probability
-    if value < 1:
-        return f"{value:.{2 - math.floor(math.log10(value))}f}%"
-    if value < 99.95:
-        return f"{value:.1f}%"
+    share = 100 * 10**log10_probability
+    if share < 1:
+        return f"{share:.{2 - math.floor(math.log10(share))}f}%"
+    if share < 99.95:
+        return f"{share:.1f}%"
     if log10_probability == 0:
         return "100%"
-    return f"{value:.{-math.floor(math.log10(100 - value))}f}%" if value < 99.9999 else ">99.9999%"
+    return f"{share:.{-math.floor(math.log10(100 - share))}f}%" if share < 99.9999 else ">99.9999%"
 
 
 def chance(probability: float | None) -> str:
@@ -73,10 +74,16 @@ def listed(items: Sequence[str], most: int | None = 6) -> str:
     return f"{', '.join(items[:most])} and {len(items) - most:,} more"
 
 
+def fluent(variable: str, own: Value) -> str:
+    """Write `a`, `~a` or `mode = idle`."""
+    if isinstance(own, str):
+        return f"{name(variable)} = {value(own)}"
+    return "~" * (not own) + name(variable)
+
+
 def notation(surprise: Surprise, clock: Clock) -> str:
     """Write `<a, 0, 20>`."""
-    fluent = "~" * (not surprise.was) + name(surprise.variable)
-    return f"<{fluent}, {clock.text(surprise.start)}, {clock.text(surprise.end)}>"
+    return f"<{fluent(surprise.variable, surprise.was)}, {clock.text(surprise.start)}, {clock.text(surprise.end)}>"
 
 
 def window(surprise: Surprise, clock: Clock) -> str:
@@ -88,12 +95,17 @@ def window(surprise: Surprise, clock: Clock) -> str:
 
 def sentence(surprise: Surprise, clock: Clock) -> str:
     """Write `a became false after 0, by 20`."""
-    return f"{name(surprise.variable)} became {truth(not surprise.was)} {window(surprise, clock)}"
+    return f"{name(surprise.variable)} {change(surprise.was)} {window(surprise, clock)}"
 
 
-def truth(value: bool) -> str:
-    """Write `true` or `false`."""
-    return "true" if value else "false"
+def change(was: Value) -> str:
+    """Write `became false`, or `left idle`."""
+    return f"left {value(was)}" if isinstance(was, str) else f"became {value(not was)}"
+
+
+def value(own: Value) -> str:
+    """Write `true`, `false` or a user's value."""
+    return printable(show_value(own)) if isinstance(own, str) else str(own).lower()
 
 
 def rate(per_step: float, clock: Clock, precision: int = 3) -> str:

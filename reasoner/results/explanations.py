@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from grammar.errors import Place
 from reasoner.clock import Clock, Moment
 from reasoner.results.base import Record, Result, Weighed
-from reasoner.results.histories import Rates
+from reasoner.results.histories import Rates, Value
 
 Normalised = Literal["all", "minimal", "mixed"]
 
@@ -18,16 +18,18 @@ class Surprise(NamedTuple):
     start: Moment
     end: Moment
     variable: str
-    was: bool
+    was: Value
     probability: float | None = None
-    """Of that value at `start` and the other at `end`, whichever explanation is true."""
+    """Of that value at `start` and another at `end`, whichever explanation is true."""
 
     @property
     def fluent(self) -> str:
-        """The literal that stopped holding: `a`, or `~a` when `a` became true."""
+        """What stopped holding: `a`, `~a` when `a` became true, or `mode=idle`."""
         name = self.variable
-        if name.startswith(("~", '"')):
+        if name.startswith(("~", '"')) or (isinstance(self.was, str) and "=" in name):
             name = '"' + name.replace('"', '""') + '"'
+        if isinstance(self.was, str):
+            return f"{name}={self.was}"
         return name if self.was else f"~{name}"
 
 
@@ -37,6 +39,9 @@ class Explanation(Weighed):
 
     surprises: tuple[Surprise, ...]
     discarded: tuple[Place, ...] = ()
+    order: tuple[tuple[Surprise, Surprise], ...] = ()
+    """Pairs inside a long interval of which only this is known: the first came no later than the
+    second. Their windows could be cut at any step, and are cut where that is likeliest."""
 
 
 @dataclass(frozen=True)
@@ -55,13 +60,17 @@ class Part:
     """Of each explanation against the first, which are known even where probabilities are not."""
     overlapping: bool = False
     """Some candidate is covered by two of its compact explanations."""
+    route: Literal["forced", "listed", "searched"] = "forced"
+    """How its explanations were found."""
+    representative: bool = False
+    """Of those that differ only in where a long interval is cut, it lists the likeliest alone."""
 
 
 class Suspect(NamedTuple):
     """A value, rare beforehand, that a variable may have had from its first relevant time."""
 
     variable: str
-    value: bool
+    value: Value
     time: Moment
     probability: float | None
 
@@ -71,16 +80,18 @@ class Track(NamedTuple):
 
     variable: str
     times: tuple[Moment, ...]
-    values: tuple[bool | None, ...]
+    values: tuple[Value | None, ...]
     held: tuple[bool, ...]
     """Whether an interval holds the value from each time on to the next."""
+    covered: tuple[bool, ...]
+    """Whether every step from each time on to the next is a relevant time too."""
 
 
 class Working(NamedTuple):
     """The paper's steps. A surprise stands for the persistence axiom that it breaks."""
 
     persistence: tuple[Surprise, ...]
-    """PERS, without the axioms inside intervals that hold a value."""
+    """PERS, without the axioms inside long intervals and those that hold a value."""
     candidates: tuple[Explanation, ...]
     """The likeliest candidates. MaxCons has the complement of each in PERS."""
     candidate_count: int | None
@@ -122,7 +133,8 @@ class Explanations(Result):
                 head
                 | {
                     "variable": surprise.variable,
-                    "became": not surprise.was,
+                    "was": surprise.was,
+                    "became": None if isinstance(surprise.was, str) else not surprise.was,
                     "from": surprise.start,
                     "to": surprise.end,
                     "surprise_probability": surprise.probability,

@@ -7,8 +7,10 @@ from itertools import chain
 import numpy as np
 
 from grammar import Place
-from reasoner.core.parts import TRUE
-from reasoner.core.ranking import best_products, product, require_listable
+from reasoner.engine.compaction import windows
+from reasoner.engine.parts import Part as ModelPart
+from reasoner.engine.plan import Request
+from reasoner.engine.ranking import best_products, product, require_listable
 from reasoner.results.base import log10_probability
 from reasoner.results.explanations import (
     Explanation,
@@ -19,19 +21,18 @@ from reasoner.results.explanations import (
     Suspect,
     Working,
 )
-from reasoner.temporal import network as networks
-from reasoner.temporal.compaction import windows
-from reasoner.temporal.network import Network, Tracks
-from reasoner.temporal.ranked import Ranked, Request
-from reasoner.temporal.suspects import RARE
-
-Solved = Sequence[tuple[networks.Part, Ranked]]
+from reasoner.temporal.histories import Histories
+from reasoner.temporal.normalising import Cut, Solved, Window
+from reasoner.temporal.suspects import rare_priors
+from reasoner.temporal.tracks import Tracks
 
 
-def assemble(network: Network, solved: Solved, request: Request) -> Explanations:
+def assemble(
+    histories: Histories, solved: Sequence[tuple[ModelPart, Solved]], request: Request, exact: bool
+) -> Explanations:
     """Return the explanations of the whole, or only of these parts if some are missing."""
-    certain = _forced(network, "all" if request.exact else "minimal")
-    described = [(_describe(network, part, ranked), ranked.log_weights) for part, ranked in solved]
+    certain = _forced(histories, "all" if exact else "minimal")
+    described = [(_describe(histories, part, own), own.ranking.log_weights) for part, own in solved]
     settled = _merge([certain, *(part for part, _ in described if part.count == 1)])
     varied = [(part, weights) for part, weights in described if part.count != 1]
     varied.sort(key=lambda item: [s[:4] for s in item[0].explanations[0].surprises[:1]])
@@ -40,28 +41,33 @@ def assemble(network: Network, solved: Solved, request: Request) -> Explanations
         varied.insert(0, (settled, [0.0]))
     parts = [part for part, _ in varied]
 
-    whole = len(solved) == len(network.parts)
+    whole = len(solved) == len(histories.parts)
     count = product([part.count for part in parts]) if whole else None
     return Explanations(
         explanations=_multiply(varied, count, request) if whole else (),
         count=count,
         proven=whole and all(part.proven for part in parts),
-        normalised=_overall([ranked.normalised for _, ranked in solved] or [certain.normalised]),
+        normalised=_overall([own.normalised for _, own in solved] or [certain.normalised]),
         parts=tuple(parts),
         compact=request.compact,
-        suspects=_suspects(network, solved),
-        rates=network.scenario.reported_rates(),
-        clock=network.scenario.clock,
-        tracks=Tracks(network),
+        suspects=_suspects(histories, solved),
+        rates=histories.scenario.dynamics.report(histories.parameters),
+        clock=histories.scenario.clock,
+        tracks=Tracks(histories),
     )
 
 
-def working(network: Network, listed: Explanations, candidates: Explanations) -> Working:
+def working(histories: Histories, listed: Explanations, candidates: Explanations) -> Working:
     """Return the paper's steps towards the `listed` explanations."""
-    points, distance = network.points, network.scenario.clock.distance
-    links = np.flatnonzero(points.linked & ~points.held).tolist()
+    points, distance = histories.points, histories.scenario.clock.distance
+    skipped = points.held | points.standing_in | np.roll(points.standing_in, 1)
+    symbols, axioms = histories.scenario.symbols, []
+    for point in (points.linked & ~skipped).nonzero()[0].tolist():
+        variable = points.variables.item(point)
+        values = (1, 0) if symbols.is_boolean(variable) else range(len(symbols.values[variable]))
+        axioms += [histories.surprise(d, d) for d in (histories.default(point, x) for x in values)]
     return Working(
-        tuple(network.window(link, link, was) for link in links for was in (True, False)),
+        tuple(axioms),
         candidates.explanations,
         candidates.count,
         tuple(
@@ -71,51 +77,57 @@ def working(network: Network, listed: Explanations, candidates: Explanations) ->
     )
 
 
-def _forced(network: Network, normalised: Normalised) -> Part:
-    points = network.forced_changes
-    was = (network.literals[points] != TRUE).tolist()
-    surprises = [network.window(i, i, value, 1.0) for i, value in zip(points.tolist(), was)]
-    discarded = map(network.doubt_place, network.forced_discards.tolist())
+def _forced(histories: Histories, normalised: Normalised) -> Part:
+    defaults, first_reading = histories.settled.defaults.tolist(), histories.first_reading
+    surprises = [histories.surprise(own, own, 1.0) for own in defaults if own < first_reading]
+    discarded = [histories.reading(own) for own in defaults if own >= first_reading]
     only = Explanation(tuple(surprises), tuple(discarded), log10_probability=0.0)
     return Part((only,), 1, True, normalised, 0.0)
 
 
-def _describe(network: Network, part: networks.Part, ranked: Ranked) -> Part:
-    links, changes = part.shape.links, part.shape.changes
-    meanings: dict[tuple[int, int], Surprise | Place] = {}
+def _describe(histories: Histories, part: ModelPart, solved: Solved) -> Part:
+    ranking, log_total, normalised, chances, _, cuts = solved
+    meanings: dict[Window, Surprise | Place] = {}
 
-    def meaning(window: tuple[int, int]) -> Surprise | Place:
-        if window not in meanings:
-            first, last = (network.sources.item(part.pairs[end % links]) for end in window)
-            chance = ranked.chances.get(window) if ranked.chances else None
+    def meaning(window: Window, cut: Cut | None) -> Surprise | Place:
+        if cut or window not in meanings:
+            first, last = map(part.defaults.item, window)
+            own = cut.chances if cut else chances or {}
             meanings[window] = (
-                network.window(first, last, window[0] < links, chance)
-                if window[0] % links < changes
-                else network.doubt_place(first)
+                histories.surprise(
+                    first, last, own.get(window), cut.shifts[window] if cut else (0, 0)
+                )
+                if first < histories.first_reading
+                else histories.reading(first)
             )
         return meanings[window]
 
     explanations = []
-    for box, log_weight in zip(ranked.boxes, ranked.log_weights):
-        items = list(map(meaning, windows(box)))
+    for rank, (box, log_weight) in enumerate(zip(ranking.boxes, ranking.log_weights)):
+        cut = cuts[rank] if cuts else None
+        items = {window: meaning(window, cut) for window in windows(box)}
+        surprises = {window: item for window, item in items.items() if isinstance(item, Surprise)}
         explanations.append(
             Explanation(
-                tuple(sorted([item for item in items if isinstance(item, Surprise)])),
-                tuple(sorted([item for item in items if isinstance(item, Place)])),
-                log10_probability=log10_probability(log_weight, ranked.log_total),
+                tuple(sorted(surprises.values())),
+                tuple(sorted([item for item in items.values() if isinstance(item, Place)])),
+                tuple(sorted((surprises[x], surprises[y]) for x, y in cut.order)) if cut else (),
+                log10_probability=log10_probability(log_weight, log_total),
             )
         )
     minimal = None
-    if ranked.log_minimal is not None:
-        minimal = log10_probability(ranked.log_minimal, ranked.log_total)
+    if ranking.log_answers is not None:
+        minimal = log10_probability(ranking.log_answers, log_total)
     return Part(
         tuple(explanations),
-        ranked.total,
-        ranked.proven,
-        ranked.normalised,
+        ranking.count,
+        ranking.proven,
+        normalised,
         minimal,
-        tuple([_odds(weight, ranked.log_weights[0]) for weight in ranked.log_weights]),
-        ranked.overlapping,
+        tuple([_odds(weight, ranking.log_weights[0]) for weight in ranking.log_weights]),
+        ranking.overlapping,
+        "listed" if ranking.route == "listed" else "searched",
+        bool(cuts) and ranking.count != len(cuts),
     )
 
 
@@ -135,6 +147,7 @@ def _join(explanations: Sequence[Explanation]) -> Explanation:
     return Explanation(
         tuple(sorted(chain.from_iterable([e.surprises for e in explanations]))),
         tuple(sorted(chain.from_iterable([e.discarded for e in explanations]))),
+        tuple(chain.from_iterable([e.order for e in explanations])),
         log10_probability=math.fsum(figures) if len(figures) == len(explanations) else None,
     )
 
@@ -160,23 +173,25 @@ def _overall(kinds: Iterable[Normalised]) -> Normalised:
     return distinct.pop() if len(distinct) == 1 else "mixed"
 
 
-def _suspects(network: Network, solved: Solved) -> tuple[Suspect, ...]:
-    points = network.points
+def _suspects(
+    histories: Histories, solved: Sequence[tuple[ModelPart, Solved]]
+) -> tuple[Suspect, ...]:
     found = [
-        (network.sources.item(part.pairs[pair]), value, chance)
-        for part, ranked in solved
-        for pair, value, chance in ranked.suspects
+        (part.nodes.item(node), value, chance)
+        for part, own in solved
+        for node, value, chance in own.suspects
     ]
-    firsts = np.array(points.bounds[:-1], np.int64)[~points.transient]
-    firsts = firsts[np.abs(network.literals[firsts]) == TRUE]
-    values = network.literals[firsts] == TRUE
-    priors = points.weights(firsts)[:, 1]
-    rare = np.where(values, 1, -1) * (priors[:, 1] - priors[:, 0]) < RARE
-    found += [(i, value, 1.0) for i, value in zip(firsts[rare].tolist(), values[rare].tolist())]
-    moment = network.scenario.clock.moment
+    forced = (
+        own for own in rare_priors(histories) if histories.domains[own.node] == 1 << own.value
+    )
+    found += [(point, value, 1.0) for point, value, _ in forced]
+    points, scenario = histories.points, histories.scenario
     return tuple(
-        Suspect(points.names[points.owner[point]], value, moment(points.time.item(point)), chance)
-        for point, value, chance in sorted(
-            found, key=lambda item: (-round(item[2] or 0, 9), item[0])
+        Suspect(
+            histories.name(point),
+            scenario.symbols.values[points.variables[point]][value],
+            scenario.clock.moment(points.times.item(point)),
+            chance,
         )
+        for point, value, chance in sorted(found, key=lambda s: (-round(s[2] or 0, 9), s[:2]))
     )

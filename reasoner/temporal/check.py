@@ -7,7 +7,7 @@ some history, and a minimal one if each is a candidate. Unreliable observations 
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -18,15 +18,17 @@ from grammar import InputError, Place, show_name
 from grammar.syntax import Window
 from grammar.times import LAST_TIME
 from grammar.words import locate
-from reasoner.core.bits import bitset, members
-from reasoner.core.parts import TRUE
-from reasoner.core.run import checkpoint
+from reasoner.engine.bits import bitset, members
+from reasoner.engine.listing import keeps_all
+from reasoner.engine.simplify import stepwise
 from reasoner.errors import LimitError
+from reasoner.model.grounding import Grounding
+from reasoner.model.scenario import Scenario
+from reasoner.model.symbols import require_known
 from reasoner.results.explanations import Check, Surprise
-from reasoner.temporal.candidates import DEFAULT_LIMIT, search
-from reasoner.temporal.grounding import ground
-from reasoner.temporal.network import Network
-from reasoner.temporal.scenario import Scenario, require_known
+from reasoner.run import checkpoint
+from reasoner.temporal.histories import Histories
+from reasoner.temporal.theory import LIMIT, PERSISTENCE
 
 _USELESS, _FORCED = -2, -1  # In place of a part's index.
 
@@ -34,8 +36,8 @@ _USELESS, _FORCED = -2, -1  # In place of a part's index.
 class _Span(NamedTuple):
     """A window, in steps."""
 
-    name: str
-    was: bool
+    variable: int
+    was: int
     start: int
     end: int
 
@@ -44,7 +46,7 @@ class _Option(NamedTuple):
     """One way for a window's change to fall, and a time at which it does so."""
 
     part: int
-    element: int
+    default: int
     time: int
 
 
@@ -55,30 +57,44 @@ class _Failure(NamedTuple):
     spare: int | None
 
 
-def check(scenario: Scenario, windows: Sequence[Window], place: Place, limit: int | None) -> Check:
-    """Tell whether the windows are an explanation, a minimal one and a compact one."""
-    clock = scenario.clock
-    for name, *_ in windows:
-        if name in scenario.definitions or (
-            name in scenario.chains and scenario.chains[name].source == "transient"
-        ):
+def _spans(scenario: Scenario, windows: Sequence[Window], place: Place) -> list[_Span]:
+    symbols, chains, steps = scenario.symbols, scenario.parameters.chains, scenario.clock.steps
+    spans = []
+    for name, was, start, end in windows:
+        variable = symbols.index.get(name, -1)
+        if name in scenario.definitions or (variable in chains and chains[variable].transient):
             message = f"`{show_name(name)}` has no inertia, so its changes are no surprises"
             raise InputError(message, locate(place, name), "name a variable that persists")
-    require_known((window.name for window in windows), scenario.chains, place)
-    spans = [
-        _Span(n, was, clock.steps(t, place), clock.steps(u, place)) for n, was, t, u in windows
-    ]
+        if variable not in chains:
+            require_known([name], [symbols.names[v] for v in chains], place)
+        if not isinstance(was, str) and not symbols.is_boolean(variable):
+            raise symbols.not_boolean(variable, place)
+        value = symbols.value(variable, was, lambda: place) if isinstance(was, str) else int(was)
+        spans.append(_Span(variable, value, steps(start, place), steps(end, place)))
     if any(span.start == span.end for span in spans):
         raise InputError(
             "a surprise needs at least one step", place, "write `<a, 4, 5>` for a change at 5"
         )
-    spans = list(dict.fromkeys(spans))
-    network = Network(ground(scenario))
-    network.require_satisfiable()
-    checker = _Checker(network, limit or DEFAULT_LIMIT, place)
+    return list(dict.fromkeys(spans))
+
+
+def check(
+    grounding: Grounding, windows: Sequence[Window], place: Place, limit: int | None
+) -> Check:
+    """Tell whether the windows are an explanation, a minimal one and a compact one."""
+    clock, symbols = grounding.scenario.clock, grounding.scenario.symbols
+    spans = _spans(grounding.scenario, windows, place)
+    # A long interval is cut at each window's ends, and one step beyond to see if it could be wider.
+    cuts = [(v, time) for v, _, start, end in spans for time in (start - 1, start, end, end + 1)]
+    histories = Histories(grounding, cuts=cuts)
+    histories.require_possible()
+    checker = _Checker(histories, limit or LIMIT, place)
 
     def surprises(chosen: Sequence[_Span]) -> tuple[Surprise, ...]:
-        return tuple(Surprise(clock.moment(t), clock.moment(u), n, was) for n, was, t, u in chosen)
+        return tuple(
+            Surprise(clock.moment(t), clock.moment(u), symbols.names[v], symbols.values[v][was])
+            for v, was, t, u in chosen
+        )
 
     failure = checker.failure(spans)
     if failure:
@@ -90,7 +106,7 @@ def check(scenario: Scenario, windows: Sequence[Window], place: Place, limit: in
             counterexample=changes,
             needless=None if failure.spare is None else changes[failure.spare],
             clock=clock,
-            notices=tuple(scenario.notices),
+            notices=tuple(histories.notices),
         )
     wider = checker.wider(spans)
     return Check(
@@ -99,21 +115,21 @@ def check(scenario: Scenario, windows: Sequence[Window], place: Place, limit: in
         compact=wider is None,
         counterexample=None if wider is None else surprises(wider),
         clock=clock,
-        notices=tuple(scenario.notices),
+        notices=tuple(histories.notices),
     )
 
 
 class _Checker:
-    def __init__(self, network: Network, limit: int, place: Place) -> None:
-        self._network, self._budget, self._place = network, limit, place
-        self._links = {
-            network.sources.item(pair): (index, link)
-            for index, part in enumerate(network.parts)
-            for link, pair in enumerate(part.pairs[: part.shape.changes])
+    def __init__(self, histories: Histories, limit: int, place: Place) -> None:
+        self._histories, self._budget, self._place = histories, limit, place
+        self._open = {
+            default: (index, own)
+            for index, part in enumerate(histories.parts)
+            for own, default in enumerate(part.defaults.tolist())
         }
-        points = network.forced_changes
-        self._forced = dict(zip(points.tolist(), (network.literals[points] != TRUE).tolist()))
-        self._search = lru_cache(16)(search)
+        self._forced = dict.fromkeys(histories.settled.defaults.tolist())
+        self._keeps_all = cache(lambda model: keeps_all(stepwise(model)))
+        self._corrections = lru_cache(16)(lambda model: PERSISTENCE.corrections(stepwise(model)))
 
     def failure(self, spans: Sequence[_Span]) -> _Failure | None:
         """Return picks that do not explain, or failing that, picks that are not minimal."""
@@ -127,9 +143,9 @@ class _Checker:
         def picking(picks: dict[int, _Option]) -> list[int]:
             return [picks[i].time if i in picks else time for i, time in enumerate(times)]
 
-        sure = {own[0].element for own in options if len(own) == 1 and own[0].part == _FORCED}
-        missing = next((point for point in self._forced if point not in sure), None)
-        if missing is not None or len(self._network.forced_discards):
+        sure = {own[0].default for own in options if len(own) == 1 and own[0].part == _FORCED}
+        missing = next((default for default in self._forced if default not in sure), None)
+        if missing is not None or not self._histories.model.clauses.count().all():
             elsewhere = {
                 i: next(
                     o for o in options[i] if o[:2] != (_FORCED, missing) or len(options[i]) == 1
@@ -139,7 +155,7 @@ class _Checker:
             return _Failure(picking(elsewhere), None)
 
         spare = None
-        for part in range(len(self._network.parts)):
+        for part in range(len(self._histories.parts)):
             failure = self._part_failure(part, {i: options[i] for i in by_part[part]})
             if failure and failure[1] is None:
                 return _Failure(picking(failure[0]), None)
@@ -163,22 +179,29 @@ class _Checker:
                 (option,) = self._options(span._replace(start=time - 1, end=time))
                 if option.part != options[i][0].part:
                     continue
-                known = any(option.element == own.element for own in options[i])
+                known = any(option.default == own.default for own in options[i])
                 if known or (
                     option.part != _FORCED
                     and not self._part_failure(option.part, by_part[option.part] | {i: [option]})
                 ):
-                    times = self._network.points.around(span.name, time)
+                    times = self._stretch(span.variable, time)
                     grown = span._replace(
                         start=min(span.start, times[0]), end=max(span.end, times[1])
                     )
                     return [*spans[:i], grown, *spans[i + 1 :]]
         return None
 
+    def _stretch(self, variable: int, time: int) -> list[int]:
+        """Return the two consecutive points between which a change at `time` falls."""
+        points = self._histories.points
+        own = points.of(variable)
+        after = own.start + points.times[own.start : own.stop].searchsorted(time)
+        return list(points.times[after - 1 : after + 1].tolist())
+
     def _options(self, span: _Span) -> list[_Option]:
-        points = self._network.points
-        own = points.of(span.name)
-        times = points.time[own.start : own.stop]
+        points = self._histories.points
+        own = points.of(span.variable)
+        times = points.times[own.start : own.stop]
         options = {}
         if not len(times) or span.start < times[0]:
             options[_USELESS, 0] = span.start + 1
@@ -187,29 +210,29 @@ class _Checker:
         first = max(1, int(np.searchsorted(times, min(span.start, LAST_TIME), "right")))
         stop = min(len(times), int(np.searchsorted(times, min(span.end, LAST_TIME))) + 1)
         for point in own[first:stop]:
-            key = (_FORCED, point) if self._forced.get(point) == span.was else (_USELESS, 0)
-            if point in self._links:
-                part, link = self._links[point]
-                key = part, link + (0 if span.was else self._network.parts[part].shape.links)
-            options.setdefault(key, max(span.start, points.time.item(point - 1)) + 1)
+            default = self._histories.default(point, span.was)
+            key = self._open.get(
+                default, (_FORCED, default) if default in self._forced else (_USELESS, 0)
+            )
+            options.setdefault(key, max(span.start, points.times.item(point - 1)) + 1)
         return [_Option(*key, time) for key, time in options.items()]
 
     def _part_failure(
         self, part: int, options: dict[int, list[_Option]]
     ) -> tuple[dict[int, _Option], int | None] | None:
         """Try each way to pick within one part. Picks outside it are all alike."""
-        shape = self._network.parts[part].shape
-        if not options and shape.persists():
+        model = self._histories.parts[part].model
+        if not options and self._keeps_all(model):
             return None
-        histories = self._search(shape.problem, shape.links)
+        corrections = self._corrections(model)
         choices = [
-            list({o.element if o.part == part else None: o for o in own}.values())
+            list({o.default if o.part == part else None: o for o in own}.values())
             for own in options.values()
         ]
         spare = None
         for picked in product(*choices):
             checkpoint("checking the surprises")
-            self._budget -= 1 + shape.size() // 100
+            self._budget -= 1 + model.size // 100
             if self._budget < 0:
                 raise LimitError(
                     f"these windows cover about 10^{len(str(prod(map(len, choices)))) - 1} "
@@ -218,13 +241,13 @@ class _Checker:
                     "narrow some windows, or raise `--limit`",
                 )
             picks = dict(zip(options, picked))
-            inside = {i: option.element for i, option in picks.items() if option.part == part}
-            smallest = histories.within(bitset(inside.values()))
+            inside = {i: option.default for i, option in picks.items() if option.part == part}
+            smallest = corrections.within(bitset(inside.values()))
             if smallest is None:
                 return picks, None
             unused = set(members(smallest))
-            for i, element in inside.items():
-                if element not in unused:
+            for i, default in inside.items():
+                if default not in unused:
                     spare = spare or (picks, i)
-                unused.discard(element)
+                unused.discard(default)
         return spare

@@ -1,103 +1,181 @@
 """Find a minimal set of statements that cannot all hold.
 
-Each statement is grounded under a guard of its own. The solver names guards that fail together,
-and then each of those is dropped in turn, to see whether the rest still fail.
+Each statement is grounded under a guard of its own, and keeping that guard is a default. The solver
+names guards that fail together, and then finds in one enumeration which of those the clash needs.
 
 >>> from grammar import parse
->>> [place.text for place in clash(Scenario(list(parse("[0] a; [0] b; [0] ~a")))).statements]
+>>> [place.text for place in clash(Scenario(parse("[0] a; [0] b; [0] ~a"))).statements]
 ['[0] a', '[0] ~a']
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import combinations
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
 
 from grammar import Place
-from grammar.syntax import Parameter
-from reasoner.core.parts import Clause, Unsatisfiable, components, propagate, split
-from reasoner.core.solver.program import Program, clause_facts
+from grammar.syntax import Rate
+from reasoner.arrays import NO_INTS, Ints, take
+from reasoner.engine.bits import members
+from reasoner.engine.parts import settled, split
+from reasoner.engine.simplify import condition, propagate, simplify, stepwise
 from reasoner.errors import Contradiction
-from reasoner.series import Series
-from reasoner.temporal.chains import Chain, complete
-from reasoner.temporal.grounding import Grounding
-from reasoner.temporal.points import Points
-from reasoner.temporal.scenario import Assertion, Scenario
-
-_PARAMETERS: tuple[Parameter, ...] = ("p", "eps", "eps_not")
+from reasoner.model.bans import Bans, bans, joint_bans, supports
+from reasoner.model.grounding import Grounding
+from reasoner.model.model import (
+    FALSE,
+    KNOWN,
+    TRUE,
+    Clauses,
+    Defaults,
+    Literals,
+    Model,
+    Unsatisfiable,
+)
+from reasoner.model.network import Network
+from reasoner.model.scenario import Scenario
+from reasoner.model.segments import SHORTENED
+from reasoner.model.tables import Kinds
+from reasoner.temporal.theory import PERSISTENCE
 
 
 def clash(scenario: Scenario) -> Contradiction:
     """Return the error for a scenario that is known to have no history."""
-    grounding = Grounding(scenario)
-    sources: dict[int, Assertion | tuple[Series, int]] = {}
-    for observation in scenario.observations:
-        if observation.reliability == 1:
-            sources[guard := grounding.fresh()] = observation
-            grounding.require(observation, guard)
-    for series in scenario.series:
-        for i in range(len(series.starts) if scenario.reliability(series) == 1 else 0):
-            sources[guard := grounding.fresh()] = series, i
-            grounding.require_rows(series.row(i), guard)
-    rates = {rate.place: grounding.fresh() for rate in scenario.rates.statements.values()}
+    grounding, blocks = Grounding(scenario), scenario.observations
+    guards = [grounding.fresh(block.times()) for block in blocks]
+    for block, own in zip(blocks, guards):
+        grounding.require(block, own)
+    rates = scenario.rates.statements
+    guards.append(grounding.fresh(np.zeros(len(rates), np.int64)))
+    network = Network(grounding, scenario.parameters.chains, SHORTENED)
+    nodes = network.literals(np.concatenate(guards))[0]
+    rate_nodes = dict(zip(rates, nodes[len(nodes) - len(rates) :].tolist()))
+    clauses = Clauses.join([network.clauses, *_bans(network, rate_nodes)]).normalised()
+    count = len(nodes)
+    kept = Defaults(
+        np.ones(count, np.int64),
+        np.full(count, KNOWN),
+        nodes,
+        np.zeros(count, np.bool_),
+        np.arange(count),
+    )
 
-    def excuses(name: str, forbids: Callable[[Chain], bool]) -> list[int]:
-        return [rates[place] for place in _to_blame(scenario, name, forbids)]
-
-    Points(grounding, excuses)
-    core = _minimal_core(grounding.fresh(), grounding.clauses, [*sources, *rates.values()])
-
-    places = [place for place, guard in rates.items() if guard in core]
-    names: list[str] = []
-    for source in (sources[guard] for guard in core if guard in sources):
-        if isinstance(source, Assertion):
-            places.append(source.place)
-            names += source.names()
+    places: list[Place] = []
+    atoms = [NO_INTS]
+    for row in _minimal_core(stepwise(Model(network.nodes, clauses, defaults=kept))):
+        for block in blocks:
+            if row < len(block.rows):
+                places.append(block.place(row))
+                atoms.append(block.select(np.array([row])).atoms()[0])
+                break
+            row -= len(block.rows)
         else:
-            places.append(source[0].place(source[1], scenario.clock))
-            names.append(source[0].name)
-    definitions = scenario.definitions
-    places += [definitions[name].place for name in definitions.reach(names) if name in definitions]
+            places.append(rates[row].place)
+    symbols, definitions = scenario.symbols, scenario.definitions
+    names = definitions.reach(
+        symbols.names[symbols.subjects[a]] for a in np.concatenate(atoms).tolist()
+    )
+    places += [definitions[name].place for name in names if name in definitions]
     return Contradiction(sorted(places))
 
 
-def _to_blame(scenario: Scenario, name: str, forbids: Callable[[Chain], bool]) -> list[Place]:
-    """Return the fewest of a name's rate statements that, on their own, forbid something."""
-    given = [rate for key in _PARAMETERS if (rate := scenario.rates.given(key, name))]
-    transient = scenario.chains[name].source == "transient"
-    for size in range(1, len(given)):
-        for chosen in combinations(given, size):
-            values = {rate.parameter: rate.value for rate in chosen}
-            usual = 0 if transient else 0.5
-            rates = (values.get(key, usual) for key in _PARAMETERS[1:])
-            if forbids(complete(values.get("p"), next(rates), next(rates), 1)):
-                return [rate.place for rate in chosen]
-    return [rate.place for rate in given]
+def _bans(network: Network, guards: dict[Rate, int]) -> Iterator[Clauses]:
+    """Yield what has probability 0, each clause under the guards of the statements to blame."""
+    scenario, found = network.scenario, bans(network)
+    blame = cache(lambda *ban: [guards[rate] for rate in _to_blame(scenario, *ban)])
+    rows = zip(*(column.tolist() for column in found[: Bans._fields.index("points")]))
+    yield _unless(found.clauses(), [blame(*ban) for ban in rows])
+    for cells in network.cells:
+        variables = cells.segment.variables
+        if len(variables) == 1:  # Several are held at the steps, where that is all that helps.
+            clauses = joint_bans(cells, [network.chains[variables[0]]])
+            required = np.array(
+                [own.literal for own in cells.segment.intervals if own.required], np.int64
+            )
+            zeros = [
+                s
+                for s, rate, _ in scenario.dynamics.given[variables[0]].arrows.values()
+                if rate == 0
+            ]
+            own = network.literals(required)[0].tolist() + [guards[rate] for rate in zeros]
+            yield _unless(clauses, [own] * len(clauses.stepwise))
 
 
-def _minimal_core(size: int, clauses: Sequence[Clause], guards: Sequence[int]) -> set[int]:
-    # Only the clauses around the trouble go to the solver.
-    suspects: Iterable[int]
+def _unless(clauses: Clauses, guards: list[list[int]]) -> Clauses:
+    nodes = np.array([guard for own in guards for guard in own], np.int64)
+    more = Literals(np.arange(len(guards)).repeat(list(map(len, guards))), nodes, 0 * nodes + FALSE)
+    return clauses._replace(literals=Literals(*map(np.append, clauses.literals, more)))
+
+
+def _to_blame(
+    scenario: Scenario, variable: int, gap: int, kind: int, was: int, possible: int
+) -> list[Rate]:
+    """Return statements about a variable that rule this out on their own, and none to spare."""
+    given = scenario.dynamics.given[variable]
+    size, kinds = len(given.values), Kinds(*np.array([[variable], [gap], [kind]]))
+    harmless = {(x, y): 1e-9 for x in range(size) for y in range(size)}
+
+    def rules_out(statements: list[Rate]) -> bool:
+        chain = given._replace(
+            priors={x: rate for x, rate in given.priors.items() if rate in statements},
+            arrows={
+                arrow: own for arrow, own in given.arrows.items() if own.statement in statements
+            },
+        ).chain(1, harmless)
+        found = supports(kinds, {variable: chain}, scenario.clock.continuous)
+        return any(((x == was) & (mask & ~possible == 0)).any() for _, x, mask in found)
+
+    needed = given.statements()
+    for statement in given.statements():
+        if rules_out(others := [rate for rate in needed if rate != statement]):
+            needed = others
+    return needed
+
+
+def _minimal_core(model: Model) -> list[int]:
+    """Return the ids of some defaults that cannot all be kept, while any fewer can."""
+    chosen = _near_the_trouble(model)
+    while True:
+        rest = _among(model, chosen)
+        if len(sure := rest.defaults.ids[rest.defaults.after == KNOWN]):
+            return [sure.item(0)]
+        core = rest.defaults.ids[members(PERSISTENCE.corrections(rest).core())]
+        rest = _among(model, core)
+        sets = PERSISTENCE.corrections(rest, ["speedups/single"]).every(len(core)).sets
+        needed = rest.defaults.ids[[own.bit_length() - 1 for own in sets]]
+        spare = np.setdiff1d(core, needed)
+        if not len(spare):
+            return list(needed.tolist())
+        chosen = np.append(needed, spare[:-1])
+
+
+def _near_the_trouble(model: Model) -> Ints:
+    """Return the defaults of the parts in which keeping them all fails, or is not settled."""
+    domains = model.nodes.domains.copy()
+    domains[model.defaults.after] = TRUE
+    near = np.zeros(len(domains), np.bool_)
     try:
-        suspects = (abs(clause[0]) for clause in propagate(size, guards, clauses)[1])
+        rest = condition(model, propagate(domains, model.clauses))
+        near[rest.nodes.ids[rest.clauses.literals.nodes]] = True
     except Unsatisfiable as failure:
-        suspects = failure.args
-    labels = components(size, clauses)
-    near = {labels[variable] for variable in suspects}
-    kept = [clause for clause in clauses if labels[max(map(abs, clause))] in near]
-    variables = [v for v in range(2, size + 1) if labels[v] in near]
-    (piece,) = split(variables, [c for c in kept if max(map(abs, c)) > 1], [], whole=True)
-    program = Program(["clauses"], clause_facts(piece.problem))
-    true, wanted = program.literals("_true"), set(guards)
-    guard_of = {true[i]: v for i, v in enumerate(piece.variables, 2) if v in wanted}
+        near[list(failure.args)] = True
+    rest = simplify(model)
+    parts = [part.defaults for part in split(rest) if near[part.nodes].any()]
+    return np.concatenate([settled(rest).defaults, *parts])
 
-    def failing(assumed: list[int]) -> set[int]:
-        return set(program.solve(bool, assumptions=assumed).core)
 
-    needed: list[int] = []
-    untried = sorted(failing(list(guard_of)))
-    while untried:
-        last = untried.pop()
-        if core := failing(needed + untried):
-            untried = [literal for literal in untried if literal in core]
-        else:
-            needed.append(last)
-    return {guard_of[literal] for literal in needed}
+def _among(model: Model, chosen: Ints) -> Model:
+    """Return the model with only these statements."""
+    domains = model.nodes.domains.copy()
+    domains[np.delete(model.defaults.after, chosen)] = FALSE
+    rest = simplify(
+        Model(
+            model.nodes._replace(domains=domains),
+            model.clauses,
+            defaults=take(model.defaults, np.sort(chosen)),
+        )
+    )
+    used = np.zeros(len(rest.nodes.ids) + 1, np.bool_)
+    used[rest.clauses.literals.nodes] = used[rest.defaults.after] = True
+    domains = rest.nodes.domains
+    return condition(rest, np.where(used[:-1], domains, domains & -domains))

@@ -1,70 +1,119 @@
-"""Explain a scenario, or count its candidates: solve each shape once, then combine the parts."""
+"""Explain a scenario, or count its candidates: solve each part, then combine them."""
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple, TypeVar
 
-from reasoner.core.alike import Alike
-from reasoner.core.bits import Floats
-from reasoner.core.parts import Unsatisfiable
-from reasoner.core.ranking import product
-from reasoner.core.run import checkpoint, expired, solve_each
-from reasoner.errors import LimitError, RuledOut
+import numpy as np
+
+from grammar import InputError
+from reasoner.arrays import Floats
+from reasoner.engine.parts import Part, require_stepwise, solve_parts
+from reasoner.engine.plan import Plan, Request
+from reasoner.engine.ranking import product
+from reasoner.errors import LimitError
+from reasoner.model.grounding import Grounding
+from reasoner.model.model import Model, Unsatisfiable
+from reasoner.model.segments import SHORTENED, SUMMED, WRITTEN
 from reasoner.results.explanations import Count, Explanations
+from reasoner.run import checkpoint, expired
 from reasoner.temporal.assembly import assemble, working
-from reasoner.temporal.candidates import DEFAULT_LIMIT, affordable, list_candidates
-from reasoner.temporal.grounding import ground
-from reasoner.temporal.large import surely_more_than
-from reasoner.temporal.network import Network, Part, Shape
-from reasoner.temporal.ranked import Ranked, Request, Task, list_boxes, rank, rank_listed
-from reasoner.temporal.scenario import Scenario
-from reasoner.temporal.weighing import Layout, Scale
-
-if TYPE_CHECKING:
-    from reasoner.temporal.extended import Extended
-
-_NEVER_LARGE = 18  # Links, which are too few to have more candidates than the default limit.
+from reasoner.temporal.histories import Histories
+from reasoner.temporal.normalising import Solved, normalise
+from reasoner.temporal.shortened import RealTime, Stretcher, real_times
+from reasoner.temporal.suspects import Prior, rare_priors
+from reasoner.temporal.theory import LIMIT, PERSISTENCE
 
 Sources = Sequence[str | os.PathLike[str]]
+Answer = TypeVar("Answer")
 
 
-def count(scenario: Scenario, limit: int | None, extensions: Sources) -> Count:
-    """Count the candidates."""
-    network = Network(ground(scenario), whole=bool(extensions))
-    limit = limit or DEFAULT_LIMIT
-    if extensions:
-        extended = _extend(network, extensions, limit)
-        notices = (*scenario.notices, *extended.extension.notices)
-        return Count(count=len(extended.listing.sets), notices=notices)
-    shapes = sorted(dict.fromkeys(part.shape for part in network.parts), key=lambda s: -s.links)
-    try:
-        counts = dict(zip(shapes, solve_each(partial(_count, limit), shapes)))
-    except _PastBudget as past:
-        network.require_satisfiable()
-        part = next(part for part in network.parts if part.shape == past.args[0])
-        raise _too_many(network, part, limit) from None
-    total = product([counts[part.shape] for part in network.parts])
-    return Count(count=total, timed_out=total is None, notices=tuple(scenario.notices))
+class _Context(NamedTuple):
+    """What a part needs beside its model and its weights."""
+
+    priors: tuple[Prior, ...]
+    real: RealTime | None
+
+
+class _NeedsEveryStep(Exception):
+    """A dozen steps cannot stand for a long interval in this question."""
 
 
 class _PastBudget(Exception):
-    """The shape in the argument has too many candidates."""
+    """The part with this many defaults has too many candidates."""
 
 
-def _count(limit: int, shape: Shape) -> int:
-    sets, complete = list_candidates(shape, limit, partial(surely_more_than, layout=Layout(shape)))
-    if not complete:
-        checkpoint()
-        raise _PastBudget(shape)
-    if not sets:
-        raise Unsatisfiable
-    return len(sets)
+def at_the_steps(
+    grounding: Grounding, question: Callable[[Histories], Answer], whole: bool = False
+) -> Answer:
+    """Ask a question about candidates: with long intervals shortened, or failing that in full."""
+    for detail in (WRITTEN,) if whole else (SHORTENED, WRITTEN):
+        histories = Histories(grounding, detail, whole=whole)
+        try:
+            require_stepwise(histories.model)
+            return question(histories)
+        except _NeedsEveryStep:
+            continue
+        except Unsatisfiable:
+            if not histories.network.cells:
+                raise
+            Histories(grounding, SUMMED).require_possible()
+            if not any(segment.shortened for segment in histories.network.segments):
+                break
+    raise InputError(
+        "only a lapse shorter than one step fits this input, and explanations are judged at the steps",
+        min(own.place() for own in grounding.intervals if not own.required),
+        f"the step is {grounding.scenario.clock.step_length()}; write one of the times more finely",
+    )
+
+
+def count(grounding: Grounding, limit: int | None, extensions: Sources) -> Count:
+    """Count the candidates."""
+    request = Request(None, limit or LIMIT, counting=True)
+
+    def ask(histories: Histories) -> Count:
+        if extensions:
+            from reasoner.temporal.extended import Extended
+
+            extended = Extended(histories, extensions, request)
+            return Count(count=len(extended.candidates), notices=extended.notices)
+        parts, nothing = histories.parts, np.broadcast_to(0.0, histories.tables.size)
+        try:
+            counts = solve_parts(partial(_count, request), parts, nothing, real_times(histories))
+        except _PastBudget as past:
+            histories.require_possible()
+            part = next(part for part in parts if part.model.size == past.args[0])
+            raise _too_many(histories, part, request) from None
+        total = product(counts)
+        return Count(count=total, timed_out=total is None, notices=tuple(histories.notices))
+
+    return at_the_steps(grounding, ask, bool(extensions))
+
+
+def _count(request: Request, task: tuple[Model, list[tuple[Floats, RealTime | None]]]) -> list[int]:
+    model, counts = task[0], []
+    for _, real in task[1]:
+        found = (
+            Stretcher(model, real, request).count_all()
+            if real
+            else Plan(model, PERSISTENCE, request).count()
+        )
+        if found is None:
+            checkpoint()
+            raise (
+                _NeedsEveryStep
+                if real and Plan(model, PERSISTENCE, request).count()
+                else _PastBudget(model.size)
+            )
+        counts.append(found)
+    return counts
 
 
 def explain(
-    scenario: Scenario,
+    grounding: Grounding,
     top: int | None,
     compact: bool,
     first_order: bool,
@@ -73,90 +122,89 @@ def explain(
     extensions: Sources,
 ) -> Explanations:
     """List the `top` explanations, or all of them."""
-    scenario.require_rates()
-    network = Network(ground(scenario), whole=bool(extensions))
-    request = Request(top, compact, limit or DEFAULT_LIMIT, not first_order and not extensions)
-    weights = network.weights(first_order)
-    notices = list(scenario.notices)
-    ranks: Sequence[Ranked | None]
-    if extensions:
-        extended = _extend(network, extensions, request.limit)
-        notices += extended.extension.notices
-        ranks = [_rank_extended(network, extended, weights, request)]
-    else:
-        ranks = _rank_parts(network, weights, request, ration=limit is None)
+    request = Request(top, limit or LIMIT, compact, counting=top is None)
 
-    solved = [(part, ranked) for part, ranked in zip(network.parts, ranks) if ranked]
-    timed_out = expired() and not all(ranked and ranked.log_total is not None for ranked in ranks)
-    for part, ranked in solved if top is None and not timed_out else ():
-        if ranked.total is None:
-            raise _too_many(network, part, request.limit)
-    result = assemble(network, solved, request)
-    result = replace(
-        result,
-        first_order=first_order,
-        extended=bool(extensions),
-        notices=tuple(notices),
-        timed_out=timed_out,
-    )
-    if not steps or timed_out:
-        return result
-    plain = (
-        explain(scenario, top, False, first_order, False, limit, extensions) if compact else result
-    )
-    return replace(result, working=working(network, result, plain))
+    def ask(histories: Histories) -> Explanations:
+        weights = histories.tables.weights(histories.parameters, first_order, proposing=True)
+        priors = _by_part(histories)
+        if extensions:
+            from reasoner.temporal.extended import Extended
 
+            extended = Extended(histories, extensions, request)
+            notices = extended.notices
+        else:
+            notices, contexts = (
+                tuple(histories.notices),
+                list(map(_Context, priors, real_times(histories))),
+            )
 
-def _extend(network: Network, sources: Sources, limit: int) -> "Extended":
-    from reasoner.temporal.extended import Extended
+        def listed(request: Request) -> Explanations:
+            answers: Sequence[Solved | None]
+            if extensions:
+                answers = [extended.solve(weights, request, priors[0])]
+            else:
+                answers = solve_parts(
+                    partial(_solve, request, first_order), histories.parts, weights, contexts
+                )
+            solved = [(part, own) for part, own in zip(histories.parts, answers) if own]
+            timed_out = expired() and not all(own and own.log_total is not None for own in answers)
+            for part, own in solved if top is None and not timed_out else ():
+                if own.cuts and own.ranking.count != len(own.cuts):
+                    raise _NeedsEveryStep
+                if own.ranking.count is None:
+                    raise _too_many(histories, part, request)
+            result = assemble(histories, solved, request, not first_order and not extensions)
+            return replace(
+                result,
+                first_order=first_order,
+                extended=bool(extensions),
+                notices=notices,
+                timed_out=timed_out,
+            )
 
-    extended = Extended(network, sources, limit)
-    if not extended.listing.sets:
-        network.require_satisfiable()
-        raise RuledOut(sources)
-    return extended
+        result = listed(request)
+        if not steps or result.timed_out:
+            return result
+        candidates = listed(request._replace(compact=False)) if compact else result
+        return replace(result, working=working(histories, result, candidates))
 
-
-def _rank_extended(
-    network: Network, extended: "Extended", weights: Floats, request: Request
-) -> Ranked:
-    (part,) = network.parts
-    boxes = list_boxes(part.shape, extended.listing, request)
-    if boxes is None:
-        raise LimitError("there are too many compact explanations", None, "use `--candidates`")
-    scale = Scale(Layout(part.shape), weights)
-    return rank_listed(scale, extended.listing.sets, extended.weigh(scale), boxes, request)
+    return at_the_steps(grounding, ask, bool(extensions))
 
 
-def _rank_parts(
-    network: Network, weights: Floats, request: Request, ration: bool
-) -> list[Ranked | None]:
-    """Rank every part, the largest first.
-
-    Once one is past the budget the total count is unknown anyway, so if `ration`, the others get a
-    smaller budget. They go in waves, so that an executor cannot change which ones do.
-    """
-    alike = Alike((part.shape, weights[part.pairs]) for part in network.parts)
-    waiting = sorted(range(len(alike.shapes)), key=lambda i: -alike.shapes[i][0].links)
-    large = sum(shape.links > _NEVER_LARGE for shape, _ in alike.shapes)
-    answers: dict[int, list[Ranked] | None] = {}
-    while waiting:
-        size = 1 + 7 * len(answers) if ration and len(answers) < large else len(waiting)
-        wave, waiting = waiting[:size], waiting[size:]
-        solved = solve_each(rank, [Task(*alike.shapes[i], request) for i in wave])
-        answers.update(zip(wave, solved))
-        if any(own and own[0].total is None for own in solved):
-            if request.top is None:
-                break
-            share = request.limit // max(1, large - len(answers)) ** 2
-            request, ration = request._replace(limit=max(100, share)), False
-    return alike.spread([answers.get(i) for i in range(len(alike.shapes))])
+def _by_part(histories: Histories) -> list[tuple[Prior, ...]]:
+    """Return each part's rare priors, by its own nodes."""
+    priors = defaultdict(list)
+    for prior in rare_priors(histories):
+        priors[prior.node].append(prior)
+    if not priors:
+        return [()] * len(histories.parts)
+    return [
+        tuple(
+            p._replace(node=i)
+            for i, node in enumerate(part.nodes.tolist())
+            for p in priors.get(node, ())
+        )
+        for part in histories.parts
+    ]
 
 
-def _too_many(network: Network, part: Part, limit: int) -> LimitError:
+def _solve(
+    request: Request, first_order: bool, task: tuple[Model, list[tuple[Floats, _Context]]]
+) -> list[Solved]:
+    plan, solved = Plan(task[0], PERSISTENCE, request), []
+    for weights, (priors, real) in task[1]:
+        if real:
+            solved.append(Stretcher(plan.model, real, request, first_order).solve(weights, priors))
+        else:
+            weigher = plan.weigher(weights)
+            solved.append(normalise(plan.rank(weigher), weigher, not first_order, priors))
+    return solved
+
+
+def _too_many(histories: Histories, part: Part, request: Request) -> LimitError:
     return LimitError(
-        f"the part with {network.describe(part)} is past the work budget, "
-        f"which for its size is {affordable(part.shape, limit):,} candidates",
+        f"the part with {histories.describe(part)} is past the work budget, "
+        f"which for its size is {Plan(part.model, PERSISTENCE, request).budget():,} candidates",
         None,
         "raise `--limit`, or use `explain` without `--all`, which lists the likeliest",
     )

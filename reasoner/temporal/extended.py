@@ -1,4 +1,4 @@
-"""A scenario as named facts: for a user's extension, and for plain clingo.
+"""A scenario under a user's extension.
 
 Rules may link anything, so the scenario is one part here, and all its candidates are listed.
 """
@@ -8,121 +8,131 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grammar import Place
-from reasoner.core.bits import Floats, bitset, unpack
-from reasoner.core.parts import TRUE
-from reasoner.core.solver.extension import Extension
-from reasoner.core.solver.program import facts, quote
-from reasoner.core.subsets import Subsets
-from reasoner.core.sums import UNKNOWN, merge
-from reasoner.errors import LimitError
-from reasoner.temporal.candidates import affordable, link_facts
-from reasoner.temporal.network import Network
-from reasoner.temporal.weighing import Scale
+from reasoner.arrays import Floats, Ints, bounds, ramp
+from reasoner.engine.bits import bitset, pack, unpack
+from reasoner.engine.compaction import compact
+from reasoner.engine.plan import Plan, Request
+from reasoner.engine.simplify import stepwise
+from reasoner.engine.solver.corrections import Corrections
+from reasoner.engine.solver.extension import Extension
+from reasoner.engine.solver.program import facts
+from reasoner.engine.sweep import merge
+from reasoner.engine.weighing import Weigher, pins
+from reasoner.errors import LimitError, RuledOut
+from reasoner.model.model import Unsatisfiable
+from reasoner.temporal.facts import scenario_facts
+from reasoner.temporal.histories import Histories, satisfiable
+from reasoner.temporal.normalising import Solved, normalise
+from reasoner.temporal.suspects import Prior
+from reasoner.temporal.theory import PERSISTENCE
 
 VOCABULARY = {
-    "point": ("variable", "time"),
-    "holds": ("variable", "time"),
-    "surprise": ("variable", "value", "time", "time"),
-    "discarded": ("file", "line"),
-    "stamp": ("time", "text"),
+    ("point", 2): ("variable", "time"),
+    ("holds", 2): ("variable", "time"),
+    ("holds", 3): ("variable", "time", "value"),
+    ("surprise", 4): ("variable", "value", "time", "time"),
+    ("discarded", 2): ("file", "line"),
+    ("stamp", 2): ("time", "text"),
 }
-
-_LAST_INTEGER = 2**31 - 1
-
-
-def scenario_facts(network: Network) -> str:
-    """Write a network of one part as the input of scenario.lp and the encodings beneath it."""
-    points, clock, shape = network.points, network.scenario.clock, network.parts[0].shape
-    times, stamps = points.time, []
-    if clock.kind != "integer":
-        distinct, times = np.unique(points.time, return_inverse=True)
-        moments = map(clock.moment, distinct.tolist())
-        stamps = [
-            (i, quote(m.isoformat())) for i, m in enumerate(moments) if not isinstance(m, int)
-        ]
-    elif times.max(initial=0) > _LAST_INTEGER:
-        raise LimitError(
-            f"the time {times.max()} is past {_LAST_INTEGER}, the last that clingo can hold",
-            _latest_place(network),
-            "shift or scale the times, or write them as dates, which clingo sees as ranks",
-        )
-    local = network.localise(network.parts[0])
-    names = np.array(list(map(quote, points.names)), object)[points.owner]
-    linked = np.flatnonzero(points.linked)
-    doubts = zip(
-        map(network.doubt_place, range(len(network.doubt_literals))), network.doubt_literals
-    )
-    return (
-        link_facts(shape.problem, shape.links)
-        + facts("_point", zip(names, times.tolist(), local[network.literals].tolist()))
-        + facts("_next", zip(names[linked], times[linked - 1].tolist(), times[linked].tolist()))
-        + facts("_doubt", [(quote(place.file), place.line, local[x]) for place, x in doubts])
-        + facts("stamp", stamps)
-    )
 
 
 class Extended:
     """The candidates that an extension allows and keeps."""
 
     def __init__(
-        self, network: Network, sources: Sequence[str | os.PathLike[str]], limit: int
+        self, histories: Histories, sources: Sequence[str | os.PathLike[str]], request: Request
     ) -> None:
-        self._network, self._shape = network, network.parts[0].shape
-        self._budget = affordable(self._shape, limit)
-        files = {network.doubt_place(i).file for i in range(len(network.doubt_literals))}
-        names = {"variable": network.points.names, "file": files}
-        self.extension = Extension(sources, VOCABULARY, names)
-        self._instance = scenario_facts(network)
-        self.listing = self._search([], []).optimal(self._budget)
-        if not self.listing.complete:
+        self._histories, (self._part,) = histories, histories.parts
+        self._budget = Plan(self._part.model, PERSISTENCE, request).budget()
+        self._instance, self._writer = scenario_facts(histories)
+        names = histories.scenario.symbols.names
+        domains = {names[v]: self._writer.values[v] for v in self._writer.variables}
+        readings = range(
+            histories.first_reading, histories.first_reading + len(histories.trusted[0])
+        )
+        files = {histories.reading(default).file for default in readings}
+        self._extension = Extension(
+            sources, VOCABULARY, {"variable": domains, "file": files}, domains
+        )
+        self._instance += self._defaults()
+        self.candidates, complete = self._corrections().optimal(self._budget)
+        if not complete:
             raise LimitError(
                 f"an extension makes the scenario one part, and it has more than {self._budget:,} "
                 "candidates or takes too long a search",
                 None,
                 "raise `--limit`, tighten the rules, or explain less at a time",
             )
+        if not self.candidates:
+            raise RuledOut(sources) if satisfiable(stepwise(self._part.model)) else Unsatisfiable
+        self.notices = (*histories.notices, *self._extension.notices)
 
-    def _search(self, encodings: list[str], watched: list[int]) -> Subsets:
-        size = 2 * self._shape.links
-        instance = self._instance + facts("_watch", enumerate(watched, size))
-        return Subsets(
-            ["surprises", "scenario", *encodings], instance, size + len(watched), self.extension
+    def _defaults(self) -> str:
+        """Number the part's defaults, for speedups/defaults.lp."""
+        histories, writer, ids = self._histories, self._writer, self._part.defaults
+        axioms = (ids < histories.first_reading).nonzero()[0]
+        points = ids[axioms] % max(1, len(histories.points.times))
+        (names, starts), (_, ends) = writer.at(points - 1), writer.at(points)
+        values = writer.terms(points, self._part.model.defaults.values[axioms])
+        readings = (ids[len(axioms) :] - histories.first_reading + writer.clauses).tolist()
+        return facts("default", zip(axioms.tolist(), names, values, starts, ends)) + facts(
+            "default", enumerate(readings, len(axioms))
         )
 
-    def weigh(self, scale: Scale) -> Floats | None:
-        """Weigh each candidate's allowed histories, or return `None` if they are out of reach."""
-        candidates, points = self.listing.sets, self._network.points
-        read = np.array([self.extension.reads("holds", name) for name in points.names], np.bool_)
-        variables = self._network.localise(self._network.parts[0])[self._network.literals]
-        variables = variables[read[points.owner] & (variables > TRUE)]
-        loose = np.zeros(len(variables), np.bool_)
-        for chunk in scale.layout.chunks(len(candidates)):
-            loose |= (scale.layout.values(candidates[chunk])[variables] == UNKNOWN).any(axis=1)
-        watched = variables[loose].tolist()
-        if not watched:
-            return scale.weigh(candidates)
+    def _corrections(self, watched: str = "", count: int = 0) -> Corrections:
+        encodings = ["persistence", "speedups/watched"]
+        return Corrections(
+            self._part.model, encodings, self._instance + watched, self._extension, count
+        )
 
+    def solve(self, weights: Floats, request: Request, priors: Sequence[Prior]) -> Solved:
+        """Rank what is kept, and share the probability among it."""
+        model = self._part.model
+        plan = Plan(model, PERSISTENCE, request)
+        cover = compact(
+            self.candidates, pack(model.defaults.joins) * request.compact, request.limit
+        )
+        if cover is None:
+            raise LimitError("there are too many compact explanations", None, "use `--candidates`")
+        weigher = plan.weigher(weights[self._part.entries])
+        ranking = plan.listed(weigher, self.candidates, self._weigh(weigher), cover)
+        return normalise(ranking, weigher, False, priors)
+
+    def _open_and_read(self, weigher: Weigher) -> Ints:
+        """Return the nodes that the rules may read, and that some candidate leaves open."""
+        histories, points = self._histories, self._part.nodes
+        own = (points < len(histories.points.times)).nonzero()[0]
+        own = own[[self._extension.reads("holds", histories.name(p)) for p in points[own].tolist()]]
+        unpinned = np.zeros(len(own), np.bool_)
+        for _, given_up in weigher.chunks(self.candidates):
+            masks = pins(weigher.model, given_up)[own]
+            unpinned |= (masks & (masks - 1)).any(axis=1)
+        return own[unpinned]
+
+    def _weigh(self, weigher: Weigher) -> Floats | None:
+        """Weigh each candidate's allowed histories, or return `None` if they are out of reach."""
+        nodes, model = self._open_and_read(weigher), weigher.model
+        if not len(nodes):
+            return weigher.weigh(self.candidates)
         # The rules read values that a candidate leaves open, so list the ways that they allow.
-        search, size = self._search(["watch"], watched), 2 * self._shape.links
-        any_values = bitset(range(size, size + len(watched)))
+        size, sizes = len(model.defaults.ids), model.nodes.sizes[nodes]
+        points, values = self._part.nodes[nodes].repeat(sizes), ramp(sizes)
+        numbers = range(size, size + len(values))
+        rows = zip(numbers, *self._writer.at(points), self._writer.terms(points, values))
+        corrections = self._corrections(facts("watched", rows), len(values))
         owners: list[int] = []
         ways: list[int] = []
-        for i, candidate in enumerate(candidates):
-            sets, complete = search.every(
-                self._budget - len(ways), candidate, candidate | any_values
+        for i, candidate in enumerate(self.candidates):
+            sets, complete = corrections.every(
+                self._budget - len(ways), candidate, candidate | bitset(numbers)
             )
             if not complete:
                 return None
             owners += [i] * len(sets)
-            ways += [elements >> size for elements in sets]
-        known = watched, unpack(ways, len(watched)).T.astype(np.int8)
-        log_weights = scale.weigh([candidates[i] for i in owners], known)
+            ways += [own >> size for own in sets]
+        masks = np.full((len(model.linked), len(ways)), -1)
+        masks[nodes] = np.add.reduceat(
+            unpack(ways, len(values)).T << values[:, None], bounds(sizes)[:-1]
+        )
+        log_weights = weigher.weigh([self.candidates[i] for i in owners], masks)
         return None if log_weights is None else merge(np.array(owners), log_weights)[1]
-
-
-def _latest_place(network: Network) -> Place | None:
-    scenario = network.scenario
-    places = [o.place for o in scenario.observations if any(a[1] > _LAST_INTEGER for a in o.atoms)]
-    places += [Place(s.file, s.lines[-1]) for s in scenario.series if s.ends[-1] > _LAST_INTEGER]
-    return min(places, default=None)

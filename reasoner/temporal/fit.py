@@ -1,199 +1,191 @@
-"""Find the rates under which the observations are likeliest.
+"""Find the rates and reliabilities under which the observations are likeliest.
 
-The likelihood is exact: the forced links' transitions times each part's total weight. Its gradient
-is that of the expected transitions (Fisher's identity), which one pass through each diagram gives.
 A chain is taken to be stationary unless its prior is given.
 """
 
-import math
+import random
+from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import minimize
 
-from grammar.syntax import Parameter
-from reasoner.core.bits import Floats
-from reasoner.core.diagram import Diagram, TooWide
-from reasoner.core.parts import TRUE
-from reasoner.core.run import checkpoint
-from reasoner.core.sums import Sums
-from reasoner.results.histories import Fit, Rates, Source
-from reasoner.temporal.grounding import ground
-from reasoner.temporal.network import Network, Part, Shape
-from reasoner.temporal.rates import smoothed
-from reasoner.temporal.scenario import Scenario
+from reasoner.arrays import Floats, Ints, groups, ranges, tally
+from reasoner.model.dynamics import Parameters
+from reasoner.model.grounding import Grounding
+from reasoner.model.parameters import Pair
+from reasoner.results.histories import Arrow, Fit
+from reasoner.temporal.ascent import Summit, climb
+from reasoner.temporal.likelihood import Likelihood
+from reasoner.temporal.unknowns import Unknowns
 
-_NUDGE = 1e-5
-_LOWEST, _HIGHEST = -60.0, 12.0  # Log-odds.
+_NUDGE = 1e-4
+_STARTS = 4  # More of them, where variables are interchangeable.
+_CLEARLY = 4.0  # The gain in log-likelihood for which a variable may change at most steps.
+_UNSEEN = 0.01  # Changes expected in all, below which one counts as never seen.
 
 
-def fit(scenario: Scenario) -> Fit:
-    """Fit every rate that has no statement of its own and does not forbid anything."""
-    network = Network(ground(scenario))
-    network.require_satisfiable()
-    likelihood = _Likelihood(network)
-    free, position = likelihood.free, likelihood.start()
-    if free.any():
+class Fitter:
+    """Maximises the likelihood over some unknowns."""
 
-        def cost(values: Floats) -> tuple[float, Floats]:
-            checkpoint("fitting the rates")
-            position[free] = values
-            log_likelihood, gradient = likelihood.at(position)
-            return -log_likelihood, -gradient[free]
+    def __init__(self, likelihood: Likelihood, unknowns: Unknowns) -> None:
+        self._likelihood, self._unknowns = likelihood, unknowns
+        self._scenario = likelihood.histories.scenario
+        self._batches = list(self._independent_slots())
+        self.bounded: set[tuple[int, Pair]] = set()
+        """The arrows that were never taken."""
+        self.notices: list[str] = []
 
-        bounds = [(_LOWEST, _HIGHEST)] * int(free.sum())
-        options = {"ftol": 1e-13, "gtol": 1e-5, "maxiter": 1000}
-        found = minimize(
-            cost, position[free], jac=True, method="L-BFGS-B", bounds=bounds, options=options
-        )
-        position[free] = found.x
-    notices = list(scenario.notices)
-    if free.any() and found.status == 1:
-        notices.append("the search stopped before the likelihood had settled")
-    return Fit(fluents=likelihood.rates(position), clock=scenario.clock, notices=tuple(notices))
+    def _independent_slots(self) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """Yield slots that share no table, and so can be nudged together.
 
-
-class _Likelihood:
-    """A function of a *position*.
-
-    That is, for each variable, the log-odds of `eps` and `eps_not`; for a transient, of `p` alone.
-    """
-
-    def __init__(self, network: Network) -> None:
-        self._network, self._points = network, network.points
-        points, given = network.points, network.scenario.rates
-
-        def is_free(name: str, parameter: Parameter) -> bool:
-            rate = given.given(parameter, name)
-            return rate is None or (rate.name is None and 0 < rate.value < 1)
-
-        self.free = np.array(
-            [
-                [is_free(name, "p"), False]
-                if transient
-                else [is_free(name, "eps"), is_free(name, "eps_not")]
-                for name, transient in zip(points.names, points.transient)
-            ],
-            np.bool_,
-        ).reshape(-1, 2)
-        forbidding = np.array([not (c.eps and c.eps_not) for c in points.chains], np.bool_)
-        self._tied = (
-            np.array([given.given("p", n) is None for n in points.names], np.bool_) & ~forbidding
-        )
-
-        # Points of one variable, gap and kind have one table, so they are counted together.
-        everything = np.arange(len(points.time))
-        keys = np.stack(
-            [points.owner, points.gaps(everything).view(np.int64), points.linked, points.held]
-        )
-        order = np.lexsort(keys)
-        fresh = np.diff(keys[:, order], prepend=-1).any(axis=0)
-        self._kinds = order[fresh]
-        self._kind = np.empty(len(order), np.int64)
-        self._kind[order] = np.cumsum(fresh) - 1
-
-        self._own_pairs = network.point_pairs()
-        fixed = np.delete(everything, network.sources[self._own_pairs])
-        before = (network.literals[fixed - 1] == TRUE) | ~points.linked[fixed]
-        entries = 4 * self._kind[fixed] + 2 * before + (network.literals[fixed] == TRUE)
-        self._forced = np.bincount(entries, minlength=4 * len(self._kinds)).reshape(-1, 2, 2)
-        self._diagrams: dict[Shape, Diagram] = {}
-        self._parts = [
-            (self._diagram(part), np.array(part.pairs, np.int64)) for part in network.parts
-        ]
-
-    def _diagram(self, part: Part) -> Diagram:
-        if part.shape not in self._diagrams:
-            try:
-                self._diagrams[part.shape] = Diagram(part.shape.problem, part.shape.order)
-            except TooWide:
-                raise self._network.too_wide(part) from None
-        return self._diagrams[part.shape]
-
-    def start(self) -> Floats:
-        """Return a position where change is rare between two looks, and the likelihood steep."""
-        points = self._points
-        first, last = (
-            np.array(points.bounds[:-1], np.int64),
-            np.array(points.bounds[1:], np.int64) - 1,
-        )
-        gap = (points.time[last] - points.time[first] + 1.0) / np.maximum(1, last - first)
-        return np.where(points.transient, 0, np.log(0.02 / gap))[:, None].repeat(2, axis=1)
-
-    def _parameters(self, position: Floats) -> Floats:
-        parameters = self._points.parameters.copy()
-        transient, chances = self._points.transient, 1 / (1 + np.exp(-position))
-        parameters[:, 2:] = np.where(self.free & ~transient[:, None], chances, parameters[:, 2:])
-        drawn = transient & self.free[:, 0]
-        parameters[drawn, :2] = 1 / (1 + np.exp(position[drawn, :1] * [-1, 1]))
-        rates = parameters[self._tied, 2:]
-        parameters[self._tied, :2] = rates[:, ::-1] / rates.sum(axis=1, keepdims=True)
-        return parameters
-
-    def _tables(self, position: Floats) -> Floats:
-        """Return a table for each kind of point, with 0 for what is forbidden and never counted."""
-        points, kinds = self._points, self._kinds
-        parameters = self._parameters(position)[points.owner[kinds]]
-        tables = points.weights(kinds, parameters)
-        held, steps = points.held[kinds], points.gaps(kinds)[:, None].astype(np.float64)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            drawn = points.transient[points.owner[kinds], None]
-            stays = steps * np.where(
-                drawn, np.log(parameters[:, 1::-1]), np.log1p(-parameters[:, :1:-1])
-            )
-        tables[held] = stays[held, None, :]
-        return np.where(np.isfinite(tables), tables, 0)
-
-    def _expect(self, position: Floats) -> tuple[float, Floats]:
-        """Return the parts' log-weight, and how often each entry of each table is expected."""
-        weights = self._network.weights(parameters=self._parameters(position))
-        marginals = np.zeros_like(weights)
-        total = 0.0
-        for diagram, pairs in self._parts:
-            sums = Sums(diagram, weights[pairs])
-            marginals[pairs] = sums.pair_marginals
-            total += sums.log_total
-        counts = self._forced.astype(np.float64)
-        np.add.at(
-            counts, self._kind[self._network.sources[self._own_pairs]], marginals[self._own_pairs]
-        )
-        return total, counts
-
-    def _by_variable(self, amounts: Floats) -> Floats:
-        sums = np.zeros((len(self.free), *amounts.shape[1:]))
-        np.add.at(sums, self._points.owner[self._kinds], amounts)
-        return sums
-
-    def at(self, position: Floats) -> tuple[float, Floats]:
-        """Return the log-likelihood, up to a constant, and its gradient."""
-        total, counts = self._expect(position)
-        slopes = [
-            (self._tables(position + nudge) - self._tables(position - nudge)) / (2 * _NUDGE)
-            for nudge in _NUDGE * np.eye(2)
-        ]
-        gradient = self._by_variable(
-            np.stack([(counts * s).sum(axis=(1, 2)) for s in slopes], axis=1)
-        )
-        return total + float((self._forced * self._tables(position)).sum()), gradient
-
-    def rates(self, position: Floats) -> dict[str, Rates]:
-        """Return the chains at a position.
-
-        Where a value is never left, its likeliest rate is 0, which would forbid the change. It gets
-        the rate of half a change instead, as in a log.
+        With them come the weights that they sway, and for each of those its slot.
         """
-        points = self._points
-        counts = self._expect(position)[1] * points.linked[self._kinds, None, None]
-        steps = self._by_variable(counts.sum(axis=2) * points.gaps(self._kinds)[:, None])[:, ::-1]
-        changes = self._by_variable(counts[:, [1, 0], [0, 1]])
-        unseen = self.free & ~points.transient[:, None] & (changes < 0.01)
-        for i, j in zip(*np.nonzero(unseen)):
-            rate = smoothed(0, steps[i, j])
-            position[i, j] = math.log(rate / (1 - rate))
-        fluents = {}
-        for i, (p, _, eps, eps_not) in enumerate(self._parameters(position).tolist()):
-            keys = np.array(["p", ""] if points.transient[i] else ["eps", "eps_not"])
-            fitted, bounded = (tuple(keys[flags[i]].tolist()) for flags in (self.free, unseen))
-            source: Source = "transient" if points.transient[i] else "fitted" if fitted else "given"
-            name = points.names[i]
-            fluents[name] = Rates(name, p, eps, eps_not, source, fitted, bounded)
-        return fluents
+        tables, swayed = self._likelihood.tables, defaultdict(list)
+        kinds, chains = tables.kinds, self._scenario.parameters.chains
+        for variable, rows in groups(kinds.variables):
+            entries = np.full(len(rows), len(chains[variable].prior) ** 2)
+            swayed[False, variable].append(ranges(tables.offsets[rows], entries))
+        for sensor, _, size, _, offset in tables.readings:
+            swayed[True, sensor].append(np.arange(offset, offset + size))
+        colours: dict[int, int] = {}
+        neighbours = defaultdict(set)
+        for variables, group, offsets in tables.groups():
+            for variable in variables:
+                swayed[False, variable] += [
+                    np.arange(i, i + group.entries) for i in offsets.values()
+                ]
+                neighbours[variable].update(variables)
+        for variable, others in neighbours.items():
+            colours[variable] = min(set(range(len(others))).difference(map(colours.get, others)))
+        batches, seen = defaultdict(list), defaultdict[tuple[bool, int], int](int)
+        for i, (kind, owner, _) in enumerate(self._unknowns.slots):
+            key = kind == "reliability", owner
+            batches[seen[key], 0 if key[0] else colours.get(owner, 0)].append((i, key))
+            seen[key] += 1
+        for batch in batches.values():
+            entries = [np.concatenate([np.zeros(0, np.int64), *swayed[key]]) for _, key in batch]
+            slots = np.array([i for i, _ in batch])
+            yield slots, np.concatenate(entries), slots.repeat(list(map(len, entries)))
+
+    def _objective(self, unknowns: Floats) -> tuple[float, Floats, Floats]:
+        numbers, parameters = self._unknowns.numbers, self._unknowns.parameters
+        position = unknowns[numbers]
+        value, reads = self._likelihood.expect(parameters(position))
+        here = self._likelihood.weights(parameters(position))
+        slopes, bends = np.zeros((2, self._unknowns.count))
+        for slots, entries, owners in self._batches:
+            nudge = np.zeros(len(position))
+            nudge[slots] = _NUDGE
+            up, down = (
+                (self._likelihood.weights(parameters(position + own)) - here)[entries]
+                * reads[entries]
+                for own in (nudge, -nudge)
+            )
+            slopes += tally(numbers[owners], up - down, len(slopes)) / (2 * _NUDGE)
+            bends -= tally(numbers[owners], up + down, len(slopes)) / _NUDGE**2
+        return value, slopes, np.maximum(np.maximum(np.abs(bends), np.abs(slopes) / 2), 1e-9)
+
+    def run(self) -> tuple[float, dict[tuple[str, int], dict[Pair, float]], Parameters]:
+        """Return the log-likelihood at the maximum, the numbers fitted, and all parameters."""
+        unknowns, points = self._unknowns, self._likelihood.histories.points
+        gaps = {
+            variable: (points.times[rows[-1]] - points.times[rows[0]] + 1.0) / max(1, len(rows) - 1)
+            for variable, rows in groups(points.variables)
+        }
+        start = unknowns.start(gaps)
+        best = self._highest(start)
+        if self._restless(best):
+            unknowns.capped = True
+            calm = self._highest(start)
+            unknowns.capped = calm.value > best.value - _CLEARLY
+            best = calm if unknowns.capped else best
+        if not best.settled:
+            self.notices.append("the search stopped before the likelihood had settled")
+        position = best.position[unknowns.numbers]
+        values, parameters = unknowns.values(position), unknowns.parameters(position)
+        self._bound(values, parameters)
+        chains = dict(parameters.chains)
+        chains.update({v: unknowns.chain("arrow", v, values["arrow", v]) for v, _ in self.bounded})
+        return best.value, values, parameters._replace(chains=chains)
+
+    def _highest(self, start: Floats) -> Summit:
+        """Climb, and from other points too if two variables end up alike, as twins would."""
+        best, rng = climb(self._objective, start), random.Random(0)
+        moved = {variable for kind, variable, _ in self._unknowns.slots if kind != "reliability"}
+        owners = {
+            self._unknowns.numbers.item(i): s.owner for i, s in enumerate(self._unknowns.slots)
+        }
+        chains = self._unknowns.parameters(best.position[self._unknowns.numbers]).chains
+        histories, twins = self._likelihood.histories, False
+        for part in histories.parts:
+            points = part.nodes[part.nodes < len(histories.points.times)]
+            own = moved.intersection(histories.points.variables[points].tolist(), owners.values())
+            rounded = {
+                tuple(f"{x:.4g}" for row in (chains[v].prior, *chains[v].rates) for x in row)
+                for v in own
+            }
+            twins |= len(rounded) < len(own)
+        for _ in range(_STARTS * twins):
+            other = climb(self._objective, start + [rng.gauss(0, 2) for _ in start])
+            best = other if other.value > best.value + 1e-6 else best
+        return best
+
+    def _restless(self, summit: Summit) -> bool:
+        """Tell whether some Boolean's two fitted rates add up to over 1, on integer time."""
+        values = self._unknowns.values(summit.position[self._unknowns.numbers])
+        given = self._scenario.dynamics.given
+        return not self._scenario.clock.continuous and any(
+            kind == "arrow" and len(own) == len(given[owner].values) == 2 and sum(own.values()) > 1
+            for (kind, owner), own in values.items()
+        )
+
+    def _bound(
+        self, values: dict[tuple[str, int], dict[Pair, float]], parameters: Parameters
+    ) -> None:
+        """Give half a change to each arrow that was never taken, since a rate of 0 would forbid it."""
+        unknowns, clock = self._unknowns, self._scenario.clock
+        tallies = self._likelihood.tallies(self._likelihood.expect(parameters)[1])
+        spent, changes = np.zeros((2, unknowns.count))
+        arrows = [
+            (n, s) for n, s in zip(unknowns.numbers.tolist(), unknowns.slots) if s.kind == "arrow"
+        ]
+        for number, (_, variable, arrow) in arrows:
+            if variable in tallies:
+                spent[number] += (own := tallies[variable].spent[arrow[0]])
+                changes[number] += max(
+                    tallies[variable].taken[arrow], own * values["arrow", variable][arrow]
+                )
+        for number, (_, variable, arrow) in arrows:
+            if changes[number] < _UNSEEN:
+                # On a clock, how long a step happens to be must not set a rate.
+                steps = clock.span if clock.continuous and spent[number] < 1 else spent.item(number)
+                others = len(parameters.chains[variable].prior) - 1
+                values["arrow", variable][arrow] = 0.5 / (steps + 1) / others
+                self.bounded.add((variable, arrow))
+
+
+def fit(grounding: Grounding) -> Fit:
+    """Fit every rate that has no statement of its own and does not forbid anything, and each `?`."""
+    scenario, likelihood = grounding.scenario, Likelihood(grounding)
+    fitter = Fitter(likelihood, Unknowns(scenario, everything=True))
+    log_likelihood, values, parameters = fitter.run()
+    symbols, fluents = scenario.symbols, {}
+    for variable in np.unique(likelihood.histories.points.variables).tolist():
+        arrows = values.get(("arrow", variable), {})
+        sources = dict.fromkeys(arrows, "fitted")
+        name, own = symbols.names[variable], symbols.values[variable]
+        rates = scenario.dynamics.given[variable].report(name, parameters.chains[variable], sources)
+        keys = {(x, y): Arrow(own[x], own[y], 0, "fitted").key for x, y in arrows}
+        fluents[name] = rates._replace(
+            fitted=("p",) * (("prior", variable) in values) + tuple(keys.values()),
+            bounded=tuple(
+                key for arrow, key in keys.items() if (variable, arrow) in fitter.bounded
+            ),
+        )
+    return Fit(
+        fluents=fluents,
+        reliabilities=tuple(scenario.rows.report(parameters.sensors)),
+        log_likelihood=log_likelihood,
+        clock=scenario.clock,
+        notices=(*likelihood.histories.notices, *fitter.notices),
+    )

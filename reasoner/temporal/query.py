@@ -1,134 +1,197 @@
 """The probability of a timed formula given a scenario, and the verdict of logic alone."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
 from grammar import InputError, show_name
-from reasoner.core.bits import Floats
-from reasoner.core.diagram import Diagram, TooWide
-from reasoner.core.parts import FALSE, TRUE
-from reasoner.core.run import checkpoint
-from reasoner.core.subsets import Subsets
-from reasoner.core.sums import Sums
-from reasoner.errors import Timeout
+from reasoner.arrays import Floats, Ints
+from reasoner.engine.diagram import compile_diagram
+from reasoner.engine.parts import Part
+from reasoner.engine.plan import Plan, Request
+from reasoner.engine.simplify import stepwise
+from reasoner.engine.solver.corrections import Corrections
+from reasoner.engine.sweep import total
+from reasoner.errors import LimitError, Timeout
+from reasoner.model.blocks import Block
+from reasoner.model.dynamics import Parameters
+from reasoner.model.grounding import Grounding
+from reasoner.model.model import Model, Unsatisfiable
+from reasoner.model.scenario import Scenario
+from reasoner.model.segments import SHORTENED, SUMMED
 from reasoner.results.base import log10_probability
 from reasoner.results.histories import Answer, Answers, Verdict
-from reasoner.temporal.candidates import DEFAULT_LIMIT, affordable, pruned_search, search
-from reasoner.temporal.grounding import ground
-from reasoner.temporal.network import Network, Shape
-from reasoner.temporal.points import QUERY
-from reasoner.temporal.scenario import Assertion, Scenario
+from reasoner.run import checkpoint
+from reasoner.temporal.histories import Histories
+from reasoner.temporal.theory import LIMIT, PERSISTENCE
+
+_EFFORT = 50  # Units of the work budget for each try at a minimal history.
 
 
-def query(scenario: Scenario, limit: int | None) -> Answers:
-    """Answer the scenario's queries."""
-    scenario.require_rates()
-    answers: list[Answer] = []
-    try:
+def query(grounding: Grounding, limit: int | None) -> Answers:
+    """Answer the scenario's queries. Each adds its own formula to the one grounding."""
+    scenario, answers = grounding.scenario, list[Answer]()
+    notices = dict.fromkeys(scenario.notices)
+    with suppress(Timeout):
         for question in scenario.queries:
-            answers.append(_answer(scenario, question, limit or DEFAULT_LIMIT, first=not answers))
-    except Timeout:
-        unanswered = scenario.queries[len(answers) :]
-        late = [Answer(q.place.text, None, log10_probability=None) for q in unanswered]
-    else:
-        late = []
+            asked = _Asked(grounding, question, limit or LIMIT)
+            answers.append(asked.answer(first=not answers))
+            notices.update(dict.fromkeys(asked.histories.notices))
+    late = [
+        Answer(question.place(0).text, None, log10_probability=None)
+        for question in scenario.queries[len(answers) :]
+    ]
     return Answers(
         queries=(*answers, *late),
-        rates=scenario.reported_rates(),
+        rates=scenario.dynamics.report(scenario.parameters),
         clock=scenario.clock,
-        notices=tuple(scenario.notices),
+        notices=tuple(notices),
         timed_out=bool(late),
     )
 
 
-def _answer(scenario: Scenario, question: Assertion, limit: int, first: bool) -> Answer:
-    _require_reachable(scenario, question)
-    grounding = ground(scenario)
-    own_gates = len(grounding.gate_times)
-    literal = grounding.literal(question, asked=True)
-    network = Network(grounding)
-    if first:
-        network.require_satisfiable()
-    text, literal = question.place.text, network.forced[literal]
-    if literal == TRUE:
-        return Answer(text, "certain", log10_probability=0.0)
-    if literal == FALSE:
-        return Answer(text, "impossible", log10_probability=-math.inf)
+class _Asked:
+    """A scenario with one query's formula and times."""
 
-    part = next(part for part in network.parts if abs(literal) in part.variables)
-    shape, local = part.shape, network.localise(part)
-    literal = local.item(literal)
-    weighted = {abs(y) for _, y in shape.problem.pairs}
-    derived = set(local[list(grounding.gate_times)[own_gates:]].tolist()) - weighted
-    doubts = network.sources[part.pairs[shape.changes : shape.links]].tolist()
-    doubtful = any(network.doubts.places[doubt] is not QUERY for doubt in doubts)
+    def __init__(self, grounding: Grounding, question: Block, limit: int) -> None:
+        self._place, self._limit = question.place(0), limit
+        self._parameters = _parameters(grounding.scenario, question)
+        self._grounding = grounding.fork()
+        self._first_proposition = self._grounding.size
+        self._literal = self._grounding.literals(question)
+        self.histories = Histories(self._grounding, SUMMED, self._parameters)
 
-    odds = _odds(shape, network.weights()[part.pairs], literal)
-    if odds is not None and -math.inf < odds < math.inf:
-        verdict = None if doubtful else _verdict(shape, literal, derived, limit)
+    def answer(self, first: bool) -> Answer:
+        """Return the answer. The `first` also makes sure that the scenario has a history."""
+        histories = self.histories
+        part, node, mask = _locate(histories, self._literal)
+        if first:
+            histories.require_possible(but=part)
+        rates = histories.scenario.dynamics.report(self._parameters)
+        if part is None:
+            verdict: Verdict | None = "certain" if mask else "impossible"
+            return Answer(
+                self._place.text, verdict, rates, log10_probability=0.0 if mask else -math.inf
+            )
+        doubtful = part.defaults.max(initial=-1) >= histories.first_reading
+        odds = _odds(part.model, histories.weights[part.entries], node, mask)
+        if odds is None:
+            odds = _settled(part.model, node, mask)
+        if odds is None:
+            raise histories.too_wide(part, self._place, None if doubtful else self._verdict())
+        if doubtful:
+            verdict = None
+        else:
+            verdict = {math.inf: "certain", -math.inf: "impossible"}.get(odds) or self._verdict()
         figure = log10_probability(0, float(np.logaddexp(0, -odds)))
-        return Answer(text, verdict, log10_probability=figure)
-    if odds is None and (odds := _settled(shape, literal)) is None:
-        verdict = None if doubtful else _verdict(shape, literal, derived, limit)
-        raise network.too_wide(part, question.place, verdict)
-    verdict = None if doubtful else "certain" if odds > 0 else "impossible"
-    return Answer(text, verdict, log10_probability=min(0.0, odds))
+        return Answer(self._place.text, verdict, rates, log10_probability=figure)
+
+    def _verdict(self) -> Verdict | None:
+        """Judge a formula that holds in some histories and not in others."""
+        checkpoint("finding the verdict")
+        histories = self.histories
+        if histories.network.cells:
+            try:
+                histories = Histories(self._grounding, SHORTENED, self._parameters)
+            except LimitError:
+                return None
+        part, node, mask = _locate(histories, self._literal)
+        if part is None:
+            return "expected" if mask else "unexpected"
+        model = stepwise(part.model)
+        own = histories.network.gates_from(self._first_proposition)
+        corrections, _ = PERSISTENCE.pruned(model, np.isin(part.nodes, own))
+        tries = max(1, Plan(model, PERSISTENCE, Request(None, self._limit)).budget() // _EFFORT)
+        true, false = (
+            _in_some_minimal(corrections, _assuming(corrections, model, node, side), tries)
+            for side in (mask, ~mask)
+        )
+        if true is False and false is False:
+            return None
+        if true is False or false is False:
+            return "unexpected" if true is False else "expected"
+        return "open" if true and false else None
 
 
-def _odds(shape: Shape, weights: Floats, literal: int) -> float | None:
-    """Return a literal's log-odds, unless its part is too wide."""
-    asking = shape.problem._replace(pairs=(*shape.problem.pairs, (TRUE, literal)))
-    try:
-        diagram = Diagram(asking, shape.order)
-    except TooWide:
-        return None
-    true, false = (
-        Sums(diagram, np.concatenate([weights, [[only, only]]])).log_total
-        for only in ([-math.inf, 0], [0, -math.inf])
+def _parameters(scenario: Scenario, question: Block) -> Parameters:
+    """Return the chains, with rates assumed for a span that takes in the query's own times."""
+    clock, times = (
+        scenario.clock,
+        [column.item(0) for own in question.stamped for column in own[:2]],
     )
-    return true - false
-
-
-def _settled(shape: Shape, literal: int) -> float | None:
-    """Return infinite log-odds if a literal holds in every history or in none."""
-    histories = search(shape.problem, shape.links)
-    for side, odds in ((-literal, math.inf), (literal, -math.inf)):
-        if histories.within(literal=side) is None:
-            return odds
-    return None
-
-
-def _require_reachable(scenario: Scenario, question: Assertion) -> None:
-    for start, _, formula in question.atoms:
-        for name in sorted(scenario.definitions.reach(formula.names)) if start < 0 else ():
-            if name in scenario.chains and not scenario.chains[name].stationary:
+    known = () if scenario.empty else (clock.first, clock.last)
+    span = max(1, max([*times, *known], default=0) - min([*times, *known], default=0))
+    parameters = scenario.parameters if span == clock.span else scenario.dynamics.parameters(span)
+    for starts, _, _, atoms in question.stamped:
+        for variable in scenario.variables_in(atoms) if starts[0] < 0 else ():
+            if not parameters.chains[variable].stationary:
+                name = show_name(scenario.symbols.names[variable])
                 raise InputError(
-                    f"`{show_name(name)}` is not stationary, so it has no past before time 0",
-                    question.place,
+                    f"`{name}` is not stationary, so it has no past before time 0",
+                    question.place(0),
                     "ask about a later time, or leave its `p` or one of its rates to be filled in",
                 )
+    return parameters
 
 
-def _verdict(shape: Shape, literal: int, derived: set[int], limit: int) -> Verdict | None:
-    """Judge a literal that holds in some histories and not in others."""
-    checkpoint("finding the verdict")
-    pruned = pruned_search(shape, derived)
-    tries = max(1, affordable(shape, limit) // 50)
-    true, false = (_in_some_minimal(pruned, side, tries) for side in (literal, -literal))
-    if true is False or false is False:
-        return "unexpected" if true is False else "expected"
-    return "open" if true and false else None
+def _locate(histories: Histories, literal: Ints) -> tuple[Part | None, int, int]:
+    """Return a literal's part, and its node and mask there. With none, the mask says if it holds."""
+    node, mask = (own.item(0) for own in histories.network.literals(literal))
+    domain = histories.domains.item(node)
+    if mask & domain in (0, domain):
+        return None, node, mask & domain
+    part = next(p for p in histories.parts if p.nodes[0] <= node <= p.nodes[-1] and node in p.nodes)
+    return part, int(part.nodes.searchsorted(node)), mask
 
 
-def _in_some_minimal(histories: Subsets, literal: int, tries: int) -> bool | None:
-    """Tell whether a literal holds in some minimal history, unless that takes too many tries."""
+def _odds(model: Model, weights: Floats, node: int, mask: int) -> float | None:
+    """Return a literal's log-odds, unless its part is too wide."""
+    if (diagram := compile_diagram(model)) is None:
+        return None
+    sides, layer, size = [], diagram.position[node], model.nodes.sizes[node]
+    for side in (mask, ~mask):
+        tables = diagram.tables(weights)
+        own = tables[diagram.starts[layer] : diagram.starts[layer + 1]].reshape(-1, size)
+        own[:, side >> np.arange(size) & 1 == 0] = -math.inf
+        sides.append(float(total(diagram, tables)))
+    if max(sides) == -math.inf:
+        raise Unsatisfiable
+    return sides[0] - sides[1]
+
+
+def _assuming(corrections: Corrections, model: Model, node: int, mask: int) -> list[int]:
+    size = model.nodes.sizes.item(node)
+    others = (
+        corrections.program.literal("holds", size, node, x)
+        for x in range(size)
+        if not mask >> x & 1
+    )
+    return [-literal for literal in others if literal]
+
+
+def _settled(model: Model, node: int, mask: int) -> float | None:
+    """Return infinite log-odds if a literal holds in every history or in none."""
+    corrections = PERSISTENCE.corrections(
+        Model(model.nodes, model.clauses.select(~model.clauses.stepwise))
+    )
+    true, false = (
+        corrections.within(None, _assuming(corrections, model, node, side)) is not None
+        for side in (mask, ~mask)
+    )
+    if not (true or false):
+        raise Unsatisfiable
+    return None if true and false else math.inf if true else -math.inf
+
+
+def _in_some_minimal(corrections: Corrections, assumptions: list[int], tries: int) -> bool | None:
+    """Tell whether assumptions hold in some minimal history, unless that takes too many tries."""
     for _ in range(tries):
-        elements = histories.within(literal=literal)
-        if elements is None:
+        given_up = corrections.within(None, assumptions)
+        if given_up is None:
             return False
-        smallest = histories.within(elements) or 0
-        if smallest == elements:
+        smallest = corrections.within(given_up) or 0
+        if smallest == given_up:
             return True
-        histories.exclude_above(smallest)
+        corrections.exclude_above(smallest)
     return None

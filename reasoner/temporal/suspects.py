@@ -4,57 +4,118 @@ A fault that is there from the start is no change, so no explanation lists it.
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.core.bits import members
-from reasoner.core.solver.program import clause_facts, facts
-from reasoner.core.subsets import Subsets
-from reasoner.temporal.large import prior_costs, rare_literals
-from reasoner.temporal.restriction import Restriction
-from reasoner.temporal.weighing import Scale
-
-RARE = math.log(1 / 4)
-"""The prior log-odds below which a value is rare."""
+from reasoner.arrays import Bools, Floats, bounds, firsts, groups
+from reasoner.engine.bits import members, unpack
+from reasoner.engine.simplify import restrict, stepwise
+from reasoner.engine.solver.corrections import COSTS
+from reasoner.engine.solver.program import facts
+from reasoner.engine.sweep import Posterior
+from reasoner.engine.weighing import Weigher, pins
+from reasoner.model.model import KNOWN, Defaults, Model
+from reasoner.model.tables import PRIOR, Kinds, point_tables
+from reasoner.temporal.histories import Histories
+from reasoner.temporal.theory import PERSISTENCE
 
 _ALTERNATIVES = 20
 _SLACK = math.log(20)  # How much less likely than the best an alternative may be.
 
 
-def suspects(scale: Scale, best: int, exact: bool) -> list[tuple[int, bool, float | None]]:
-    """Return the pair of each suspect's prior, the rare value, and its probability if `exact`.
+class Prior(NamedTuple):
+    """A rare value of a variable's first point."""
 
-    Otherwise they are the values that the likeliest histories of the `best` candidate have.
+    node: int
+    value: int
+    log_probability: float
+
+
+class Suspected(NamedTuple):
+    """A node, a rare value of it, and its probability if that is known."""
+
+    node: int
+    value: int
+    probability: float | None
+
+
+def rare(log_priors: Floats) -> Bools:
+    """Mark the values, along the last axis, that have under 2/5 of an equal share."""
+    marked: Bools = log_priors < math.log(0.4 / log_priors.shape[-1])
+    return marked
+
+
+def suspects(
+    weigher: Weigher, posterior: Posterior | None, best: int, priors: Sequence[Prior]
+) -> list[Suspected]:
+    """Choose among rare values.
+
+    Without a `posterior`, they are those of the likeliest histories of the `best` candidate.
     """
-    shape = scale.layout.shape
-    if shape.links == shape.priors:
+    if not priors:
         return []
-    literals, log_odds = rare_literals(scale.layout, scale.weights, shape.priors)
-    rare = np.flatnonzero(log_odds < RARE).tolist()
-    if not rare:
-        return []
-    if exact and scale.sums is not None:
-        chances = {i: scale.sums.both(1, literals[i]) for i in rare}
-        return [
-            (shape.links + i, literals[i] > 0, chance)
-            for i, chance in chances.items()
-            if chance >= min(0.5, max(0.01, 5 * math.exp(log_odds[i])))
+    model = weigher.model
+    if posterior is not None:
+        starts = bounds(model.nodes.sizes)
+        found = [
+            (x, value, posterior.marginals.item(starts[x] + value), p) for x, value, p in priors
         ]
-
-    rest = Restriction(shape, best, exactly=[])
-    (piece,) = rest.pieces([shape.links + i for i in rare], whole=True)
-    watched = [y if literals[i] > 0 else -y for i, (_, y) in zip(rare, piece.problem.pairs)]
-    instance = clause_facts(piece.problem) + facts("_watch", enumerate(watched))
-    instance += facts("_element_cost", enumerate(prior_costs(log_odds[rare])))
-    named: set[int] = set()
+        return [
+            Suspected(node, value, chance)
+            for node, value, chance, prior in found
+            if chance >= min(0.5, max(0.01, 5 * math.exp(prior)))
+        ]
+    given_up = unpack([best], len(model.defaults.ids))[0]
+    nodes, values = (np.array(column) for column in list(zip(*priors))[:2])
+    # Having a rare value is giving up a default that it is not had.
+    common = Defaults(
+        values,
+        nodes,
+        np.full(len(nodes), KNOWN),
+        np.zeros(len(nodes), np.bool_),
+        np.arange(len(nodes)),
+    )
+    both = Defaults(
+        *map(np.concatenate, zip(model.defaults._replace(ids=model.defaults.ids * 0 - 1), common))
+    )
+    domains = pins(model, given_up[:, None])[:, 0].astype(np.int64)
+    rest = restrict(
+        Model(model.nodes._replace(domains=domains), stepwise(model).clauses, defaults=both),
+        np.append(given_up, np.ones(len(nodes), np.bool_)),
+    )
+    _, before, _, _, ids = rest.defaults
+    named = set(ids[(ids >= 0) & (before == KNOWN)].tolist())
+    own = (ids >= 0) & (before != KNOWN)
+    ids, log_odds = ids[own], np.array([prior for _, _, prior in priors])[ids[own]]
+    rest = Model(
+        rest.nodes, rest.clauses, defaults=Defaults(*(column[own] for column in rest.defaults))
+    )
+    costs = facts(
+        "cost", enumerate(np.rint(-20 * np.maximum(log_odds, -1e3)).astype(np.int64).tolist())
+    )
     likeliest = -math.inf
-    for values, _ in islice(
-        Subsets(["watch", "costs"], instance, len(rare)).cheapest(), _ALTERNATIVES
+    for chosen, _ in islice(
+        PERSISTENCE.corrections(rest, [COSTS], costs).cheapest(), _ALTERNATIVES
     ):
-        chosen = [rare[i] for i in members(values)]
-        likeliest = max(likeliest, odds := log_odds[chosen].sum())
+        likeliest = max(likeliest, odds := log_odds[members(chosen)].sum())
         if odds < likeliest - _SLACK:
             break
-        named.update(chosen)
-    return [(shape.links + i, literals[i] > 0, None) for i in sorted(named)]
+        named.update(ids[members(chosen)].tolist())
+    return [Suspected(*priors[i][:2], None) for i in sorted(named)]
+
+
+def rare_priors(histories: Histories) -> Iterator[Prior]:
+    """Yield the rare values that first points may have, by their nodes in the whole network."""
+    points, chains = histories.points, histories.parameters.chains
+    first = firsts(points.variables).nonzero()[0]
+    first = first[[not chains[v].transient for v in points.variables[first].tolist()]]
+    for _, rows in groups(histories.network.nodes.sizes[first]):
+        own = first[rows]
+        kinds = Kinds(points.variables[own], points.gaps(own).view(np.int64), 0 * own + PRIOR)
+        priors = point_tables(kinds, chains, histories.scenario.clock.continuous)[:, 0]
+        possible = histories.domains[own, None] >> np.arange(priors.shape[1]) & 1 == 1
+        which, values = (rare(priors) & possible).nonzero()
+        yield from map(Prior, own[which].tolist(), values.tolist(), priors[which, values].tolist())

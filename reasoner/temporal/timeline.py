@@ -1,63 +1,84 @@
 """Every variable's probability at each of its relevant times, from one pass through each part."""
 
 import math
+from contextlib import suppress
+from itertools import repeat
 
 import numpy as np
 
-from reasoner.core.alike import Alike
-from reasoner.core.bits import Floats
-from reasoner.core.diagram import Diagram, TooWide
-from reasoner.core.parts import TRUE, Unsatisfiable
-from reasoner.core.run import solve_each
-from reasoner.core.sums import Sums
-from reasoner.results.histories import Marginal, Timeline
-from reasoner.temporal.grounding import ground
-from reasoner.temporal.network import Network, Shape
-from reasoner.temporal.scenario import Scenario
+from reasoner.arrays import Floats, bounds, groups, ramp, ranges
+from reasoner.engine.diagram import compile_diagram
+from reasoner.engine.parts import solve_parts
+from reasoner.engine.sweep import Posterior
+from reasoner.errors import LimitError
+from reasoner.model.grounding import Grounding
+from reasoner.model.model import Model, Unsatisfiable
+from reasoner.model.segments import SUMMED, Detail
+from reasoner.results.histories import Distribution, Marginal, Timeline
+from reasoner.temporal.histories import Histories
+
+LISTED = 1000
+"""The steps up to which an interval is listed step by step."""
 
 
-def timeline(scenario: Scenario) -> Timeline:
+def timeline(grounding: Grounding) -> Timeline:
     """Return every point's probability, less those of any parts that the deadline cuts off."""
-    scenario.require_rates()
-    network = Network(ground(scenario))
-    weights = network.weights()
-    alike = Alike((part.shape, weights[part.pairs]) for part in network.parts)
-    answers = solve_each(_marginals, alike.shapes)
-    for (shape, _), answer in zip(alike.shapes, answers):
-        if answer is not None and not answer:
-            network.require_satisfiable()
-            raise network.too_wide(next(part for part in network.parts if part.shape == shape))
-    probability = np.zeros(len(network.forced))
-    probability[TRUE] = 1
-    for part, marginals in zip(network.parts, alike.spread(answers)):
-        probability[part.variables] = math.nan if marginals is None else marginals
+    if not any(SUMMED.written < own.end - own.start <= LISTED for own in grounding.intervals):
+        return _timeline(Histories(grounding, SUMMED))
+    with suppress(LimitError):
+        return _timeline(Histories(grounding, Detail(LISTED, 1)))
+    histories = Histories(grounding, SUMMED)
+    histories.notices.append("the intervals have too many steps to list, so only their ends are")
+    return _timeline(histories)
 
-    points = network.points
-    moments = map(scenario.clock.moment, points.time.tolist())
-    rows = list(map(Marginal, moments, probability[network.literals].tolist()))
+
+def _timeline(histories: Histories) -> Timeline:
+    parts, points, scenario = histories.parts, histories.points, histories.scenario
+    if -math.inf in histories.weights[histories.settled.entries]:
+        raise Unsatisfiable
+    answers = solve_parts(_marginals, parts, histories.weights, repeat(None))
+    sizes = histories.unsimplified.nodes.sizes
+    starts = bounds(sizes)
+    chances = (histories.domains.repeat(sizes) >> ramp(sizes) & 1).astype(np.float64)
+    for part, marginals in zip(parts, answers):
+        if marginals is not None and not len(marginals):
+            histories.require_possible()
+            raise histories.too_wide(part)
+    if parts:
+        nodes = np.concatenate([part.nodes for part in parts])
+        found = (
+            np.full(p.model.nodes.sizes.sum(), math.nan) if own is None else own
+            for p, own in zip(parts, answers)
+        )
+        chances[ranges(starts[nodes], sizes[nodes])] = np.concatenate(list(found))
+
+    fluents: dict[str, tuple[Marginal, ...] | tuple[Distribution, ...]] = {}
+    for variable, own in groups(points.variables):
+        own = own[~np.isnan(chances[starts[own]])]
+        name, values = scenario.symbols.names[variable], scenario.symbols.values[variable]
+        moments = map(scenario.clock.moment, points.times[own].tolist())
+        if scenario.symbols.is_boolean(variable):
+            fluents[name] = tuple(map(Marginal, moments, chances[starts[own] + 1].tolist()))
+        else:
+            rows = chances[starts[own, None] + np.arange(len(values))].tolist()
+            fluents[name] = tuple(
+                map(Distribution, moments, [dict(zip(map(str, values), row)) for row in rows])
+            )
     return Timeline(
-        fluents={
-            name: tuple([row for row in rows[i:j] if not math.isnan(row.probability)])
-            for name, i, j in zip(points.names, points.bounds, points.bounds[1:])
-        },
-        rates=scenario.reported_rates(),
+        fluents=fluents,
+        rates=scenario.dynamics.report(histories.parameters),
         clock=scenario.clock,
-        notices=tuple(scenario.notices),
+        notices=tuple(histories.notices),
         timed_out=any(answer is None for answer in answers),
     )
 
 
-def _marginals(task: tuple[Shape, list[Floats]]) -> list[Floats]:
-    """Return each variable's probability under each of the weights, or nothing if too wide."""
-    shape, all_weights = task
-    try:
-        diagram = Diagram(shape.problem, shape.order)
-    except TooWide:
-        return []
-    marginals = []
-    for weights in all_weights:
-        sums = Sums(diagram, weights)
-        if sums.log_total == -math.inf:
+def _marginals(task: tuple[Model, list[tuple[Floats, None]]]) -> list[Floats]:
+    """Return each node's distribution under each of the weights, or nothing if too wide."""
+    diagram, marginals = compile_diagram(task[0]), []
+    for weights, _ in task[1]:
+        posterior = diagram and Posterior(diagram, weights)
+        if posterior and posterior.log_total == -math.inf:
             raise Unsatisfiable
-        marginals.append(sums.marginals[2:, 1])
+        marginals.append(posterior.marginals if posterior else np.zeros(0))
     return marginals

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from brute_force import World, random_timed, show
 from pytest import approx
+from reasoner.engine.solver.corrections import Listing
 
 import reasoner
-from reasoner.core.subsets import Listing
-from reasoner.hierarchy import readings
+from reasoner.engine import plan
 
 
 class Declared(NamedTuple):
@@ -181,8 +181,8 @@ def floats(fractions):
 @pytest.mark.parametrize("listing", [True, False], ids=["listed", "diagram"])
 def test_random_hierarchies(seeds, monkeypatch, listing):
     if not listing:
-        monkeypatch.setattr(readings, "_FEW", -1)
-        monkeypatch.setattr(readings, "_DENSE", 2)
+        monkeypatch.setattr(plan, "_TINY", -1)
+        monkeypatch.setattr(plan, "_DENSE", math.inf)
     for seed in seeds:
         truth = Hierarchy(seed)
         top = len(truth.levels) - 1
@@ -226,15 +226,16 @@ def test_random_hierarchies(seeds, monkeypatch, listing):
 
 
 def test_optimisation_finds_the_best(seeds, monkeypatch):
-    monkeypatch.setattr(readings._Part, "_listing", Listing([], False))
-    monkeypatch.setattr(readings._Part, "_diagram", None)
+    monkeypatch.setattr(plan.Plan, "listing", lambda *_: Listing([], False))
+    monkeypatch.setattr(plan, "compile_diagram", lambda model: None)
     for seed in seeds:
         truth = Hierarchy(seed)
         expected = truth.interpretations(len(truth.levels) - 1)
         assert set(found(*truth.ask(top=1000))) == set(expected), seed
         result, named = truth.ask(top=2)
         weights = [expected[chosen] for chosen in found(result, named)]
-        assert weights == sorted(expected.values(), reverse=True)[:2] or not result.proven, seed
+        assert weights == sorted(expected.values(), reverse=True)[:2], seed
+        assert result.proven, seed
 
 
 def test_extensions(seeds, tmp_path):

@@ -1,20 +1,30 @@
 """Every question about a scenario, against all its timed models written out."""
 
 import itertools
+import json
 import random
 
 import numpy as np
 import pytest
-from brute_force import key, random_timed, random_world, show
+from brute_force import domain, equals, fluent_of, key, random_formula, random_timed, random_world, show, split
 from pytest import approx
 
 import reasoner
-from reasoner.temporal import candidates, weighing
+from reasoner.engine import listing, plan
+from reasoner.engine.solver.corrections import Listing
+from reasoner.model.segments import Detail
 
 KINDS = pytest.mark.parametrize(
     "kind",
-    [{}, {"edges": True}, {"extras": True}, {"edges": True, "extras": True}],
-    ids=["plain", "edges", "extras", "both"],
+    [
+        {},
+        {"edges": True},
+        {"extras": True},
+        {"edges": True, "extras": True},
+        {"many": True},
+        {"many": True, "edges": True, "extras": True},
+    ],
+    ids=["plain", "edges", "extras", "both", "many", "everything"],
 )
 
 
@@ -85,10 +95,10 @@ def test_a_contradiction_quotes_a_minimal_clash(seeds, kind):
                 ask(world.text())
         quoted = [p.text for p in caught.value.statements if not p.text.startswith("define")]
         rest = [
-            line for line in world.text().splitlines() if line.startswith(("define", "transient"))
+            line for line in world.text().splitlines() if line.startswith(("define", "transient", "variable"))
         ]
-        rest += [f"[0] {name} | true" for name in world.names]
-        for name in (name for name in world.names if len(world.chains[name]) > 1):
+        rest += [f"[0] {show(equals(name, domain(name)[0]))} | true" for name in world.names]
+        for name in (n for n in world.names if len(world.chains[n]) > 1 and True in domain(n)):
             keys = (f"eps({name})", f"eps(~{name})")
             rest += [f"{k} = 0.5" for k in keys if not any(q.startswith(k) for q in quoted)]
         assert not possible(quoted + rest), world.text()
@@ -104,9 +114,13 @@ def test_queries_and_timelines(seeds, kind):
         assert set(fluents) == set(relevant), text
         for name, marginals in fluents.items():
             shown = dict(marginals)
+            assert {relevant[name][0], relevant[name][-1]} <= set(shown) <= set(relevant[name])
             for t in relevant[name]:
-                expected = world.probability(world.models[name][t])
-                assert shown.get(t, round(expected)) == approx(expected, abs=1e-12), text
+                expected = {x: world.probability(world.has(name, x, t)) for x in domain(name)}
+                expected = expected.get(True, expected)
+                if t not in shown:  # It is inside a held interval.
+                    t = max(earlier for earlier in shown if earlier < t)
+                assert shown[t] == approx(expected, abs=1e-12), text
         for j in range(3 if relevant else 0):
             query = random_timed(random.Random(3 * i + j), list(relevant), world.horizon)
             (answer,) = reasoner.query(text, formulas=show(query)).queries
@@ -118,66 +132,72 @@ def test_queries_and_timelines(seeds, kind):
                 assert answer.verdict == world.verdict(query), (text, show(query))
 
 
-def test_long_query_intervals_equal_written_out_ones(seeds, monkeypatch):
-    monkeypatch.setattr("reasoner.temporal.grounding._SHORT", 0)
-    for i, world in enumerate(consistent(seeds, extras=True)):
+@KINDS
+def test_a_group_weighs_an_interval_as_its_steps_do(seeds, monkeypatch, kind):
+    monkeypatch.setattr("reasoner.temporal.query.SUMMED", Detail(0, 1))
+    for i, world in enumerate(consistent(seeds, **kind)):
         rng, names = random.Random(i), list(world.relevant())
-        for name in names:
+        for _ in names:
             t, u = sorted(rng.sample(range(world.horizon + 1), 2))
-            query = (rng.choice(["at", "surprise"]), t, u, rng.choice([name, ("~", name)]))
+            query = ("at", t, u, random_formula(rng, names, 1))
             (answer,) = reasoner.query(world.text(), formulas=show(query)).queries
-            assert answer.probability == approx(world.probability(world.holds(query)), rel=1e-7)
-            assert answer.verdict in (None, world.verdict(query)), (world.text(), show(query))
+            case = world.text(), show(query)
+            assert answer.probability == approx(world.probability(world.holds(query))), case
+            if answer.verdict or all(reliability == 1 for _, reliability in world.observations):
+                assert answer.verdict == world.verdict(query), case
 
 
-@pytest.mark.parametrize(
-    "route", ["narrow", "wide", "narrow compact", "wide compact", "long story compact"]
-)
-def test_routes_for_large_parts_tell_the_truth(seeds, monkeypatch, route):
-    compact = "compact" in route
-    if "story" in route:
-        monkeypatch.setattr("reasoner.temporal.stories.LONG", -1)
-    monkeypatch.setattr("reasoner.temporal.ranked.surely_more_than", lambda limit, layout: True)
-    if "wide" in route:
-        monkeypatch.setattr(weighing.Layout, "diagram", None)
-    for world in consistent(seeds, extras=True, edges=True):
-        expected = exact(world, compact)
-        result = reasoner.explain(world.text(), top=1000, candidates=not compact)
+@pytest.mark.parametrize("compact", [False, True], ids=["candidates", "compact"])
+@pytest.mark.parametrize("width", ["narrow", "wide"])
+@pytest.mark.parametrize("many", [False, True], ids=["Boolean", "many"])
+def test_the_search_tells_the_truth(seeds, monkeypatch, request, many, width, compact):
+    monkeypatch.setattr(plan.Plan, "listing", lambda *_: Listing([], False))
+    if width == "wide":
+        request.getfixturevalue("wide")
+    proven = searched = 0
+    for world in consistent(seeds, extras=True, edges=True, many=many):
+        text, expected, each = world.text(), exact(world, compact), exact(world, False)
+        result = reasoner.explain(text, top=1000, candidates=not compact)
+        searched += result.count is None
         assert result.count is None or result.count == len(expected) == 1
         found = {key(e): e.probability for e in result.explanations}
         if not compact:
-            assert set(found) == set(expected), world.text()
-        each = exact(world, False)
+            assert set(found) == set(expected), text
         for box, probability in found.items():
-            picks = world.picks(box)
-            assert set(picks) <= set(each), world.text()
-            assert probability in (None, approx(sum(map(each.get, picks)))), world.text()
-        best = reasoner.explain(world.text(), top=1, candidates=not compact)
+            assert set(world.picks(box)) <= set(each), text
+            if width == "narrow":
+                assert probability == approx(sum(map(each.get, world.picks(box)))), text
+        for part in result.parts if width == "wide" and len(result.parts) == 1 else ():
+            weights = [sum(map(each.get, world.picks(key(e)))) for e in part.explanations]
+            assert [10**odds for odds in part.log10_odds] == approx([w / weights[0] for w in weights])
+        best = reasoner.explain(text, top=1, candidates=not compact)
         if best.proven:
-            assert expected[key(best.explanations[0])] == approx(max(expected.values())), (
-                world.text()
-            )
+            proven += best.count is None
+            assert expected[key(best.explanations[0])] == approx(max(expected.values())), text
+    assert searched > len(seeds) / 5
+    assert proven > searched / 4 or compact or width == "wide"
 
 
 @KINDS
 def test_pruned_listing_equals_direct_listing(seeds, monkeypatch, kind):
-    monkeypatch.setattr(candidates, "_FIRST", 0)
-    monkeypatch.setattr(candidates, "_FEW", 0)
+    monkeypatch.setattr(plan, "_FEW", 0)
+    monkeypatch.setattr(listing, "_DIRECT", 0)
     for world in consistent(seeds, **kind):
         result = reasoner.explain(world.text(), top=None, candidates=True)
         assert listed(result) == approx(exact(world, False)), world.text()
 
 
-def test_a_wide_part_is_normalised_over_its_candidates(seeds, monkeypatch):
-    monkeypatch.setattr(weighing.Layout, "diagram", None)
-    for world in consistent(seeds, extras=True):
+@KINDS
+def test_a_wide_part_is_normalised_over_its_candidates(seeds, wide, kind):
+    for world in consistent(seeds, **kind):
         expected = exact(world, False)
         result = reasoner.explain(world.text(), top=None, candidates=True)
         total = sum(expected.values())
         assert listed(result) == approx({c: p / total for c, p in expected.items()}), world.text()
 
 
-def test_check_follows_definitions_6_to_8(seeds):
+@pytest.mark.parametrize("many", [False, True], ids=["Boolean", "many"])
+def test_check_follows_definitions_6_to_8(seeds, many):
     def picks(windows):
         options = ([(f, t) for t in range(start + 1, end + 1)] for f, start, end in windows)
         return {frozenset(pick) for pick in itertools.product(*options)}
@@ -187,12 +207,13 @@ def test_check_follows_definitions_6_to_8(seeds):
         spare = (pick - {change} for pick in picks(windows) for change in pick)
         return explains, explains and not any(map(world.pointwise_explains, spare))
 
-    for i, world in enumerate(consistent(seeds)):
+    for i, world in enumerate(consistent(seeds, many=many)):
         rng, boxes = random.Random(i), [sorted(box) for box in exact(world, True)]
         for _ in range(4 if world.relevant() else 0):
             windows = list(rng.choice(boxes))
             for _ in range(rng.randint(0, 2)):
-                fluent = rng.choice(["", "~"]) + rng.choice(list(world.relevant()))
+                name = rng.choice(list(world.relevant()))
+                fluent = fluent_of(name, rng.choice(domain(name)))
                 if windows and rng.random() < 0.8:
                     fluent = windows.pop(rng.randrange(len(windows)))[0]
                 if rng.random() < 0.9:
@@ -214,21 +235,24 @@ def test_check_follows_definitions_6_to_8(seeds):
                 assert judge(world, example)[:1] == (explains,), (world.text(), text)
 
 
-def test_extensions(seeds, tmp_path):
-    for i, world in enumerate(consistent(seeds, extras=True)):
+@pytest.mark.parametrize("many", [False, True], ids=["Boolean", "many"])
+def test_extensions(seeds, tmp_path, many):
+    for i, world in enumerate(consistent(seeds, extras=True, many=many)):
         rng, rules, allowed = random.Random(i), [], np.ones(len(world.weights), bool)
         points = [
             (n, m.time) for n, own in reasoner.timeline(world.text()).fluents.items() for m in own
         ]
-        atoms = {f'holds("{n}",{t})': world.models[n][t] for n, t in points}
+        atoms = {f'holds("{n}",{t})': world.models[n][t] for n, t in points if True in domain(n)}
+        for name, t in points * many:
+            value = rng.choice(domain(name))
+            atoms[f'holds("{name}",{t},{json.dumps(value)})'] = world.has(name, value, t)
         for element, where in world.elements().items():
             if isinstance(element, int):
                 atoms[f'discarded("<text>",{element})'] = where
             else:
                 fluent, t, u = element
-                atoms[
-                    f'surprise("{fluent.lstrip("~")}",{str(fluent[0] != "~").lower()},{t},{u})'
-                ] = where
+                name, value = split(fluent)
+                atoms[f'surprise("{name}",{json.dumps(value)},{t},{u})'] = where
         if not atoms:
             continue
         for _ in range(rng.randint(0, 2)):

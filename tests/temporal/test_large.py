@@ -64,15 +64,14 @@ def test_a_long_history_is_ranked_but_not_counted():
     (answer,) = reasoner.query(
         text, formulas=f"[{s.start}] {s.fluent} & [{s.end}] ~{s.fluent}"
     ).queries
-    assert s.probability == approx(answer.probability)
+    assert 0 < answer.probability == approx(s.probability)
+    assert answer.verdict == "open"
     for refused in (reasoner.count, lambda text: reasoner.explain(text, top=None)):
         with pytest.raises(LimitError, match="past the work budget"):
             refused(text)
 
 
-@pytest.mark.parametrize("long", [-1, 100], ids=["at once", "pick by pick"])
-def test_widened_windows_cover_candidates_only(monkeypatch, long):
-    monkeypatch.setattr("reasoner.temporal.stories.LONG", long)
+def test_widened_windows_cover_candidates_only():
     widened = 0
     for seed in range(12):
         text = histories.chain(16, random.Random(seed)).text()

@@ -126,10 +126,10 @@ def test_one_glitch_is_weighed_against_two_changes(examples):
     assert [place.text for place in best.discarded] == ["[20] ~up @ 0.95"]
 
 
-@pytest.mark.parametrize("wide", [False, True])
-def test_a_fault_from_the_start_is_named(monkeypatch, wide):
-    if wide:
-        monkeypatch.setattr("reasoner.temporal.weighing.Layout.diagram", None)
+@pytest.mark.parametrize("width", ["narrow", "wide"])
+def test_a_fault_from_the_start_is_named(request, width):
+    if width == "wide":
+        request.getfixturevalue("wide")
     result = reasoner.explain("p(*) = 0.001; eps(*) = 0.01; [0] x | y; [5] x | y | z; [0] w")
     assert result.explanations[0].surprises == ()
     assert [(s.variable, s.value, s.time) for s in result.suspects] == [(n, True, 0) for n in "wxy"]

@@ -79,6 +79,6 @@ def _line(item: Item, clock: Clock) -> Line:
     return Line(
         "fell" if item.was else "rose",
         words.name(item.variable),
-        f"became {words.truth(not item.was)} {words.window(item, clock)}",
+        f"{words.change(item.was)} {words.window(item, clock)}",
         "" if item.probability is None else f"({words.chance(item.probability)})",
     )

@@ -152,7 +152,7 @@ def _summary(result: Explanations, best: Explanation, room: Room) -> Iterator[li
     head = f"{subject} has {total} in {counted(len(changes), 'variable')}:"
     yield [head, *table(rows, right=1), *rest]
 
-    usual = {rates.variable: rates.p >= 0.5 for rates in result.rates}
+    usual = {rates.variable: rates.p is not None and rates.p >= 0.5 for rates in result.rates}
     spells: list[list[Surprise]] = []
     under_way: dict[str, list[Surprise]] = {}
     for surprise in best.surprises:
@@ -173,7 +173,7 @@ def _summary(result: Explanations, best: Explanation, room: Room) -> Iterator[li
         (
             words.sentence(begin, clock) + own(begin),
             "".join(
-                f"{words.truth(begin.was)} again {words.window(e, clock)}{own(e)}" for e in end
+                f"{words.value(begin.was)} again {words.window(e, clock)}{own(e)}" for e in end
             ),
         )
         for begin, *end in shown
@@ -187,7 +187,7 @@ def suspect_lines(result: Explanations, room: Room) -> list[str]:
     rows = [
         (
             "suspect" if probability is None else words.chance(probability),
-            f"{words.name(name)} was already {words.truth(value)} at {result.clock.text(time)}",
+            f"{words.name(name)} was already {words.value(value)} at {result.clock.text(time)}",
         )
         for name, value, time, probability in shown
     ]

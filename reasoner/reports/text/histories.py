@@ -1,13 +1,13 @@
 """The reports of `query`, `timeline` and `fit`, and what any report says of the rates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.text.layout import Room, paragraph, table
-from reasoner.results.histories import Answers, Fit, Rates, Timeline
+from reasoner.results.histories import Answers, Arrow, Fit, Rates, Timeline
 
 _VERDICTS = {
     "certain": "it holds in every history",
@@ -17,8 +17,10 @@ _VERDICTS = {
     "impossible": "it holds in no history",
 }
 _ORIGINS = {
+    "completed": "Rates filled in to suit those given:",
     "assumed": "Rates assumed, since none were given:",
     "estimated": "Rates estimated from the log's rows:",
+    "fitted": "Rates fitted, for each `?`:",
 }
 
 
@@ -37,7 +39,16 @@ def answers(result: Answers, room: Room) -> Iterator[list[str]]:
         yield paragraph(
             "There is no verdict near unreliable observations, or past the work budget."
         )
-    yield from rate_remarks(result.rates, result.clock, room)
+    formulas: dict[tuple[Rates, ...], list[str]] = {}
+    for answer, (_, formula, _) in zip(result.queries, rows):
+        formulas.setdefault(answer.rates or result.rates, []).append(formula)
+    if len(formulas) == 1:
+        yield from rate_remarks(*formulas, result.clock, room)
+        return
+    yield from rate_remarks(result.rates, result.clock, room, _ORIGINS.keys() - {"assumed"})
+    for rates, own in formulas.items():
+        for title, *lines in filter(None, rate_remarks(rates, result.clock, room, {"assumed"})):
+            yield [f"{title[:-1]}, for {words.listed(own, room.most(3))}:", *lines]
 
 
 def timeline(result: Timeline, room: Room) -> Iterator[list[str]]:
@@ -45,9 +56,7 @@ def timeline(result: Timeline, room: Room) -> Iterator[list[str]]:
     text = result.clock.text
     fluents, others = room.cut(list(result.fluents.items()), 200, "variable")
     for name, marginals in fluents:
-        runs = [
-            (p, list(run)) for p, run in groupby(marginals, lambda marginal: marginal.probability)
-        ]
+        runs = [(p, list(run)) for p, run in groupby(marginals, lambda marginal: marginal[1])]
         shown, rest = room.cut(runs, 200, "line")
         rows: list[tuple[str, ...]] = []
         for p, run in shown:
@@ -57,45 +66,75 @@ def timeline(result: Timeline, room: Room) -> Iterator[list[str]]:
             ]
             if len(times) < len(run):
                 times = [f"{times[0]} to {times[1]}, at each of {len(run):,} times"]
-            rows += [(words.chance(p), f"{'#' * round(10 * p):.<10}", time) for time in times]
-        yield [words.name(name), *table(rows, right=1), *rest]
+            if isinstance(p, float):
+                rows += [(words.chance(p), f"{'#' * round(10 * p):.<10}", time) for time in times]
+            else:
+                rows += [(*map(words.chance, p.values()), time) for time in times]
+        if marginals and isinstance(first := marginals[0][1], Mapping):
+            rows.insert(0, (*map(words.value, first), ""))
+        figures = len(first) if marginals and isinstance(first, Mapping) else 1
+        yield [words.name(name), *table(rows, right=figures), *rest]
     yield others
     yield from rate_remarks(result.rates, result.clock, room)
 
 
 def fit(result: Fit, _: Room) -> Iterator[list[str]]:
     """Yield statements that can be fed back in."""
-    lines = ["# Maximum-likelihood rates."]
+    lines = [f"# Maximum-likelihood rates. The log-likelihood is {result.log_likelihood + 0:.6g}."]
     for rates in result.fluents.values():
-        name = words.name(rates.variable)
-        if rates.source == "transient" and "p" in rates.fitted:
-            lines.append(f"p({name}) = {rates.p:.6g}")
-        for parameter, subject, value in (
-            ("eps", name, rates.eps),
-            ("eps_not", f"~{name}", rates.eps_not),
-        ):
-            statement = f"eps({subject}) = {words.rate(value, result.clock, 6)}"
-            if parameter in rates.bounded:
+        if "p" in rates.fitted:
+            # One value is left to take the rest, so that rounding cannot make them add up to more.
+            lines += [f"p({words.fluent(rates.variable, x)}) = {p:.6g}" for x, p in rates.prior[1:]]
+        for arrow in rates.arrows:
+            subject = words.fluent(rates.variable, arrow.was)
+            if isinstance(arrow.was, str):
+                subject = f"{words.name(rates.variable)}: {words.value(arrow.was)} -> {words.value(arrow.became)}"
+            statement = f"eps({subject}) = {words.rate(arrow.rate, result.clock, 6)}"
+            if arrow.key in rates.bounded:
                 lines.append(f"{statement}  # never seen: half a change, since 0 would forbid it")
-            elif rates.source != "transient":
-                lines.append(statement if parameter in rates.fitted else f"# {statement}, as given")
+            else:
+                lines.append(statement if arrow.key in rates.fitted else f"# {statement}, as given")
+    for name, truth, probability in result.reliabilities:
+        subject = words.name(name) if truth is None else words.fluent(name, truth)
+        lines.append(f"reliability({subject}) = {probability:.6g}")
     yield lines
 
 
-def rate_remarks(all_rates: Sequence[Rates], clock: Clock, room: Room) -> Iterator[list[str]]:
+def rate_remarks(
+    all_rates: Sequence[Rates], clock: Clock, room: Room, sources: Collection[str] = _ORIGINS
+) -> Iterator[list[str]]:
     """Yield the rates that the input did not give, with variables that share theirs on one line."""
+    alike: dict[tuple[Arrow, ...], list[str]] = {}
+    for rates in all_rates:
+        alike.setdefault(rates.arrows, []).append(rates.variable)
     for source, title in _ORIGINS.items():
-        groups: dict[tuple[float, float], list[str]] = {}
-        for rates in all_rates:
-            if rates.source == source:
-                groups.setdefault((rates.eps, rates.eps_not), []).append(rates.variable)
+        groups: dict[tuple[Arrow, ...], list[str]] = {}
+        for arrows, names in alike.items() if source in sources else ():
+            if own := tuple(arrow for arrow in arrows if arrow.source == source):
+                groups.setdefault(own, []).extend(names)
         shown, rest = room.cut(list(groups.items()), 10, "rate")
         rows = [
-            (
-                words.listed(list(map(words.name, names)), room.most(6)),
-                f"{words.rate(eps, clock)} to false",
-                f"{words.rate(eps_not, clock)} to true",
-            )
-            for (eps, eps_not), names in shown
+            (words.listed(list(map(words.name, names)), room.most(6)) * (not i), *cells)
+            for arrows, names in shown
+            for i, cells in enumerate(_arrow_cells(arrows, clock))
         ]
         yield [title, *table(rows), *rest] if rows else []
+
+
+def _arrow_cells(arrows: Sequence[Arrow], clock: Clock) -> Iterator[list[str]]:
+    """Yield one row for a Boolean, and otherwise one for each value that is left."""
+    if isinstance(arrows[0].was, bool):
+        yield [
+            f"{words.rate(rate, clock)} to {words.value(became)}" for _, became, rate, _ in arrows
+        ]
+        return
+    if len(arrows) > 1 and len({arrow.rate for arrow in arrows}) == 1 and arrows[0].rate:
+        sizes = len({arrow.was for arrow in arrows})
+        if len(arrows) == sizes * (sizes - 1):
+            yield [f"{words.rate(arrows[0].rate, clock)} from each value to each other"]
+            return
+    for was, own in groupby(arrows, lambda arrow: arrow.was):
+        targets = [
+            f"{words.rate(rate, clock)} to {words.value(became)}" for _, became, rate, _ in own
+        ]
+        yield [f"from {words.value(was)}: {', '.join(targets)}"]

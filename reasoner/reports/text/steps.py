@@ -1,6 +1,7 @@
 """The paper's own working, and the answers to its questions about a set of surprises."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from reasoner.clock import Clock
 from reasoner.reports import words
@@ -18,9 +19,12 @@ def steps(result: Explanations, room: Room) -> Iterator[list[str]]:
     yield ["Relevant times (Definition 10):", *table(rows), *rest]
 
     axioms, rest = room.cut(working.persistence, 200, "axiom")
-    rows = [(_axiom(x, clock), _axiom(y, clock)) for x, y in zip(axioms[::2], axioms[1::2])]
+    links = groupby(axioms, lambda axiom: axiom[:3])
+    rows = [tuple(_axiom(axiom, clock) for axiom in own) for _, own in links]
     if any(any(track.held) for track in result.tracks):
         rest.append("  and those inside held intervals, which no model breaks")
+    if any(track.covered != track.held for track in result.tracks):
+        rest.append("  and one for each step of the long intervals")
     yield ["PERS, the persistence axioms (Definition 11):", *(table(rows) or ["  none"]), *rest]
 
     rows = [
@@ -70,13 +74,13 @@ def _set(surprises: Sequence[Surprise], clock: Clock, room: Room) -> str:
 
 
 def _axiom(surprise: Surprise, clock: Clock) -> str:
-    fluent = "~" * (not surprise.was) + words.name(surprise.variable)
+    fluent = words.fluent(surprise.variable, surprise.was)
     return f"[{clock.text(surprise.start)}] {fluent} -> [{clock.text(surprise.end)}] {fluent}"
 
 
 def _times(track: Track, clock: Clock, room: Room) -> str:
     pieces: list[str] = []
-    for time, after_held, held in zip(track.times, (False, *track.held), track.held):
+    for time, after_held, held in zip(track.times, (False, *track.covered), track.covered):
         if not after_held:
             pieces.append(clock.text(time))
         elif not held:

@@ -1,0 +1,117 @@
+"""Tables as columns of NumPy arrays, and the few things done with them that NumPy lacks.
+
+>>> ramp(np.array([2, 0, 3])).tolist()
+[0, 1, 0, 1, 2]
+>>> components(5, np.array([4, 1]), np.array([2, 2])).tolist()
+[0, 1, 1, 3, 1]
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Table = TypeVar("Table", bound=tuple[Any, ...])
+"""A named tuple of columns that are equally long."""
+
+NO_INTS: Ints = np.zeros(0, np.int64)
+NO_BOOLS: Bools = np.zeros(0, np.bool_)
+
+
+def take(table: Table, rows: Ints | Bools | slice) -> Table:
+    """Return some rows of a table."""
+    if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
+        rows = rows.nonzero()[0]
+    return type(table)(*[column[rows] for column in table])
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """Return the rows of one or more tables."""
+    return tables[0] if len(tables) == 1 else type(tables[0])(*map(np.concatenate, zip(*tables)))
+
+
+def bounds(lengths: Ints) -> Ints:
+    """Return where rows of these lengths start, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=starts[1:])
+    return starts
+
+
+def ramp(lengths: Ints) -> Ints:
+    """Count from 0 up to each length in turn."""
+    return ranges(np.zeros(len(lengths), np.int64), lengths)
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """Count so far from each start in turn."""
+    ends = bounds(lengths)
+    return np.arange(ends[-1]) + (starts - ends[:-1]).repeat(lengths)
+
+
+def firsts(*columns: NDArray[Any]) -> Bools:
+    """Mark the rows that differ from the row before."""
+    fresh = np.zeros(len(columns[0]), np.bool_)
+    fresh[:1] = True
+    for column in columns:
+        fresh[1:] |= column[1:] != column[:-1]
+    return fresh
+
+
+def distinct(*columns: Ints) -> tuple[Ints, Ints]:
+    """Return the first row of each distinct kind, in sorted order, and each row's kind."""
+    order = np.lexsort(columns[::-1])
+    fresh = firsts(*[column[order] for column in columns])
+    kinds = np.empty(len(order), np.int64)
+    kinds[order] = fresh.cumsum() - 1
+    return order[fresh], kinds
+
+
+def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
+    """Yield each distinct key, ascending, with its rows."""
+    order = keys.argsort(kind="stable")
+    starts = [*firsts(keys[order]).nonzero()[0].tolist(), len(order)]
+    for start, stop in zip(starts, starts[1:]):  # noqa: RUF007
+        yield keys.item(order[start]), order[start:stop]
+
+
+def slots(keys: Ints) -> list[Ints]:
+    """Given sorted keys, list the first row of each key, then the second of each, and so on."""
+    listed = []
+    rows = firsts(keys).nonzero()[0]
+    while len(rows):
+        listed.append(rows)
+        rows = rows[rows < len(keys) - 1]
+        rows = rows[keys[rows + 1] == keys[rows]] + 1
+    return listed
+
+
+def tally(bins: NDArray[np.integer[Any]], amounts: Floats, size: int) -> Floats:
+    """Add up amounts by bin."""
+    return np.bincount(bins.ravel(), amounts.ravel(), size).astype(np.float64, copy=False)
+
+
+def components(size: int, one: Ints, other: Ints) -> Ints:
+    """Label each vertex with the least one that these edges connect it to."""
+    labels = np.arange(size)
+    while len(apart := (labels[one] != labels[other]).nonzero()[0]):
+        one, other = labels[one[apart]], labels[other[apart]]
+        np.minimum.at(labels, np.maximum(one, other), np.minimum(one, other))
+        while ((above := labels[labels]) != labels).any():
+            labels = above
+    return labels
+
+
+def log_sum(log_weights: Floats) -> float:
+    """Return the logarithm of a sum of exponentials."""
+    top = log_weights.max(initial=-np.inf)
+    return float(top + np.log(np.exp(log_weights - top).sum())) if top > -np.inf else -np.inf
+
+
+def log(weights: Any) -> Floats:
+    """Return logarithms, with minus infinity for 0."""
+    with np.errstate(divide="ignore"):
+        return np.log(np.asarray(weights, np.float64))

@@ -1,1 +1,0 @@
-"""What both methods share: the solver, independent parts, exact sums and ranking."""

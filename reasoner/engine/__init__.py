@@ -1,0 +1,1 @@
+"""What answers questions about a `Model`, whichever paper it comes from."""

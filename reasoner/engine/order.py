@@ -1,0 +1,120 @@
+"""Choose an order of nodes in which few are pending at any one moment.
+
+The choice is between the model's own ranks and Sloan's order (*An algorithm for profile and
+wavefront reduction of sparse matrices*, 1986), forwards and backwards.
+
+>>> from reasoner.model.model import Clauses, Nodes
+>>> nodes = Nodes(np.full(20, 2), np.full(20, 3), np.arange(20), np.arange(20))
+>>> nested = Clauses.of(np.array([[i, 19 - i] for i in range(10)]), np.full((10, 2), 2))
+>>> order = narrow_order(Model(nodes, nested)).tolist()
+>>> abs(order.index(3) - order.index(16))
+1
+"""
+
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+
+import numpy as np
+
+from reasoner.arrays import Floats, Ints, tally
+from reasoner.model.model import Model
+from reasoner.run import checkpoint
+
+_CHEAP = 2**7  # States in an average layer, below which a better order would not repay its search.
+_HOPELESS = 2**30  # The same, above which no tuning brings a sweep within reach.
+_CLIQUE = 4  # Literals, up to which a clause ties each to each. A longer one is a path.
+
+
+def narrow_order(model: Model) -> Ints:
+    """Return an order of the model's nodes, at least as good as that of their ranks."""
+    best, bits = model.nodes.ranks.argsort(), np.log2(model.nodes.sizes)
+    if bits.sum() <= 2 * np.log2(_CHEAP):
+        return best
+    edges = _edges(model)
+    cost = _cost(edges, best, bits)
+    neighbours: list[list[int]] = []
+    for greed in (16, 2):
+        if cost <= _CHEAP * len(best):
+            break
+        checkpoint()
+        neighbours = neighbours or _neighbours(edges, len(best))
+        order = np.array(_sloan(neighbours, model.nodes.ranks.argsort().tolist(), greed))
+        for other in (order[::-1], order):
+            if (other_cost := _cost(edges, other, bits)) < cost:
+                best, cost = other, other_cost
+        if cost > _HOPELESS * len(best):
+            break
+    return best
+
+
+def _edges(model: Model) -> Ints:
+    """Return the pairs of nodes of which one has to wait for the other, in two rows."""
+    factors, scoped, _ = model.factors.scopes
+    last = scoped[factors.searchsorted(factors, "right") - 1]
+    linked = model.linked.nonzero()[0]
+    pairs = [(linked - 1, linked), (scoped, last)]
+    clauses, nodes, _ = model.clauses.literals
+    short = model.clauses.count()[clauses] <= _CLIQUE
+    for apart in range(1, _CLIQUE):
+        same = (clauses[apart:] == clauses[:-apart]) & (short[apart:] | (apart == 1))
+        pairs.append((nodes[:-apart][same], nodes[apart:][same]))
+    edges = np.concatenate([np.stack(pair) for pair in pairs], axis=1)
+    between_two: Ints = edges[:, edges[0] != edges[1]]
+    return between_two
+
+
+def _neighbours(edges: Ints, size: int) -> list[list[int]]:
+    neighbours: list[dict[int, None]] = [{} for _ in range(size)]
+    for x, y in zip(*edges.tolist()):
+        neighbours[x][y] = neighbours[y][x] = None
+    return list(map(list, neighbours))
+
+
+def _cost(edges: Ints, order: Ints, bits: Floats) -> float:
+    """Bound the number of states, from how many placed nodes wait for a neighbour."""
+    position = np.empty(len(order), np.int64)
+    position[order] = np.arange(len(order))
+    x, y = position[edges]
+    last = np.arange(len(order))
+    np.maximum.at(last, np.minimum(x, y), np.maximum(x, y))
+    waiting = np.cumsum(bits[order] - tally(last, bits[order], len(order)))
+    return float(np.exp2(np.minimum(waiting, 900)).sum())
+
+
+def _distances(neighbours: Sequence[Sequence[int]], source: int) -> dict[int, int]:
+    distance = {source: 0}
+    queue = [source]
+    for node in queue:
+        for other in neighbours[node]:
+            if other not in distance:
+                distance[other] = distance[node] + 1
+                queue.append(other)
+    return distance
+
+
+def _sloan(neighbours: Sequence[Sequence[int]], nodes: Sequence[int], greed: int) -> list[int]:
+    placed: dict[int, None] = {}
+    for start in nodes:
+        if start not in placed:
+            placed.update(dict.fromkeys(_sweep(neighbours, start, greed)))
+    return list(placed)
+
+
+def _sweep(neighbours: Sequence[Sequence[int]], start: int, greed: int) -> Iterator[int]:
+    """Cross one component from end to end, preferring nodes that add little to the front."""
+    distance = _distances(neighbours, next(reversed(_distances(neighbours, start))))
+    penalty = {node: greed * (len(neighbours[node]) + 1) - far for node, far in distance.items()}
+    heap = [(0, next(reversed(distance)))]
+    reached = set()
+    while heap:
+        _, node = heappop(heap)
+        if penalty.pop(node, None) is None:
+            continue
+        yield node
+        for entering in (node, *neighbours[node]):
+            if entering not in reached:
+                reached.add(entering)
+                for other in (entering, *neighbours[entering]):
+                    if other in penalty:
+                        penalty[other] -= greed
+                        heappush(heap, (penalty[other], other))

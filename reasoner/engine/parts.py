@@ -1,0 +1,216 @@
+"""Split a simplified model into independent parts, and solve equal ones once.
+
+A part's model is in a canonical form, which nothing outside that part has a say in.
+
+>>> nodes = Nodes(np.full(4, 2), np.full(4, 0b11), np.arange(4), np.arange(4))
+>>> one, other = split(Model(nodes, Clauses.of(np.array([[0, 2], [1, 3]]), np.full((2, 2), 2))))
+>>> one.nodes.tolist(), other.nodes.tolist(), one.model is other.model
+([0, 2], [1, 3], True)
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from reasoner.arrays import Floats, Ints, bounds, components, firsts, ramp, ranges, take
+from reasoner.model.model import (
+    KNOWN,
+    Clauses,
+    Defaults,
+    Factors,
+    Literals,
+    Model,
+    Nodes,
+    Scopes,
+    Unsatisfiable,
+    lookups,
+    row_major,
+)
+from reasoner.run import checkpoint, solve_each
+
+Answer = TypeVar("Answer")
+Context = TypeVar("Context", bound=Hashable)
+Models = dict[tuple[bytes, ...], Model]
+"""The distinct models that have been met."""
+
+
+class Part(NamedTuple):
+    """A model cut out of a larger one, and the ids that its pieces have there."""
+
+    model: Model
+    nodes: Ints
+    defaults: Ints
+    factors: Ints
+    entries: Ints
+    """Its weights are these of the larger model's."""
+
+
+class Settled(NamedTuple):
+    """What a simplified model has outside all its parts."""
+
+    defaults: Ints
+    """The ids of those that every solution gives up."""
+    entries: Ints
+    """The weights that every solution has."""
+
+
+def settled(model: Model) -> Settled:
+    """Return what no open node has a say in."""
+    scopes, offsets, _ = model.factors
+    _, before, after, _, ids = model.defaults
+    constant = np.bincount(scopes.factors, minlength=len(offsets)) == 0
+    return Settled(ids[(before == KNOWN) & (after == KNOWN)], offsets[constant])
+
+
+def require_stepwise(model: Model) -> None:
+    """Raise `Unsatisfiable` if a stepwise clause has no literal left, and so is in no part."""
+    if not model.clauses.count().all():
+        raise Unsatisfiable
+
+
+def split(model: Model, whole: bool = False, models: Models | None = None) -> list[Part]:
+    """Return the independent parts, or if `whole`, all of them as one."""
+    checkpoint()
+    labels = np.zeros(len(model.nodes.ids), np.int64) if whole else _labels(model)
+    count = 1 if whole else labels.max(initial=-1) + 1
+    node_rows, node_bounds = _by_part(labels, count)
+    local = np.full(len(labels) + 1, KNOWN)
+    local[node_rows] = ramp(np.diff(node_bounds))
+    ranks = np.empty(len(labels), np.int64)
+    ranks[np.lexsort((model.nodes.ranks, labels))] = local[node_rows]
+    nodes = take(model.nodes._replace(ranks=ranks), node_rows)
+
+    literals, literal_bounds = _literals(model.clauses, labels, local, count)
+    scopes, scope_bounds, factor_ids, factor_bounds, entries, entry_bounds = _factors(
+        model, labels, local, count
+    )
+    defaults, default_bounds = _defaults(model.defaults, labels, local, count)
+
+    tables = [np.stack(t, axis=1) for t in (nodes[:3], literals, scopes, defaults[:4])]
+    limits = (
+        node_bounds,
+        literal_bounds,
+        scope_bounds,
+        default_bounds,
+        factor_bounds,
+        entry_bounds,
+    )
+    models = {} if models is None else models
+    parts = []
+    for own in zip(*[map(slice, ends[:-1].tolist(), ends[1:].tolist()) for ends in limits]):
+        key = tuple([table[rows].tobytes() for table, rows in zip(tables, own)])
+        if key not in models:
+            models[key] = _model(*[table[rows].T.copy() for table, rows in zip(tables, own)])
+        ids = nodes.ids[own[0]], defaults.ids[own[3]], factor_ids[own[4]], entries[own[5]]
+        parts.append(Part(models[key], *ids))
+    return parts
+
+
+def solve_parts(
+    solve: Callable[[tuple[Model, list[tuple[Floats, Context]]]], Sequence[Answer]],
+    parts: Sequence[Part],
+    weights: Floats,
+    contexts: Iterable[Context],
+) -> list[Answer | None]:
+    """Give `solve` each distinct model, with the distinct weights and contexts of its parts.
+
+    Return each part's answer, or `None` where the deadline cut it off.
+    """
+    tasks: dict[Model, dict[tuple[bytes, Context], tuple[int, tuple[Floats, Context]]]] = {}
+    places = []
+    for part, context in zip(parts, contexts):
+        own, seen = weights[part.entries], tasks.setdefault(part.model, {})
+        places.append(seen.setdefault((own.tobytes(), context), (len(seen), (own, context)))[0])
+    models = sorted(tasks, key=lambda model: -model.size)
+    solved = solve_each(solve, [(m, [case for _, case in tasks[m].values()]) for m in models])
+    answers = dict(zip(models, solved))
+    return [
+        found[place] if (found := answers[part.model]) else None
+        for part, place in zip(parts, places)
+    ]
+
+
+def _labels(model: Model) -> Ints:
+    linked = model.linked.nonzero()[0]
+    one, other = [linked - 1], [linked]
+    for rows, nodes, _ in (model.clauses.literals, model.factors.scopes):
+        same = (rows[1:] == rows[:-1]).nonzero()[0]
+        one.append(nodes[same])
+        other.append(nodes[same + 1])
+    roots = components(len(model.linked), np.concatenate(one), np.concatenate(other))
+    labels: Ints = ((roots == np.arange(len(roots))).cumsum() - 1)[roots]
+    return labels
+
+
+def _by_part(labels: Ints, count: int) -> tuple[Ints, Ints]:
+    return labels.argsort(kind="stable"), bounds(np.bincount(labels, minlength=count))
+
+
+def _literals(clauses: Clauses, labels: Ints, local: Ints, count: int) -> tuple[list[Any], Ints]:
+    """Sort the clauses by part and then canonically, and drop those that repeat."""
+    clauses = clauses.select(clauses.count() > 0)
+    lengths, (_, nodes, masks) = clauses.count(), clauses.literals
+    starts = bounds(lengths)[:-1]
+    mixed = (local[nodes] + 1) * 0x2545F4914F6CDD1D + masks * 0x1B873593
+    hashes = np.add.reduceat((mixed ^ mixed >> 29) * mixed, starts) + clauses.stepwise
+    order = np.lexsort((hashes, nodes[starts], labels[nodes[starts]]))
+
+    twins = (~firsts(hashes[order], lengths[order], clauses.stepwise[order])).nonzero()[0]
+    own, before = (ranges(starts[order[i]], lengths[order[i]]) for i in (twins, twins - 1))
+    differs = (nodes[own] != nodes[before]) | (masks[own] != masks[before])
+    kept = np.ones(len(order), np.bool_)
+    kept[twins] = False
+    kept[twins.repeat(lengths[order[twins]])[differs]] = True
+    order = order[kept]
+
+    rows = ranges(starts[order], lengths[order])
+    numbers = ramp(np.bincount(labels[nodes[starts[order]]], minlength=count))
+    stepwise = clauses.stepwise[order].repeat(lengths[order])
+    columns = [numbers.repeat(lengths[order]), local[nodes[rows]], masks[rows], stepwise]
+    return columns, bounds(np.bincount(labels[nodes[rows]], minlength=count))
+
+
+def _factors(
+    model: Model, labels: Ints, local: Ints, count: int
+) -> tuple[list[Ints], Ints, Ints, Ints, Ints, Ints]:
+    """Sort the factors by part, and give each a dense table of its own."""
+    scopes, offsets, ids = model.factors
+    scopes = take(scopes, labels[scopes.nodes].argsort(kind="stable"))
+    fresh = firsts(scopes.factors)
+    rows, order = fresh.cumsum() - 1, scopes.factors[fresh]
+    strides, cells = row_major(rows, model.nodes.sizes[scopes.nodes], len(order))
+    factors = Factors(scopes._replace(factors=rows), offsets[order], ids[order])
+    factor_bounds = bounds(np.bincount(labels[scopes.nodes[fresh]], minlength=count))
+    cell_bounds, part = bounds(cells), labels[scopes.nodes]
+    entry_bounds = cell_bounds[factor_bounds]
+    columns = [
+        rows - factor_bounds[part],
+        local[scopes.nodes],
+        strides,
+        cell_bounds[rows] - entry_bounds[part],
+    ]
+    entries = lookups(factors, model.nodes.sizes, strides, cells)
+    scope_bounds = bounds(np.bincount(part, minlength=count))
+    return columns, scope_bounds, factors.ids, factor_bounds, entries, entry_bounds
+
+
+def _defaults(defaults: Defaults, labels: Ints, local: Ints, count: int) -> tuple[Defaults, Ints]:
+    defaults = take(defaults, np.maximum(defaults.before, defaults.after) != KNOWN)
+    rows, ends = _by_part(labels[np.maximum(defaults.before, defaults.after)], count)
+    values, before, after, joins, ids = take(defaults, rows)
+    joins[:-1] &= (ids[1:] == ids[:-1] + 1) & (after[:-1] == before[1:]) & (before[1:] != KNOWN)
+    joins[-1:] = False
+    return Defaults(values, local[before], local[after], joins, ids), ends
+
+
+def _model(nodes: Ints, literals: Ints, scopes: Ints, defaults: Ints) -> Model:
+    offsets = scopes[3, firsts(scopes[0])]
+    return Model(
+        Nodes(nodes[0], nodes[1], nodes[2], np.arange(nodes.shape[1])),
+        Clauses(Literals(*literals[:3]), literals[3, firsts(literals[0])] == 1),
+        Factors(Scopes(*scopes[:3]), offsets, np.arange(len(offsets))),
+        Defaults(
+            defaults[0], defaults[1], defaults[2], defaults[3] == 1, np.arange(defaults.shape[1])
+        ),
+    )

@@ -1,0 +1,256 @@
+"""Choose how to answer one part, within the work budget, and record the route taken.
+
+- `swept`: a few more clauses make the solutions the answers, and their diagram is narrow. Sweeps
+  count, rank and normalise them, however many there are.
+- `listed`: clingo lists all the answers, and each is weighed.
+- `searched`: there are too many for that, so only the best are looked for.
+
+The budget is counted, never timed, and depends on nothing but the part and the request.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import islice
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from reasoner.arrays import Floats, log_sum
+from reasoner.engine.bits import pack
+from reasoner.engine.compaction import Box, Cover, compact, overlap, singly, windows
+from reasoner.engine.diagram import Diagram, compile_diagram
+from reasoner.engine.listing import Lister
+from reasoner.engine.ranking import best_solutions, heaviest, require_listable
+from reasoner.engine.search import Best, Search
+from reasoner.engine.solver.corrections import Listing
+from reasoner.engine.sweep import Posterior, count
+from reasoner.engine.theory import Theory
+from reasoner.engine.weighing import Weigher
+from reasoner.errors import Timeout
+from reasoner.model.model import Model, Unsatisfiable
+
+Route = Literal["swept", "listed", "searched"]
+
+_FEW = 100  # Answers, or defaults, so few that listing is always worth a try.
+_HISTORY = 8  # Linked nodes in a row, past which a part's count explodes with its length.
+_HISTORY_SHARE = 25  # So ranking one lists only this fraction of the budget,
+_SETTLED_SHARE = 2500  # or this one, where its posterior rests on a few solutions anyway.
+_PIECE = 2000  # Answers that are listed for a piece of a neighbourhood.
+_TINY = 10  # Nodes, up to which listing is quicker than a diagram.
+_DENSE = 0.25  # Literals for each pair of nodes, above which a diagram is the last resort.
+
+
+class Request(NamedTuple):
+    """What to find for each part."""
+
+    top: int | None
+    limit: int
+    compact: bool = False
+    counting: bool = False
+    """The answers are to be counted whenever the budget allows, even if few of them matter."""
+
+
+class Ranking(NamedTuple):
+    """A part's best boxes, heaviest first."""
+
+    route: Route
+    boxes: list[Box]
+    log_weights: list[float]
+    weighed: bool = True
+    """Otherwise the weights only rank, roughly."""
+    count: int | None = None
+    proven: bool = False
+    """Nothing unlisted is heavier than something listed."""
+    log_answers: float | None = None
+    """The weight of all answers together."""
+    overlapping: bool = False
+    everything: tuple[Cover, Sequence[int], Floats] | Posterior | None = None
+    """All boxes, all answers and their weights if they were listed, or their posterior if swept."""
+
+
+class Plan:
+    """Answers one model, under any number of sets of weights."""
+
+    def __init__(self, model: Model, theory: Theory, request: Request) -> None:
+        self.model, self._theory, self._request = model, theory, request
+        self._lister = Lister(model, theory)
+        self._covers: Cover | None = None
+        self.diagram = cache(lambda: compile_diagram(model))
+        """Returns the diagram of the solutions, unless it is too wide."""
+        self._joins = pack(model.defaults.joins) if request.compact else 0
+
+    def budget(self, share: int = 1) -> int:
+        """Return how many answers the request pays for.
+
+        Where any one of thousands of things may be to blame, it pays for one for each default.
+        """
+        limit, defaults = self._request.limit, len(self.model.defaults.ids)
+        paid = int(limit / share / self._theory.effort(self.model))
+        found = self._lister.found.sets
+        singles = found and all(answer.bit_count() <= 3 for answer in found[:_FEW])
+        return max(
+            min(limit, _FEW), paid, defaults + 1 if singles and defaults <= limit // 10 else 0
+        )
+
+    def weigher(self, weights: Floats) -> Weigher:
+        """Return what weighs this part's answers."""
+        return Weigher(self.model, weights, self.diagram)
+
+    def count(self) -> int | None:
+        """Return the number of answers, unless it is past the budget."""
+        listing = self.listing()
+        if listing.complete and not listing.sets:
+            raise Unsatisfiable
+        return len(listing.sets) if listing.complete else None
+
+    def listing(self, weigher: Weigher | None = None) -> Listing:
+        """List the answers. With a `weigher`, they are wanted only as a way to the best ones."""
+        many = len(self.model.defaults.ids) > _FEW
+        history = self.model.linked.any() and np.bincount(self.model.chains).max() > _HISTORY
+
+        def hopeless(budget: int) -> bool:
+            return many and self._theory.surely_more(self.model, budget, self.diagram)
+
+        def budget() -> int:
+            if not (history and weigher and weigher.posterior):
+                return self.budget()
+            spread = weigher.posterior.entropy > math.log(_FEW)
+            return self.budget(_HISTORY_SHARE if spread else _SETTLED_SHARE)
+
+        # Grounding a long history costs more than the bound, and a wide part's diagram more than
+        # a first few answers.
+        if history and many and hopeless(max(budget(), len(self.model.defaults.ids) + 1)):
+            return Listing([], False)
+        first = self._lister.list(min(self._request.limit, _FEW))
+        if first.complete or (not history and hopeless(budget())):
+            return first
+        return self._lister.list(budget())
+
+    def rank(self, weigher: Weigher) -> Ranking:
+        """Return the best answers. Past the deadline, they are the best of what had been found."""
+        search = Search(
+            weigher, self._theory, self._request.top or 1, bool(self._joins), self._list_piece
+        )
+        try:
+            nodes = len(self.model.linked)
+            list_first = nodes <= _TINY or self.model.size > _DENSE * nodes * nodes
+            if not list_first and self._answers:
+                return self._swept(weigher)
+            listing = self.listing(None if self._request.counting else weigher)
+            if listing.complete and (cover := self._cover(listing.sets)):
+                return self.listed(weigher, listing.sets, weigher.weigh(listing.sets), cover)
+            if self._answers:
+                return self._swept(weigher)
+            search.run()
+            return self._searched(weigher, search, listing)
+        except Timeout:
+            boxes = list(search.found) or [
+                (s, s) for s in self._lister.found.sets[: self._request.top or 10]
+            ]
+            if not boxes:
+                raise
+            return Ranking("searched", boxes, [0.0] * len(boxes), weighed=False)
+
+    def _cover(self, answers: list[int]) -> Cover | None:
+        if not answers:
+            raise Unsatisfiable
+        self._covers = self._covers or compact(answers, self._joins, self._request.limit)
+        return self._covers
+
+    def listed(
+        self, weigher: Weigher, answers: Sequence[int], log_weights: Floats | None, cover: Cover
+    ) -> Ranking:
+        """Rank the boxes that cover all the answers, whose weights may be out of reach."""
+        own = weigher.rough(answers) if log_weights is None else log_weights
+        return Ranking(
+            "listed",
+            *_top(cover.boxes, cover.weigh(own), self._request.top),
+            weighed=log_weights is not None,
+            count=len(cover.boxes),
+            proven=log_weights is not None or len(cover.boxes) <= (self._request.top or math.inf),
+            log_answers=None if log_weights is None else log_sum(log_weights),
+            overlapping=len(cover.covered) > len(answers),
+            everything=(cover, answers, own),
+        )
+
+    @cached_property
+    def _answers(self) -> tuple[Diagram, int] | None:
+        """The diagram of the answers and their number, if the theory has one and it is narrow."""
+        model = self._theory.answers(self.model)
+        diagram = model and compile_diagram(model)
+        return diagram and (diagram, count(diagram))
+
+    def _swept(self, weigher: Weigher) -> Ranking:
+        assert self._answers
+        (diagram, number), (top, limit, *_) = self._answers, self._request
+        require_listable(number, top, len(diagram.order) // 4, limit)
+        # An answer that weighs nothing is still an answer, and ranks below all the others.
+        possible = weigher.weights > -math.inf
+        finite = np.where(
+            possible, weigher.weights, -2 * np.abs(weigher.weights[possible]).sum() - 1
+        )
+        solutions = islice(
+            best_solutions(diagram, diagram.tables(finite)), top and min(top, number)
+        )
+        answers = [pack(self.model.defaults.given_up(solution)) for _, solution in solutions]
+        log_weights = weigher.weigh(answers)
+        assert log_weights is not None
+        posterior = Posterior(diagram, weigher.weights)
+        best = _top(singly(answers).boxes, log_weights, top)
+        return Ranking(
+            "swept", *best, True, number, True, posterior.log_total, everything=posterior
+        )
+
+    def _searched(self, weigher: Weigher, search: Search, listing: Listing) -> Ranking:
+        found, top = search.found, self._request.top or 1
+        all_weights = weigher.weigh(listing.sets) if listing.complete or not found else None
+        if not found:
+            weights = [None] * len(listing.sets) if all_weights is None else all_weights.tolist()
+            found = dict(zip(singly(listing.sets).boxes, weights))
+        if not found:
+            raise Unsatisfiable
+        boxes, weighed = list(found), None not in found.values()
+        if weighed:
+            log_weights = np.array(list(found.values()))
+        else:
+            widths = [sum(math.log(j - i + 1) for i, j in windows(box)) for box in boxes]
+            log_weights = weigher.rough([first for first, _ in boxes]) + widths
+        boxes, best = _top(boxes, log_weights, top)
+        enough = len(boxes) == self._request.top and best[-1] >= search.ceiling - 1e-9
+        return Ranking(
+            "searched",
+            boxes,
+            best,
+            weighed,
+            proven=weighed and (enough or search.ceiling == -math.inf),
+            log_answers=log_sum(all_weights)
+            if listing.complete and all_weights is not None
+            else None,
+            overlapping=bool(self._joins) and overlap(boxes),
+        )
+
+    def _list_piece(self, model: Model, weights: Floats) -> Best:
+        """Rank as many of a piece's answers as are quick to list."""
+        if model not in self._pieces:
+            top = self._request.top or 1
+            plan = Plan(
+                model, self._theory, self._request._replace(top=top, limit=max(_PIECE, 10 * top))
+            )
+            plan._lister.list(_FEW)
+            self._pieces[model] = plan, plan._lister.list(plan.budget())
+        plan, listing = self._pieces[model]
+        weigher, cover = plan.weigher(weights), plan._cover(listing.sets)
+        ranking = plan.listed(
+            weigher, listing.sets, weigher.weigh(listing.sets), cover or singly(listing.sets)
+        )
+        return Best(ranking.boxes, ranking.log_weights, ranking.weighed, listing.complete)
+
+    @cached_property
+    def _pieces(self) -> dict[Model, tuple["Plan", Listing]]:
+        return {}
+
+
+def _top(boxes: list[Box], log_weights: Floats, top: int | None) -> tuple[list[Box], list[float]]:
+    best = heaviest(log_weights, boxes, top)
+    return [boxes[i] for i in best], log_weights[np.array(best, np.int64)].tolist()

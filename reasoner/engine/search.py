@@ -1,0 +1,256 @@
+"""The best answers of a part that has too many to list: propose, shrink, weigh, bound.
+
+The diagram of a narrow part *proposes* its likeliest solutions, and for a wide part clingo's
+optimisation does. Their defaults, widened into windows, make a *neighbourhood*. Kept to that, the
+part falls into small pieces, whose answers clingo lists and so *shrinks* to minimal ones. What is
+minimal there is minimal in the whole, and *weighs* the same. The last proposal *bounds* the rest.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoner.arrays import Bools, Floats, bounds, firsts
+from reasoner.engine.bits import bitset, members, unpack
+from reasoner.engine.compaction import Box, windows
+from reasoner.engine.parts import Models, Part, settled, split
+from reasoner.engine.ranking import best_products, best_solutions, heaviest
+from reasoner.engine.simplify import restrict, stepwise
+from reasoner.engine.solver.corrections import COSTS
+from reasoner.engine.solver.program import facts
+from reasoner.engine.sweep import Posterior
+from reasoner.engine.theory import Theory
+from reasoner.engine.weighing import Weigher, pins
+from reasoner.engine.widening import Widener
+from reasoner.model.model import KNOWN, Model, Unsatisfiable, single
+from reasoner.run import checkpoint
+
+_TRIES = 3  # Proposals for each answer wanted, since some shrink to one that is known.
+_FINEST = 2**24  # The largest cost, which leaves clingo's 32 bits room for sums.
+
+
+class Best(NamedTuple):
+    """Some boxes, heaviest first."""
+
+    boxes: list[Box]
+    log_weights: list[float]
+    weighed: bool
+    """Otherwise the weights only rank, roughly."""
+    complete: bool = True
+    """They were chosen from all that there are."""
+
+
+class Search:
+    """Looks for the `top` answers. `list_best` ranks those of a small piece, given its weights."""
+
+    def __init__(
+        self,
+        weigher: Weigher,
+        theory: Theory,
+        top: int,
+        merging: bool,
+        list_best: Callable[[Model, Floats], Best],
+    ) -> None:
+        self._weigher, self._theory, self._top, self._merging = weigher, theory, top, merging
+        self._model, self._list_best = stepwise(weigher.model), list_best
+        self._models: Models = {}
+        self._pieces: dict[tuple[Model, bytes], Best] = {}
+        self.found: dict[Box, float | None] = {}
+        """The boxes so far, with their log-weights where those are in reach."""
+        self.ceiling = math.inf
+        """A log-weight that no candidate outside them exceeds."""
+
+    def run(self) -> None:
+        """Find the boxes."""
+        checkpoint("looking for the likeliest answers")
+        posterior = self._weigher.judged if self._theory.resolution else None
+        if posterior is None:
+            self._optimise()
+        elif self._merging:
+            self._sweep_for_windows(posterior)
+        else:
+            self._sweep_for_candidates(posterior)
+
+    def _sweep_for_candidates(self, posterior: Posterior) -> None:
+        solutions = best_solutions(posterior.diagram, posterior.tables)
+        allowed = first = None
+        for wanted in (self._top + 1, _TRIES**2 * self._top):
+            proposed = list(islice(solutions, wanted))
+            if not proposed:
+                return
+            sets = [self._model.defaults.given_up(solution) for _, solution in proposed]
+            first = sets[0] if first is None else first
+            allowed = np.any(sets if allowed is None else [allowed, *sets], axis=0)
+            if not self._add(allowed, first):
+                return
+            last = proposed[-1][0] if len(proposed) == wanted else -math.inf
+            self.ceiling = last + log_multiplicity(self._model)
+            if sum((weight or -math.inf) >= last for weight in self.found.values()) >= self._top:
+                return
+
+    def _sweep_for_windows(self, posterior: Posterior) -> None:
+        diagram = posterior.diagram
+        widener, inside = Widener(self._model), np.zeros(len(diagram.order), np.bool_)
+        tables = posterior.tables + diagram.default_tables(_spread(posterior))
+        for _, solution in islice(best_solutions(diagram, tables, inside), _TRIES * self._top):
+            given_up = self._model.defaults.given_up(solution)
+            allowed, uncertain = widener.widen(given_up)
+            inside[uncertain] = True
+            self._add(allowed, given_up)
+            if len(self.found) > self._top:
+                return
+
+    def _optimise(self) -> None:
+        checkpoint("optimising")
+        model, theory, size = self._model, self._theory, len(self._model.defaults.ids)
+        instance, most, scale = _costs(self._weigher, theory.resolution)
+        corrections = theory.corrections(model, [COSTS], instance)
+        widener = Widener(model) if self._merging else None
+        runs = np.append(0, ~model.defaults.joins[:-1]).cumsum()
+        tried = 0
+        for tried, (defaults, least) in enumerate(islice(corrections.cheapest(theory.minimal), self._top), 1):
+            if widener:  # The same changes at other times are in its windows, so look for others.
+                given_up = unpack([defaults], size)[0]
+                self._add(widener.widen(given_up)[0], given_up)
+                corrections.exclude_across(
+                    (runs == runs[d]).nonzero()[0].tolist() for d in members(defaults)
+                )
+                continue
+            weight = self._weigher.weigh([defaults])
+            self.found[defaults, defaults] = None if weight is None else weight.item(0)
+            if least is not None and theory.resolution is None:
+                self.ceiling = most - (least + size) / scale  # Each cost may be rounded by 1.
+        if tried < self._top and not widener:
+            self.ceiling = -math.inf
+
+    def _add(self, allowed: Bools, proposal: Bools) -> bool:
+        """Add the best boxes of a neighbourhood, and tell whether none there was overlooked."""
+        best = self._neighbourhood(self._model, self._weigher.weights, allowed, proposal)
+        for box, log_weight in zip(best.boxes, best.log_weights):
+            self.found.setdefault(box, log_weight if best.weighed else None)
+        if self._merging:
+            for box in list(_nested(list(self.found))):
+                del self.found[box]
+        return best.complete
+
+    def _neighbourhood(
+        self, model: Model, weights: Floats, allowed: Bools, proposal: Bools | None
+    ) -> Best:
+        """Rank the boxes within `allowed`. A piece with too many keeps to the `proposal`."""
+        checkpoint()
+        try:
+            rest = restrict(model, allowed)
+            pieces = split(rest, models=self._models)
+            lists = [self._piece(piece, weights[piece.entries], proposal) for piece in pieces]
+        except Unsatisfiable:
+            return Best([], [], True)
+        sure, constant = settled(rest)
+        ends = [_in_whole(piece, own.boxes[:1]) for piece, own in zip(pieces, lists)]
+        firsts_, lasts = (
+            bitset([*sure.tolist(), *(d for own in ends for d in own[side])]) for side in (0, 1)
+        )
+        boxes, log_weights, base = [], [], float(weights[constant].sum())
+        for log_weight, picks in best_products([own.log_weights for own in lists], self._top):
+            box = [firsts_, lasts]
+            for i, rank in picks.items():
+                other = _in_whole(pieces[i], [lists[i].boxes[rank]])
+                box = [box[side] ^ bitset(ends[i][side]) ^ bitset(other[side]) for side in (0, 1)]
+            boxes.append((box[0], box[1]))
+            log_weights.append(base + log_weight)
+        weighed, complete = all(own.weighed for own in lists), all(own.complete for own in lists)
+        return Best(boxes, log_weights, weighed, complete)
+
+    def _piece(self, piece: Part, weights: Floats, proposal: Bools | None) -> Best:
+        key = piece.model, weights.tobytes()
+        if key not in self._pieces:
+            self._pieces[key] = self._list_best(piece.model, weights)
+        best = self._pieces[key]
+        if best.complete or proposal is None:
+            return best
+        own = self._neighbourhood(piece.model, weights, proposal[piece.defaults], None)
+        boxes, log_weights = own.boxes + best.boxes, own.log_weights + best.log_weights
+        kept = list(dict(zip(boxes, log_weights)).items())
+        order = heaviest(np.array([w for _, w in kept]), [box for box, _ in kept], self._top)
+        weighed = own.weighed and best.weighed
+        return Best([kept[i][0] for i in order], [kept[i][1] for i in order], weighed, False)
+
+
+def _in_whole(piece: Part, boxes: list[Box]) -> tuple[list[int], list[int]]:
+    """Return the first and the last defaults of at most one box, as the whole numbers them."""
+    firsts_, lasts = boxes[0] if boxes else (0, 0)
+    own = piece.defaults.item
+    return [own(d) for d in members(firsts_)], [own(d) for d in members(lasts)]
+
+
+def _nested(boxes: list[Box]) -> Iterator[Box]:
+    """Yield the boxes that lie inside another."""
+    ends = [np.array(windows(box), np.int64).reshape(-1, 2) for box in boxes]
+    for box, own in zip(boxes, ends):
+        if any(
+            other is not own
+            and len(other) == len(own)
+            and (other[:, 0] <= own[:, 0]).all()
+            and (own[:, 1] <= other[:, 1]).all()
+            for other in ends
+        ):
+            yield box
+
+
+def _spread(posterior: Posterior) -> Floats:
+    """Return, for each default, how many times its likeliest stretch its whole window weighs.
+
+    A change that may fall in any of ten stretches is ten times as likely as each solution that has
+    it. A window is taken to last for as long as its value grows less likely.
+    """
+    model, chances = posterior.diagram.model, posterior.default_marginals
+    values, before, after, joins, _ = model.defaults
+    starts = bounds(model.nodes.sizes)
+    had, has = (
+        np.where(nodes == KNOWN, known, posterior.marginals.take(starts[nodes] + values, mode="clip"))
+        for nodes, known in ((before, 1.0), (after, 0.0))
+    )
+    falling = had > has
+    together = np.append(False, joins[:-1] & falling[:-1] & falling[1:])
+    window = (~together).cumsum() - 1
+    first = firsts(window).nonzero()[0]
+    peak = np.maximum.reduceat(chances, first)
+    mass = np.minimum(np.add.reduceat(had - has, first), np.add.reduceat(chances, first))
+    spread: Floats = np.log(np.maximum(mass / np.maximum(peak, 1e-300), 1))[window]
+    return spread
+
+
+def log_multiplicity(model: Model) -> float:
+    """Bound the logarithm of how many solutions one candidate has."""
+    masks = pins(model, np.zeros((len(model.defaults.ids), 1), np.bool_))[:, 0].astype(np.int64)
+    sizes = model.nodes.sizes
+    read = np.bincount(model.factors.scopes.nodes, minlength=len(sizes)) > 0
+    unpinned = read & ~single(masks) & ~model.linked
+    return float(np.log(np.where(unpinned, sizes, sizes - 1)).sum())
+
+
+def _costs(weigher: Weigher, resolution: float | None) -> tuple[str, float, float]:
+    """Return the facts of costs.lp, the log-weight of a cost of 0, and the cost of a unit of it."""
+    by_value, by_default = weigher.odds
+    (values, before, after, _, _), sizes = weigher.model.defaults, weigher.model.nodes.sizes
+    losses = by_value.max(axis=1, keepdims=True) - by_value
+    losses[np.isinf(losses)] = 0
+    default_losses = np.maximum(-by_default, 0)
+    # A Boolean's loss goes on its default, where it has one, since a hypothesis is no point.
+    own = ((before == KNOWN) & (sizes[after] == 2)).nonzero()[0]
+    own = own[np.unique(after[own], return_index=True)[1]]
+    default_losses[own] = losses[after[own], 1 - values[own]] - losses[after[own], values[own]]
+    losses[after[own]] = 0
+    scale = resolution or _FINEST / max(1.0, np.abs(default_losses).max(initial=0))
+    by_node, on_default = (
+        np.rint(np.clip(scale * loss, -_FINEST, _FINEST)).astype(np.int64)
+        for loss in (losses, default_losses)
+    )
+    nodes, value = by_node.nonzero()
+    rows = zip(
+        sizes[nodes].tolist(), nodes.tolist(), value.tolist(), by_node[nodes, value].tolist()
+    )
+    instance = facts("cost", rows) + facts("cost", enumerate(on_default.tolist()))
+    return instance, float(by_value.max(axis=1).sum()), scale

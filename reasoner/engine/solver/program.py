@@ -1,0 +1,178 @@
+"""Ground encodings on facts, and solve them.
+
+Facts carry indices, never users' times or names: clingo's integers wrap at 32 bits, and it never
+frees a symbol. Only an extension, which has to read names, gets them.
+
+>>> program = Program(["histories"], "point(0,0). value(0,0..1). clause(0). literal(0,0,0,1).")
+>>> program.solve(lambda answer: answer.is_true(program.literal("holds", 0, 0, 1))).found
+[True]
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+import clingo
+
+from reasoner.run import checkpoint
+
+if TYPE_CHECKING:
+    from reasoner.engine.solver.extension import Extension
+
+AnswerSet = clingo.Model
+Found = TypeVar("Found")
+
+
+class Outcome(Generic[Found]):
+    """What one search found."""
+
+    def __init__(self) -> None:
+        self.found: list[Found] = []
+        self.exhausted = False
+        """There is nothing else to find, or nothing cheaper."""
+        self.core: Sequence[int] = ()
+        """Assumptions that cannot hold together, if nothing was found."""
+
+
+class Mode(NamedTuple):
+    """How to search, in the words of clingo's options."""
+
+    heuristic: str = "Vsids,92"
+    enum_mode: str = "auto"
+    project: str = "no"
+    opt_mode: str = "ignore"
+    restarts: str = "L,60"
+    del_max: str = "2000000"
+    sign_def: str = "asp"
+    save_progress: str = "160"
+
+
+# What a new `Control` has. Setting an option costs as much as solving a small part.
+_INITIAL = Mode(opt_mode="opt")._asdict()
+_OF_SOLVE = ("enum_mode", "project", "opt_mode", "models", "solve_limit")
+_QUICK = 2000  # Atoms, and answer sets, within which solving takes milliseconds.
+
+
+def encodings_folder() -> str:
+    """Return where the shipped encodings are."""
+    return str(next(iter(import_module("reasoner_data.encodings").__path__)))
+
+
+@cache
+def encoding(name: str) -> str:
+    """Return the rules of a shipped encoding, which thousands of parts may each have parsed."""
+    text = Path(encodings_folder(), f"{name}.lp").read_text("utf-8")
+    return re.sub("(%|#show).*", "", text)
+
+
+def facts(predicate: str, rows: Iterable[tuple[Any, ...]] | Iterable[int]) -> str:
+    """Write a fact for each row of terms. Text must have been through `quote`."""
+    listed = list(rows)
+    arity = len(listed[0]) if listed and isinstance(listed[0], tuple) else 1
+    return "".join(map(f"{predicate}({','.join(['%s'] * arity)}).\n".__mod__, listed))
+
+
+def numbered(predicate: str, count: int) -> str:
+    """Write a fact for each number below `count`."""
+    return f"{predicate}(0..{count - 1}).\n"
+
+
+def quote(text: str) -> str:
+    """Write text as an ASP string."""
+    text = text.encode(errors="backslashreplace").decode()  # Arguments and paths may be any bytes.
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return '"' + escaped.replace("\0", "\\\\0") + '"'
+
+
+class Program:
+    """A ground program, which can be solved many times."""
+
+    def __init__(
+        self, encodings: Sequence[str], instance: str, extension: "Extension | None" = None
+    ) -> None:
+        checkpoint()
+        messages: list[str] = []
+        self._control = clingo.Control(
+            ["--opt-strategy=usc,oll,stratify"],
+            logger=lambda _code, message: messages.append(message),
+        )
+        self._control.enable_cleanup = False
+        self._control.add("".join(map(encoding, encodings)) + instance)
+        if extension:
+            extension.ground(self._control, messages, encodings)
+        else:
+            self._control.ground([("base", [])])
+        self._atoms = len(self._control.symbolic_atoms)
+        self._settings: dict[str, str] = _INITIAL
+        self._literals: dict[str, dict[int, int]] = {}
+
+    def literals(self, predicate: str) -> dict[int, int]:
+        """Map each number N for which `predicate(N)` may hold to the solver's literal for it."""
+        if predicate not in self._literals:
+            atoms = self._control.symbolic_atoms.by_signature(predicate, 1)
+            pairs = ((atom.symbol.arguments[0].number, atom.literal) for atom in atoms)
+            self._literals[predicate] = {number: literal for number, literal in pairs if literal}
+        return self._literals[predicate]
+
+    def literal(self, predicate: str, *numbers: int) -> int:
+        """Return the solver's literal for an atom, or 0 if it cannot hold."""
+        atom = self._control.symbolic_atoms[
+            clingo.Function(predicate, list(map(clingo.Number, numbers)))
+        ]
+        return 0 if atom is None else atom.literal
+
+    def forbid(self, literals: Sequence[int], groups: Iterable[Sequence[int]] = ()) -> None:
+        """Add the constraint that these literals do not all hold, along with one of each group."""
+        with self._control.backend() as backend:
+            body = list(literals)
+            for group in groups:
+                body.append(backend.add_atom())
+                backend.add_weight_rule(body[-1:], 1, [(literal, 1) for literal in group])
+            backend.add_rule([], body)
+
+    def solve(
+        self,
+        read: Callable[[AnswerSet], Found],
+        mode: Mode = Mode(),  # noqa: B008
+        models: int = 1,
+        assumptions: Sequence[int] = (),
+        conflicts: int | None = None,
+    ) -> Outcome[Found]:
+        """Read up to so many `models`, 0 for all, within so many `conflicts`."""
+        checkpoint()
+        limit = "umax" if conflicts is None or conflicts >= 2**32 else str(conflicts)
+        self._configure(**mode._asdict(), models=str(min(models, 2**62)), solve_limit=limit)
+        outcome: Outcome[Found] = Outcome()
+        keep = outcome.found.append
+
+        def keep_core(core: Sequence[int]) -> None:
+            outcome.core = core
+
+        # A blocking solve ignores Ctrl-C and the deadline, but spares starting a thread.
+        if self._atoms < _QUICK and 0 < models < _QUICK:
+            result = self._control.solve(assumptions, lambda m: keep(read(m)), on_core=keep_core)
+        else:
+            with self._control.solve(assumptions, lambda m: keep(read(m)), async_=True) as handle:
+                while not handle.wait(0.05):
+                    checkpoint()
+                result = handle.get()
+                if result.unsatisfiable and assumptions:
+                    keep_core(handle.core())
+        outcome.exhausted = result.exhausted
+        return outcome
+
+    def costs(self) -> list[int]:
+        """Return the costs of the last answer set, which `clingo.Model.cost` would wrap at 32 bits."""
+        return [round(cost) for cost in self._control.statistics["summary"]["costs"]]
+
+    def _configure(self, **settings: str) -> None:
+        changed = dict(settings.items() - self._settings.items())
+        if changed:
+            configuration = self._control.configuration
+            solve, solver = configuration.solve, configuration.solver
+            for key, value in changed.items():
+                setattr(solve if key in _OF_SOLVE else solver, key, value)
+            self._settings = settings

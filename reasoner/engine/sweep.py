@@ -1,0 +1,193 @@
+"""One pass through a diagram, over a semiring: a total weight, a best weight or a count.
+
+A second pass, forwards, turns the sums into every marginal: the forward-backward algorithm.
+
+>>> from reasoner.model.model import Clauses, Factors, Model, Nodes
+>>> nodes = Nodes(np.full(2, 2), np.full(2, 0b11), np.arange(2), np.arange(2))
+>>> either = Clauses.of(np.array([[0, 1]]), np.array([[0b10, 0b10]]))
+>>> coins = Factors.of(np.array([[0], [1]]), nodes.sizes, np.array([0, 0]))
+>>> diagram = Diagram(Model(nodes, either, coins))
+>>> posterior = Posterior(diagram, np.log([0.5, 0.5]))
+>>> count(diagram), round(math.exp(posterior.log_total), 3), posterior.marginals.round(3).tolist()
+(3, 0.75, [0.333, 0.667, 0.333, 0.667])
+"""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reasoner.arrays import Bools, Floats, Ints, bounds, firsts, groups, ramp, tally
+from reasoner.engine.diagram import Diagram
+from reasoner.run import checkpoint
+
+_LOWEST = -1e300  # Stands in for the logarithm of 0 where that is subtracted.
+
+
+class Semiring(NamedTuple):
+    """How to combine the ways on from a state, and how to extend one by an edge."""
+
+    add: np.ufunc
+    multiply: np.ufunc
+    one_and_zero: NDArray[Any]
+
+
+SUM = Semiring(np.logaddexp, np.add, np.array([0, -math.inf]))
+BEST = Semiring(np.maximum, np.add, np.array([0, -math.inf]))
+COUNT = Semiring(np.add, np.multiply, np.array([1, 0], object))
+
+
+def sweep(diagram: Diagram, tables: Floats | None, semiring: Semiring) -> Iterator[NDArray[Any]]:
+    """Yield what the ways on from each state come to, from past the last layer to the first."""
+    add, multiply, below = semiring
+    if diagram.layers and not diagram.layers[-1].target.any():
+        below = below[1:]  # Only the dead state is left.
+    yield below
+    for (target, cell), start in zip(reversed(diagram.layers), diagram.starts[-2::-1].tolist()):
+        edges = below[target]
+        if tables is not None:
+            multiply(edges, tables[start:][cell], edges)
+        below = add(edges[0], edges[1]) if len(edges) == 2 else add.reduce(edges)
+        yield below
+    checkpoint()
+
+
+def total(diagram: Diagram, tables: Floats | None, semiring: Semiring = SUM) -> Any:
+    """Return what all solutions come to."""
+    return deque(sweep(diagram, tables, semiring), 1)[0].item(0)
+
+
+def count(diagram: Diagram) -> int:
+    """Return the number of solutions."""
+    return int(total(diagram, None, COUNT))
+
+
+class Posterior:
+    """The distribution of a diagram's solutions under the weights of its factors."""
+
+    def __init__(self, diagram: Diagram, weights: Floats) -> None:
+        self.diagram, self.weights = diagram, weights
+        self.tables = diagram.tables(weights)
+        self._starts: list[int] = diagram.starts.tolist()
+        self._below = list(sweep(diagram, self.tables, SUM))[::-1]
+        self.log_total = float(self._below[0][0])
+
+    def _shares(self, layer: int) -> Floats:
+        """Return the probability of each edge of a layer, given its state."""
+        target, cell = self.diagram.layers[layer]
+        shares: Floats = self._below[layer + 1][target]
+        shares += self.tables[self._starts[layer] :][cell]
+        shares -= np.maximum(self._below[layer], _LOWEST)
+        return np.exp(shares, shares)
+
+    @cached_property
+    def _forwards(self) -> tuple[list[Floats], Floats]:
+        """The probability of each state of each layer, and of each cell."""
+        above, cells, starts = [np.array([1.0, 0.0])], [np.zeros(0)], self._starts
+        for layer, (target, cell) in enumerate(self.diagram.layers):
+            flow = self._shares(layer)
+            flow *= above[-1]
+            flat = flow.ravel()
+            cells.append(np.bincount(cell.ravel(), flat, starts[layer + 1] - starts[layer]))
+            above.append(np.bincount(target.ravel(), flat, len(self._below[layer + 1])))
+        checkpoint()
+        joined = np.concatenate(cells)
+        totals = np.add.reduceat(joined, self.diagram.starts[:-1])
+        return above, joined / totals.repeat(np.diff(self.diagram.starts))
+
+    @cached_property
+    def marginals(self) -> Floats:
+        """The probability of each value of each node, node after node."""
+        sizes, order = self.diagram.model.nodes.sizes, self.diagram.order
+        starts, cells = bounds(sizes), np.diff(self.diagram.starts)
+        values = starts[order].repeat(cells) + ramp(cells) % sizes[order].repeat(cells)
+        return np.minimum(tally(values, self._forwards[1], starts[-1]), 1)
+
+    @cached_property
+    def default_marginals(self) -> Floats:
+        """The probability that each default is given up."""
+        cells, defaults = self.diagram.breaks
+        size = len(self.diagram.model.defaults.ids)
+        return np.minimum(tally(defaults, self._forwards[1][cells], size), 1)
+
+    @property
+    def entropy(self) -> float:
+        """The logarithm of the number of solutions that the distribution in effect rests on."""
+        return self.log_total - float(self._forwards[1] @ np.maximum(self.tables, _LOWEST))
+
+    def expected_reads(self) -> Floats:
+        """Return how often each weight is expected to be read."""
+        cells, entries = self.diagram.reads
+        return tally(entries, self._forwards[1][cells], len(self.weights))
+
+    def all_of(self, literals: Iterable[tuple[int, int]]) -> float:
+        """Return the probability that these nodes all have a value in their masks."""
+        masks = {self.diagram.position.item(node): mask for node, mask in literals}
+        if not masks:
+            return 1.0
+        above = self._forwards[0][min(masks)]
+        for layer in range(min(masks), max(masks) + 1):
+            flow = self._shares(layer)
+            flow *= above
+            if layer in masks:
+                flow *= (masks[layer] >> np.arange(len(flow)) & 1)[:, None]
+            above = tally(self.diagram.layers[layer].target, flow, len(self._below[layer + 1]))
+        return min(1.0, float(above.sum()))
+
+    def within(self, allowed: Bools, masks: NDArray[np.integer[Any]]) -> Floats:
+        """Return, for each column, the log-weight of the solutions that stay within it.
+
+        They give up only `allowed` defaults, and each node is in its mask. All columns go through
+        the diagram together, each in only the states that it can reach.
+        """
+        columns = masks.shape[1]
+        owner, state, weight = np.arange(columns), np.zeros(columns, np.int64), np.zeros(columns)
+        merged, breaks = columns, self._breaks
+        for layer, (target, cell) in enumerate(self.diagram.layers):
+            checkpoint()
+            own = masks[self.diagram.order[layer]][owner]
+            sources = [(own >> value & 1).nonzero()[0] for value in range(len(target))]
+            edge = np.concatenate([state[s] + i * target.shape[1] for i, s in enumerate(sources)])
+            source = np.concatenate(sources)
+            owner, cells = owner[source], cell.ravel()[edge]
+            state = target.ravel()[edge].astype(np.int64, copy=False)
+            weight = weight[source] + self.tables[self._starts[layer] :][cells]
+            alive = weight + self._below[layer + 1][state] > -math.inf
+            for default, broken in breaks.get(layer, ()):
+                alive &= allowed[default][owner] | ~broken[cells]
+            kept = alive.nonzero()[0]
+            owner, state, weight = owner[kept], state[kept], weight[kept]
+            if len(owner) > 2 * merged:
+                width = len(self._below[layer + 1])
+                keys, weight = merge(owner * width + state, weight)
+                (owner, state), merged = np.divmod(keys, width), len(keys)
+        totals = np.full(columns, -math.inf)
+        owner, weight = merge(owner, weight)
+        totals[owner] = weight
+        return totals
+
+    @cached_property
+    def _breaks(self) -> dict[int, list[tuple[int, Bools]]]:
+        """By layer, each default of a link with the cells that give it up. Masks keep the rest."""
+        cells, defaults = self.diagram.breaks
+        _, before, after, _, _ = self.diagram.model.defaults
+        links = np.minimum(before, after)[defaults] >= 0
+        cells, found = cells[links], dict[int, list[tuple[int, Bools]]]()
+        layers = self.diagram.starts.searchsorted(cells, "right") - 1
+        for default, rows in groups(defaults[links]):
+            layer = layers.item(rows[0])
+            broken = np.zeros(self._starts[layer + 1] - self._starts[layer], np.bool_)
+            broken[cells[rows] - self._starts[layer]] = True
+            found.setdefault(layer, []).append((default, broken))
+        return found
+
+
+def merge(keys: Ints, log_weights: Floats) -> tuple[Ints, Floats]:
+    """Return the distinct keys, and the logarithm of the sum of the weights of each."""
+    order = keys.argsort(kind="stable")
+    starts = firsts(keys[order]).nonzero()[0]
+    return keys[order[starts]], np.logaddexp.reduceat(log_weights[order], starts)

@@ -1,0 +1,268 @@
+"""A grounding as nodes and clauses: the *points* first, then the gates.
+
+A point is a variable at one of its relevant times. An interval that holds one value has points only
+at its ends, and any other interval at the ends of its segments' cells.
+
+>>> from grammar import parse
+>>> from reasoner.model.grounding import Scenario, ground
+>>> scenario = Scenario(parse("[0, 9] a; [5] ~a | b"))
+>>> network = Network(ground(scenario), scenario.parameters.chains, SHORTENED)
+>>> network.points.times.tolist(), network.nodes.domains[:4].tolist()
+([0, 5, 9, 5], [2, 2, 2, 3])
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from grammar.syntax import Shape
+from reasoner.arrays import NO_INTS, Bools, Ints, distinct, firsts, groups, ranges, stack, take
+from reasoner.model.chains import Chain
+from reasoner.model.grounding import DEMANDED, Conjunct, Disjunctions, Grounding, Held, Mentions
+from reasoner.model.model import TRUE, Clauses, Literals, Nodes, full
+from reasoner.model.segments import SHORTENED, Cutter, Detail, Segment  # noqa: F401
+from reasoner.model.transitions import Steps
+from reasoner.model.tseitin import ONE
+from reasoner.run import checkpoint
+
+
+class Points(NamedTuple):
+    """The points, by variable and then by time."""
+
+    variables: Ints
+    times: Ints
+    linked: Bools
+    """Its value tends to be that of the point before."""
+    held: Bools
+    """An interval holds its value all the way from the point before."""
+    joint: Bools
+    """A group's table weighs the way there from the point before."""
+    standing_in: Bools
+    """It is inside a shortened segment, where it stands for many steps."""
+
+    def gaps(self, points: Ints) -> Steps:
+        """Return the steps to each point from the one before, or else from time 0."""
+        time = self.times[points]
+        same = (self.variables[points - 1] == self.variables[points]) & (points > 0)
+        return np.where(same, time - self.times[points - 1], np.maximum(time, 0)).view(np.uint64)
+
+    def of(self, variable: int) -> range:
+        """Return a variable's points."""
+        return range(*self.variables.searchsorted([variable, variable + 1]).tolist())
+
+
+class Cells(NamedTuple):
+    """The nodes that a segment's group reads."""
+
+    segment: Segment
+    points: Ints
+    """A row for each of its times, and a column for each of its variables."""
+    lapses: Ints
+    """A row for each cell, and a column for each condition."""
+    gates: list[list[tuple[int, int]]]
+    """For each condition, the literals that say that an interval with it holds."""
+
+    def scopes(self) -> Ints:
+        """Return the nodes of each cell's table."""
+        return np.hstack([self.points[:-1], self.points[1:], self.lapses])
+
+
+class Network:
+    """The nodes and the clauses of a grounding, which stays as it is."""
+
+    def __init__(
+        self,
+        grounding: Grounding,
+        chains: Mapping[int, Chain],
+        detail: Detail,
+        at_steps: Collection[object] = (),
+        cuts: Iterable[tuple[int, int]] = (),
+    ) -> None:
+        self.scenario, self.chains = grounding.scenario, chains
+        grounding = grounding.fork()
+        self._given = grounding.size
+        self.segments = list(Cutter(grounding, chains, detail, at_steps, cuts).segments())
+        lapses, marks = _ground_segments(grounding, self.segments)
+        grounding.expand()
+        checkpoint("ordering the relevant times")
+        mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
+        held = stack([Held(NO_INTS, NO_INTS, NO_INTS, NO_INTS), *grounding.held])
+        variables = grounding.subjects[np.concatenate([mentions.atoms, held.atoms, held.atoms])]
+        times = np.concatenate([mentions.times, held.starts, held.ends])
+        rows, points = distinct(variables, times)
+        variables, times = variables[rows], times[rows]
+        transient = np.zeros(len(self.scenario.symbols.names), np.bool_)
+        transient[[v for v, chain in chains.items() if chain.transient]] = True
+        linked = ~firsts(variables) & ~transient[variables]
+        self.points = Points(variables, times, linked, *np.zeros((3, len(rows)), np.bool_))
+
+        mentioned, starts, ends = np.split(
+            points, [len(mentions.atoms), len(points) - len(held.atoms)]
+        )
+        self._number(grounding, mentions, mentioned)
+        several = [self._clauses(own) for own in grounding.clauses]
+        several.append(self._hold(grounding.masks[held.atoms], starts, ends, held.guards))
+        self.clauses = Clauses.join(several).normalised()
+        self.cells = [
+            self._cells(own, lapses[i]) for i, own in enumerate(self.segments) if own.group
+        ]
+        self.points.standing_in[self.literals(marks)[0]] = True
+        self.readings = self.literals(np.concatenate([NO_INTS, *grounding.readings]))
+        """The node and the mask of each unreliable observation."""
+
+    def _number(self, grounding: Grounding, mentions: Mentions, points: Ints) -> None:
+        """Make the nodes, and find what each proposition says of them."""
+        count, demanded = len(self.points.times), mentions.propositions == DEMANDED
+        read, masks = take(mentions, ~demanded), grounding.masks[mentions.atoms]
+        self._aliases = np.arange(grounding.size)
+        for propositions, literals in grounding.aliases:
+            self._aliases[propositions] = literals
+        is_gate = self._aliases == np.arange(grounding.size)
+        is_gate[read.propositions] = is_gate[0] = False
+        while ((further := self._resolve(self._aliases)) != self._aliases).any():
+            self._aliases = further
+        self._gates = gates = is_gate.nonzero()[0]
+        self._nodes, self._masks = np.zeros(grounding.size, np.int64), np.full(grounding.size, TRUE)
+        self._nodes[gates] = count + np.arange(len(gates))
+        self._nodes[read.propositions], self._masks[read.propositions] = (
+            points[~demanded],
+            masks[~demanded],
+        )
+
+        values = np.array(list(map(len, self.scenario.symbols.values)), np.int64)
+        sizes = np.append(values[self.points.variables], np.full(len(gates), 2))
+        domains = full(sizes)
+        domains[self._nodes[ONE]] = TRUE
+        np.bitwise_and.at(domains, points[demanded], masks[demanded])
+        # At one time, a definition goes before what uses it, and a gate right after its inputs.
+        depths = np.repeat(grounding.depths, list(map(len, grounding.times)))
+        keys = np.arange(grounding.size) - depths * grounding.size
+        order = np.append(np.zeros(count, np.int64), keys[gates])
+        order[points[~demanded]] = grounding.size
+        np.minimum.at(order, points[~demanded], keys[read.propositions])
+        times = np.append(self.points.times, np.concatenate(grounding.times)[gates])
+        ranks, still_open = np.zeros(len(sizes), np.int64), (domains & (domains - 1)).nonzero()[0]
+        ranks[still_open[np.lexsort((order[still_open], times[still_open]))]] = np.arange(
+            len(still_open)
+        )
+        self.nodes = Nodes(sizes, domains, ranks, np.arange(len(sizes)))
+
+    def _resolve(self, literals: Ints) -> Ints:
+        resolved: Ints = self._aliases[np.abs(literals)] * np.sign(literals)
+        return resolved
+
+    def literals(self, literals: Ints) -> tuple[Ints, Ints]:
+        """Return the node and the mask that each of a grounding's literals comes to."""
+        resolved = self._resolve(literals)
+        nodes, masks = self._nodes[np.abs(resolved)], self._masks[np.abs(resolved)]
+        return nodes, np.where(resolved > 0, masks, full(self.nodes.sizes[nodes]) ^ masks)
+
+    def gates_from(self, proposition: int) -> Ints:
+        """Return the gates that the grounding was given from this proposition on."""
+        return self._nodes[self._gates[(self._gates >= proposition) & (self._gates < self._given)]]
+
+    def _clauses(self, own: Disjunctions) -> Clauses:
+        literals = Literals(own.clauses, *self.literals(own.literals))
+        return Clauses(literals, np.full(own.count, own.stepwise))
+
+    def _hold(self, masks: Ints, starts: Ints, ends: Ints, guards: Ints) -> Clauses:
+        """Force every point under a held interval, or return the clauses that do so under guards."""
+        size, sure = len(self.points.times), guards == ONE
+        for mask, rows in groups(np.where(sure, masks, 0)):
+            if mask:
+                opened, closed = (np.bincount(own[rows], minlength=size) for own in (starts, ends))
+                after = (opened - closed).cumsum()  # Intervals that go on past each point.
+                self.nodes.domains[:size][after + closed > 0] &= mask
+                self.points.held[1:] |= after[:-1] > 0
+        masks, starts, ends, guards = (own[~sure] for own in (masks, starts, ends, guards))
+        lengths, (nodes, unless) = ends - starts + 1, self.literals(-guards)
+        self.guarded_holds = starts, masks, nodes, unless
+        """The first point and the value of each other held interval, and its negated guard."""
+        return Clauses.of(
+            np.stack([ranges(starts, lengths), nodes.repeat(lengths)], axis=1),
+            np.stack([masks, unless], axis=1).repeat(lengths, axis=0),
+        )
+
+    def _cells(self, segment: Segment, lapses: Ints) -> Cells:
+        starts = []
+        for variable in segment.variables:
+            own = self.points.of(variable)
+            starts.append(
+                own.start + self.points.times[own.start : own.stop].searchsorted(segment.times[0])
+            )
+        points = np.arange(len(segment.times))[:, None] + starts
+        self.points.joint[points[1:]] = True
+        gates = [
+            list(zip(*(column.tolist() for column in self.literals(np.array(own)))))
+            for condition in segment.conditions
+            for own in [
+                [i.literal for i in segment.intervals if not i.required and i.conjunct == condition]
+            ]
+        ]
+        return Cells(segment, points, self._nodes[lapses], gates)
+
+
+def _ground_segments(grounding: Grounding, segments: Sequence[Segment]) -> tuple[list[Ints], Ints]:
+    """Ground each interval at its segments' times. Return the segments' lapses, and mentions of
+    the points that stand in for others."""
+    required: dict[tuple[Shape, bool], list[tuple[Conjunct, Sequence[int], int]]] = defaultdict(
+        list
+    )
+    asked: dict[Shape, list[tuple[Conjunct, Sequence[int], int]]] = defaultdict(list)
+    all_lapses, gates, lapsing = [], [NO_INTS], [NO_INTS]
+    for segment in segments:
+        ends = np.array(segment.times[1:] if segment.conditions else (), np.int64)
+        lapses = grounding.fresh(ends.repeat(len(segment.conditions)))
+        all_lapses.append(lapses.reshape(len(segment.times) - 1, len(segment.conditions)))
+        for conjunct, _, _, literal, is_required, _ in segment.intervals:
+            row = conjunct, segment.times, literal
+            (
+                required[conjunct.shape, literal != ONE] if is_required else asked[conjunct.shape]
+            ).append(row)
+            if segment.conditions and not is_required:
+                lapsing.append(all_lapses[-1][:, segment.conditions.index(conjunct)])
+                gates.append(np.full(len(ends), literal))
+    for (shape, guarded), rows in required.items():
+        atoms, times, guards = _each_time(rows)
+        grounding.state(shape, atoms, times, True, guards if guarded else None)
+    owners, values = [NO_INTS], [NO_INTS]
+    for shape, rows in asked.items():
+        atoms, times, literals = _each_time(rows)
+        owners.append(literals)
+        values.append(grounding.values(shape, atoms, times))
+    _define(grounding, *map(np.concatenate, (owners, values, gates, lapsing)))
+    inside = [
+        (v, t) for own in segments if own.shortened for v in own.mentioned for t in own.times[1:-1]
+    ]
+    any_atom = np.zeros(len(grounding.scenario.symbols.names), np.int64)
+    any_atom[grounding.subjects] = np.arange(len(grounding.subjects))
+    variables, times = np.array(inside, np.int64).reshape(-1, 2).T
+    return all_lapses, grounding.mention(any_atom[variables], times)
+
+
+def _each_time(rows: Sequence[tuple[Conjunct, Sequence[int], int]]) -> tuple[Ints, Ints, Ints]:
+    lengths = [len(times) for _, times, _ in rows]
+    atoms = np.array([conjunct.atoms for conjunct, _, _ in rows], np.int64).repeat(lengths, axis=0)
+    times = np.concatenate([np.array(times, np.int64) for _, times, _ in rows])
+    return atoms, times, np.repeat([literal for _, _, literal in rows], lengths)
+
+
+def _define(grounding: Grounding, gates: Ints, values: Ints, lapsed: Ints, lapses: Ints) -> None:
+    """Make each gate true where all its values are, and none of its lapses.
+
+    A candidate is judged at the steps, so there a lapse alone does not make it false.
+    """
+    owners, literals = np.append(gates, lapsed), np.append(values, -lapses)
+    grounding.add(np.stack([-owners, literals], axis=1))
+    stepwise = np.isin(gates, lapsed)
+    for own, conjuncts, is_stepwise in (
+        (owners, literals, False),
+        (gates[stepwise], values[stepwise], True),
+    ):
+        heads, clauses = np.unique(own, return_inverse=True)
+        numbers = np.append(np.arange(len(heads)), clauses)
+        grounding.clauses.append(
+            Disjunctions(numbers, np.append(heads, -conjuncts), len(heads), is_stepwise)
+        )

@@ -1,0 +1,199 @@
+"""The factors of a network, and the shared tables that they read.
+
+A point has the transition from the point before, or if it has none its prior. A cell of a segment
+has its group's table in place of those. A reading has the likelihood of what it reported.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoner.arrays import (
+    NO_INTS,
+    Bools,
+    Floats,
+    Ints,
+    bounds,
+    distinct,
+    groups,
+    log,
+    ranges,
+    take,
+)
+from reasoner.model import groups as joint
+from reasoner.model.chains import Chain
+from reasoner.model.dynamics import Parameters
+from reasoner.model.groups import Group
+from reasoner.model.model import Factors
+from reasoner.model.network import Cells, Network
+from reasoner.model.noise import log_likelihoods
+from reasoner.model.segments import cell_lengths
+from reasoner.model.transitions import log_stays, log_transitions
+
+PRIOR, LINK, HELD = range(3)
+
+
+class Kinds(NamedTuple):
+    """Points that are alike in these have one table."""
+
+    variables: Ints
+    gaps: Ints
+    kinds: Ints
+
+
+def point_tables(
+    own: Kinds, chains: Mapping[int, Chain], continuous: bool, first_order: bool = False
+) -> Floats:
+    """Return a table, by value before and value after, for variables with equally many values.
+
+    A prior's rows are all alike. To first order, a change weighs its rate times its gap, and
+    staying weighs 1.
+    """
+    variables, which = np.unique(own.variables, return_inverse=True)
+    listed = [chains[variable] for variable in variables.tolist()]
+    rates, priors = np.array([c.rates for c in listed]), log([c.prior for c in listed])
+    steps, size = own.gaps.view(np.uint64), rates.shape[1]
+    if first_order:
+        tables = log(rates[which] * steps[:, None, None] + np.eye(size))
+        tables[own.kinds == PRIOR] = priors[which[own.kinds == PRIOR], None]
+        return tables
+    tables = log_transitions(rates, which, steps, continuous)
+    rows = (own.kinds == PRIOR).nonzero()[0]
+    tables[rows] = np.logaddexp.reduce(
+        priors[which[rows], :, None] + tables[rows], 1, keepdims=True
+    )
+    if len(rows := (own.kinds == HELD).nonzero()[0]):
+        drawn = np.array([chain.transient for chain in listed])[:, None]
+        stays = (
+            np.where(drawn, priors, log_stays(rates, continuous))[which[rows]] * steps[rows, None]
+        )
+        tables[rows] = np.where(np.eye(size, dtype=np.bool_), stays[:, None], -np.inf)
+    return tables
+
+
+class Tables:
+    """Lays out the factors of some of a network's points, and of all its readings and cells."""
+
+    def __init__(self, network: Network, wanted: Bools) -> None:
+        self._network, self._continuous = network, network.scenario.clock.continuous
+        self.size = 0
+        several = [*self._lay_points(wanted), self._lay_readings()]
+        self.first_cell = sum(len(own.offsets) for own in several)
+        """The id of the first cell's factor. The others follow, segment by segment."""
+        self._cells: dict[tuple[tuple[int, ...], Group], dict[int, int]] = defaultdict(dict)
+        several += map(self._lay_cells, network.cells)
+        self.factors = Factors.join(several)
+
+    def _reserve(self, entries: Ints) -> Ints:
+        offsets = self.size + bounds(entries)
+        self.size = offsets.item(-1)
+        return offsets[:-1]
+
+    def _lay_points(self, wanted: Bools) -> Iterator[Factors]:
+        points, sizes = self._network.points, self._network.nodes.sizes
+        own = (wanted & ~points.joint).nonzero()[0]
+        kinds = np.where(points.held[own], HELD, np.where(points.linked[own], LINK, PRIOR))
+        table = Kinds(points.variables[own], points.gaps(own).view(np.int64), kinds)
+        rows, which = distinct(table.variables * 3 + kinds, table.gaps)
+        self.kinds, self._sizes = take(table, rows), sizes[own[rows]]
+        self.offsets = self._reserve(self._sizes**2)
+        """Where the table of each of `kinds` starts."""
+        first, offsets = kinds == PRIOR, self.offsets[which]
+        yield Factors.of(own[first, None], sizes, offsets[first])
+        yield Factors.of(own[~first, None] + [-1, 0], sizes, offsets[~first])
+
+    def _lay_readings(self) -> Factors:
+        network = self._network
+        nodes, masks = network.readings
+        sizes, blocks = network.nodes.sizes, network.scenario.readings if len(nodes) else ()
+        sensors = np.concatenate([NO_INTS, *(own.sensors for own in blocks)])
+        reported = np.concatenate([NO_INTS, *(own.reported for own in blocks)])
+        rows, which = distinct((sensors * 64 + reported) * 64 + sizes[nodes], masks)
+        offsets = self._reserve(sizes[nodes[rows]])
+        columns = sensors[rows], reported[rows], sizes[nodes[rows]], masks[rows], offsets
+        self.readings = list(zip(*(column.tolist() for column in columns)))
+        """For each table of readings: its sensor, the report, its node's size and mask, its offset."""
+        return Factors.of(nodes[:, None], sizes, offsets[which])
+
+    def _lay_cells(self, cells: Cells) -> Factors:
+        segment = cells.segment
+        assert segment.group
+        known, lengths = self._cells[segment.variables, segment.group], cell_lengths(segment)
+        for length in set(lengths).difference(known):
+            known[length] = self._reserve(np.array([segment.group.entries])).item()
+        offsets = np.array([known[length] for length in lengths])
+        return Factors.of(cells.scopes(), self._network.nodes.sizes, offsets)
+
+    def weights(
+        self,
+        parameters: Parameters,
+        first_order: bool = False,
+        proposing: bool = False,
+        scaled: bool = False,
+    ) -> Floats:
+        """Return all tables, flat.
+
+        If `proposing`, a cell of several steps weighs as if changes came at only one of them.
+        """
+        weights = np.zeros(self.size)
+        self.fill_points(weights, parameters, first_order)
+        self.fill_readings(weights, parameters)
+        for (variables, group), offsets in self._cells.items():
+            chains = tuple(parameters.chains[variable] for variable in variables)
+            tables = cell_tables(group, chains, list(offsets), first_order, proposing, scaled)
+            for offset, table in zip(offsets.values(), tables):
+                weights[offset : offset + group.entries] = table
+        return weights
+
+    def fill_points(
+        self, weights: Floats, parameters: Parameters, first_order: bool = False
+    ) -> None:
+        """Write the points' tables."""
+        for size, rows in groups(self._sizes):
+            tables = point_tables(
+                take(self.kinds, rows), parameters.chains, self._continuous, first_order
+            )
+            weights[ranges(self.offsets[rows], np.full(len(rows), size * size))] = tables.ravel()
+
+    def fill_readings(self, weights: Floats, parameters: Parameters) -> None:
+        """Write the readings' tables."""
+        for sensor, reported, size, mask, offset in self.readings:
+            table = log_likelihoods(parameters.sensors[sensor], reported)
+            if len(table) == 2:
+                table = np.where(mask >> np.arange(size) & 1, table[reported], table[1 - reported])
+            weights[offset : offset + size] = table
+
+    def groups(self) -> Iterator[tuple[tuple[int, ...], Group, dict[int, int]]]:
+        """Yield each group with its variables, and the offset of its table for each length."""
+        return ((*key, offsets) for key, offsets in self._cells.items())
+
+
+def cell_tables(
+    group: Group,
+    chains: tuple[Chain, ...],
+    lengths: list[int],
+    first_order: bool = False,
+    proposing: bool = False,
+    scaled: bool = False,
+) -> Floats:
+    """Return a group's table for each length. Unless `scaled`, each may be off by a constant."""
+    if not group.allowed:
+        return np.full((len(lengths), group.entries), -np.inf)
+    one = joint.step(group, chains, first_order)
+    if proposing:
+        steps = np.array(lengths, np.float64)[:, None, None, None]
+        changed = np.any(
+            [
+                np.zeros(one.paths.shape[2:], np.bool_),
+                *(differs for _, _, differs in group.changes(chains)),
+            ],
+            0,
+        )
+        stays = np.zeros(len(group.allowed)) if first_order else joint.stays(group, chains)
+        waits = (steps - 1) * np.maximum(stays - stays.max(initial=-1e6), -1e6)[:, None]
+        paths = one.paths + waits + np.log(steps) * changed
+        return group.tables(one._replace(paths=paths, scale=steps.ravel()))
+    across = joint.across(one, lengths)
+    return group.tables(across) + (across.scale[:, None] if scaled else 0)

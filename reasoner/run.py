@@ -1,0 +1,110 @@
+"""The run in progress: its deadline, what it is doing, and the executor that takes its parts."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from reasoner.errors import Timeout
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+_BATCHES = 64
+
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+
+class Executor(Protocol):
+    """All that is asked of a `concurrent.futures.Executor`."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> "Future[Any]":
+        """Start a call."""
+
+
+@dataclass
+class Run:
+    """Shared by everything that works on one question, and by whoever watches it."""
+
+    deadline: float = math.inf
+    executor: Executor | None = None
+    patience: float = 0
+    """Seconds to work on tasks in this process, before the rest go to the executor."""
+    status: str = "starting"
+
+
+_current: ContextVar[Run] = ContextVar("run")
+
+
+@contextmanager
+def running(timeout: float | None = None, executor: Executor | None = None) -> Iterator[Run]:
+    """Start a run, or go on with the enclosing one under these further terms."""
+    run = _current.get(None) or Run()
+    before = run.deadline, run.executor
+    if timeout is not None:
+        run.deadline = min(run.deadline, time.time() + timeout)
+    run.executor = executor or run.executor
+    token = _current.set(run)
+    try:
+        yield run
+    finally:
+        _current.reset(token)
+        run.deadline, run.executor = before
+
+
+def expired() -> bool:
+    """Tell whether the deadline has passed."""
+    run = _current.get(None)
+    return run is not None and time.time() > run.deadline
+
+
+def checkpoint(status: str | None = None) -> None:
+    """Raise `Timeout` past the deadline; otherwise note what is being done."""
+    if expired():
+        raise Timeout
+    if status and (run := _current.get(None)):
+        run.status = status
+
+
+def solve_each(solve: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[Answer | None]:
+    """Solve every task, in batches on the run's executor if it has one.
+
+    The tasks that the deadline cuts off get `None`.
+    """
+    run = _current.get(None) or Run()
+    if run.executor is None or len(tasks) < 2:
+        return _solve_batch(solve, tasks, run.deadline)
+    answers: list[Answer | None] = []
+    while run.patience > 0 and len(answers) < len(tasks):
+        started = time.time()
+        answers += _solve_batch(solve, [tasks[len(answers)]], run.deadline)
+        run.patience -= time.time() - started
+    done, count = len(answers), min(_BATCHES, len(tasks) - len(answers))
+    answers += [None] * (len(tasks) - done)
+    futures = [
+        run.executor.submit(_solve_batch, solve, tasks[done + i :: count], run.deadline)
+        for i in range(count)
+    ]
+    try:
+        for i, future in enumerate(futures):
+            run.status = f"solving batch {i + 1} of {count}"
+            answers[done + i :: count] = future.result()
+    finally:
+        for future in futures:
+            future.cancel()
+    return answers
+
+
+def _solve_batch(
+    solve: Callable[[Task], Answer], tasks: Sequence[Task], deadline: float
+) -> list[Answer | None]:
+    answers: list[Answer | None] = [None] * len(tasks)
+    with running(deadline - time.time()), suppress(Timeout):
+        for i, task in enumerate(tasks):
+            checkpoint(f"solving part {i + 1:,} of {len(tasks):,}")
+            answers[i] = solve(task)
+    return answers

@@ -1,0 +1,116 @@
+"""A scenario as facts in the paper's words, with its own names and times."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from grammar import Place
+from reasoner.arrays import Ints, take
+from reasoner.clock import Clock
+from reasoner.engine.solver.program import facts, numbered, quote
+from reasoner.engine.theory import by_value
+from reasoner.errors import LimitError
+from reasoner.model.model import Clauses, Literals, Model, full
+from reasoner.model.network import Network
+from reasoner.results.histories import Value
+from reasoner.temporal.histories import Histories
+
+_LAST_INTEGER = 2**31 - 1
+
+
+def term(value: Value) -> str:
+    """Write a value as ASP does: `true`, `false` or a string."""
+    return quote(value) if isinstance(value, str) else str(value).lower()
+
+
+class Writer:
+    """Writes a network's points and clauses as the input of histories.lp."""
+
+    def __init__(self, network: Network, model: Model, ranked: bool = False) -> None:
+        """The model has the network's nodes first, and all but its points are subformulas.
+
+        Times that clingo cannot hold are refused, unless they may be `ranked`.
+        """
+        self._model, self._points, symbols = model, network.points, network.scenario.symbols
+        self.variables = np.unique(self._points.variables).tolist()
+        self._names = np.array(list(map(quote, symbols.names)), object)
+        self.values = [tuple(map(term, values)) for values in symbols.values]
+        self._times, self._stamps = _times(network, network.scenario.clock, ranked)
+
+    def at(self, points: Ints) -> tuple[list[str], list[int]]:
+        """Return the names and the times of points."""
+        return self._names[self._points.variables[points]].tolist(), self._times[points].tolist()
+
+    def terms(self, points: Ints, values: Ints) -> list[str]:
+        """Return a value of each point."""
+        variables = self._points.variables[points].tolist()
+        return [self.values[v][x] for v, x in zip(variables, values.tolist())]
+
+    def histories(self, clauses: Clauses) -> str:
+        """Write the points, and as clauses what the domains leave out and then these."""
+        count, (sizes, domains, _, _) = len(self._times), self._model.nodes
+        narrowed = (domains != full(sizes)).nonzero()[0]
+        clauses = Clauses.join([Clauses.of(narrowed[:, None], domains[narrowed, None]), clauses])
+        self.clauses = len(clauses.stepwise)
+        """How many numbers they take."""
+        return (
+            facts("value", [(self._names[v], x) for v in self.variables for x in self.values[v]])
+            + facts("point", zip(*self.at(np.arange(count))))
+            + facts("stamp", self._stamps)
+            + numbered("formula", len(sizes) - count)
+            + numbered("clause", self.clauses)
+            + self.literals(clauses.literals)
+        )
+
+    def literals(self, literals: Literals) -> str:
+        """Write literals, those of one clause together."""
+        count = len(self._times)
+        clauses, _, nodes, values = by_value(self._model, take(literals, literals.nodes < count))
+        rows = zip(clauses.tolist(), *self.at(nodes), self.terms(nodes, values))
+        clauses, _, nodes, values = by_value(self._model, take(literals, literals.nodes >= count))
+        truth = np.array(["false", "true"])[values].tolist()
+        return facts("literal", rows) + facts(
+            "literal", zip(clauses.tolist(), (nodes - count).tolist(), truth)
+        )
+
+
+def scenario_facts(histories: Histories) -> tuple[str, Writer]:
+    """Write the input of histories.lp and persistence.lp. Readings follow the other clauses."""
+    writer = Writer(histories.network, histories.unsimplified)
+    text = writer.histories(histories.unsimplified.clauses)
+    linked, (nodes, values) = histories.points.linked.nonzero()[0], histories.trusted
+    numbers = writer.clauses + np.arange(len(nodes))
+    places = [histories.reading(histories.first_reading + i) for i in range(len(nodes))]
+    return (
+        text
+        + facts("next", zip(*writer.at(linked - 1), writer.at(linked)[1]))
+        + facts("reading", [(c, quote(p.file), p.line) for c, p in zip(numbers.tolist(), places)])
+        + writer.literals(Literals(numbers, nodes, 1 << values))
+    ), writer
+
+
+def _times(network: Network, clock: Clock, ranked: bool) -> tuple[Ints, Sequence[tuple[int, str]]]:
+    """Return the points' times as clingo gets them, and on a clock what each stands for."""
+    times = network.points.times
+    if clock.continuous or (ranked and times.max(initial=0) > _LAST_INTEGER):
+        distinct, ranks = np.unique(times, return_inverse=True)
+        moments = enumerate(map(clock.moment, distinct.tolist()))
+        return ranks, [(i, quote(m.isoformat())) for i, m in moments if not isinstance(m, int)]
+    if times.max(initial=0) > _LAST_INTEGER:
+        raise LimitError(
+            f"the time {times.max()} is past {_LAST_INTEGER}, the last that clingo can hold",
+            _latest_place(network),
+            "shift or scale the times, or write them as dates, which clingo sees as ranks",
+        )
+    return times, []
+
+
+def _latest_place(network: Network) -> Place | None:
+    scenario = network.scenario
+    blocks = [
+        *scenario.observations,
+        *(r.block for r in scenario.readings),
+        *scenario.claims.values(),
+    ]
+    late = [block for block in blocks if block.times().max() > _LAST_INTEGER]
+    return min((block.place(int(block.times().argmax())) for block in late), default=None)

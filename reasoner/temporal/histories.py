@@ -1,0 +1,293 @@
+"""The model of a scenario's histories: what is forced, and the independent parts of what is not.
+
+A default's id names its point and its value, or its reading. Those of one value are consecutive in
+time, so a window is a run of ids.
+
+>>> from grammar import parse
+>>> from reasoner.model.grounding import Scenario, ground
+>>> histories = Histories(ground(Scenario(parse("[0] a & c; [15] b; [20] ~a | ~b; [30] ~c"))))
+>>> [histories.surprise(own, own) for own in histories.settled.defaults.tolist()]
+[Surprise(start=0, end=30, variable='c', was=True, probability=None)]
+>>> histories.parts[0].nodes.tolist()
+[1, 3]
+"""
+
+import math
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from grammar import Place, show_name
+from reasoner.arrays import Bools, Ints, bounds, ramp, stack
+from reasoner.engine.diagram import compile_diagram
+from reasoner.engine.listing import keeps_all
+from reasoner.engine.parts import Part, settled, split
+from reasoner.engine.simplify import condition, propagate
+from reasoner.engine.sweep import total
+from reasoner.errors import LimitError
+from reasoner.model.bans import bans, joint_bans
+from reasoner.model.dynamics import Parameters
+from reasoner.model.grounding import Grounding
+from reasoner.model.model import (
+    FALSE,
+    KNOWN,
+    MAX_VALUES,
+    TRUE,
+    Clauses,
+    Defaults,
+    Model,
+    Nodes,
+    Unsatisfiable,
+    full,
+    lowest,
+    single,
+)
+from reasoner.model.network import Network
+from reasoner.model.segments import SHORTENED, Detail, Segment
+from reasoner.model.tables import Tables
+from reasoner.results.explanations import Surprise
+from reasoner.temporal.theory import PERSISTENCE
+
+
+class Histories:
+    """A network with its factors and defaults, simplified and split.
+
+    Raises `Unsatisfiable` if propagation alone finds a contradiction.
+    """
+
+    def __init__(
+        self,
+        grounding: Grounding,
+        detail: Detail = SHORTENED,
+        parameters: Parameters | None = None,
+        *,
+        whole: bool = False,
+        likelihood: bool = False,
+        cuts: Iterable[tuple[int, int]] = (),
+    ) -> None:
+        """If `whole`, all is one part. For the `likelihood`, forced points have factors too."""
+        self.scenario = grounding.scenario
+        self.parameters = parameters or self.scenario.parameters
+        self.network = Network(grounding, self.parameters.chains, detail, (), cuts)
+        self._build(detail, whole, likelihood)
+        self.notices = list(self.scenario.notices)
+        if at_steps := self._needing_one_instant():
+            self.network = Network(grounding, self.parameters.chains, detail, at_steps, cuts)
+            self._build(detail, whole, likelihood)
+        self._notice_steps(at_steps)
+
+    def _build(self, detail: Detail, whole: bool, likelihood: bool) -> None:
+        network, chains = self.network, self.parameters.chains
+        self.points = points = network.points
+        several = [network.clauses, bans(network).clauses().normalised()]
+        for cells in network.cells if detail.cells > 1 else ():
+            several.append(joint_bans(cells, [chains[v] for v in cells.segment.variables]))
+        nodes, gates, self.trusted = _trust(network)
+        self.unsimplified = Model(nodes, Clauses.join([*several, gates]))
+        self.domains = domains = propagate(nodes.domains, self.unsimplified.clauses)
+        """Those of all nodes, the forced ones included."""
+
+        own = domains[: len(points.times)]
+        before = np.roll(own, 1)
+        still_open = ~single(own) | (points.linked & ~single(before))
+        self.tables = Tables(network, still_open | likelihood)
+        changing = points.linked & (still_open | (own != before))
+        defaults = stack([self._persistence(changing.nonzero()[0]), self._readings()])
+        model = Model(nodes, self.unsimplified.clauses, self.tables.factors, defaults)
+        self.model = condition(model, domains)
+        self.settled, self.parts = settled(self.model), split(self.model, whole)
+
+    def _persistence(self, points: Ints) -> Defaults:
+        sizes, count = self.network.nodes.sizes[points], len(self.points.times)
+        values, after = ramp(sizes), points.repeat(sizes)
+        ids = (sizes.repeat(sizes) - 1 - values) * count + after
+        order = ids.argsort()
+        values, after, ids = values[order], after[order], ids[order]
+        # Moving a change past a reading of its value would alter what is discarded.
+        nodes, read = self.trusted
+        barred = np.zeros(len(self.domains), np.int64)
+        np.bitwise_or.at(
+            barred, nodes, np.where(self.unsimplified.nodes.sizes[nodes] == 2, 3, 1 << read)
+        )
+        return Defaults(values, after - 1, after, barred[after] >> values & 1 == 0, ids)
+
+    def _readings(self) -> Defaults:
+        nodes, values = self.trusted
+        ids = self.first_reading + np.arange(len(nodes))
+        return Defaults(
+            values, np.full(len(nodes), KNOWN), nodes, np.zeros(len(nodes), np.bool_), ids
+        )
+
+    @property
+    def first_reading(self) -> int:
+        """The id of the default that trusts the first reading. Those below are of persistence."""
+        return MAX_VALUES * len(self.points.times)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The exact tables."""
+        return self.tables.weights(self.parameters)
+
+    def _needing_one_instant(self) -> set[object]:
+        """Return the segments that can hold only if two variables change at one instant."""
+        chains, found = self.parameters.chains, set[object]()
+        ids = self.tables.first_cell + bounds(
+            np.array([len(c.lapses) for c in self.network.cells], np.int64)
+        )
+        suspects = {
+            factor: cells.segment.key
+            for cells, first, stop in zip(self.network.cells, ids.tolist(), ids[1:].tolist())
+            if (group := cells.segment.group)
+            and len(group.sizes) > 1
+            and len(group.impossible([chains[v] for v in cells.segment.variables])[0])
+            for factor in range(first, stop)
+        }
+        if not suspects:
+            return found
+        weights, (scopes, offsets, _) = self.tables.weights(self.parameters), self.model.factors
+        constant = np.bincount(scopes.factors, minlength=len(offsets)) == 0
+        failing = [(constant & (weights[offsets] == -math.inf)).nonzero()[0]]
+        for part in split(self.model):
+            if part.factors.max(
+                initial=0
+            ) >= self.tables.first_cell and not suspects.keys().isdisjoint(part.factors.tolist()):
+                diagram = compile_diagram(part.model)
+                if diagram and total(diagram, diagram.tables(weights[part.entries])) == -math.inf:
+                    failing.append(part.factors)
+        return {
+            suspects[factor] for factor in np.concatenate(failing).tolist() if factor in suspects
+        }
+
+    def _notice_steps(self, at_steps: set[object]) -> None:
+        reasons = {}
+        for segment in self.network.segments if self.scenario.clock.continuous else ():
+            if segment.key in at_steps:
+                reasons["can hold only if two variables change at one instant"] = segment
+            elif segment.variables and not segment.group:
+                reasons["ties too many variables together to follow in between"] = segment
+        self.notices += [
+            f"{_place(segment)}: this interval {reason}, so it is held at the steps of "
+            f"{self.scenario.clock.step_length()} only"
+            for reason, segment in reasons.items()
+        ]
+
+    def require_possible(self, but: Part | None = None) -> None:
+        """Raise `Unsatisfiable` unless every part, `but` perhaps one, has a history."""
+        first_cell = self.tables.first_cell
+        if self.network.cells and -math.inf in self.weights[self.settled.entries]:
+            raise Unsatisfiable
+        seen = set()
+        for part in self.parts:
+            joint = bool(self.network.cells) and part.factors.max(initial=-1) >= first_cell
+            key = part.model, self.weights[part.entries].tobytes() if joint else None
+            if part is but or key in seen:
+                continue
+            seen.add(key)
+            if joint and (diagram := compile_diagram(part.model)):
+                if total(diagram, diagram.tables(self.weights[part.entries])) == -math.inf:
+                    raise Unsatisfiable
+            elif not satisfiable(part.model):
+                raise Unsatisfiable
+
+    def name(self, point: int) -> str:
+        """Return the name of a point's variable."""
+        return self.scenario.symbols.names[self.points.variables.item(point)]
+
+    def describe(self, part: Part) -> str:
+        """Name a part, for a message."""
+        variables = np.unique(
+            self.points.variables[part.nodes[part.nodes < len(self.points.times)]]
+        )
+        names = [f"`{show_name(self.scenario.symbols.names[v])}`" for v in variables.tolist()]
+        return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
+
+    def too_wide(
+        self, part: Part, place: Place | None = None, verdict: str | None = None
+    ) -> LimitError:
+        """Return the error for a part whose sums are out of reach."""
+        return LimitError(
+            f"the part with {self.describe(part)} is too wide for exact probabilities"
+            + (f"; the verdict is `{verdict}`" if verdict else ""),
+            place,
+            "too many of its values are open at once; `explain` still ranks its explanations",
+        )
+
+    def default(self, point: int, value: int) -> int:
+        """Return the id of the default that a value persists up to a point."""
+        return (self.network.nodes.sizes.item(point) - 1 - value) * len(self.points.times) + point
+
+    def axiom(self, default: int) -> tuple[int, int]:
+        """Return the point and the value of a default of persistence."""
+        slot, point = divmod(default, len(self.points.times))
+        return point, self.network.nodes.sizes.item(point) - 1 - slot
+
+    def surprise(
+        self,
+        first: int,
+        last: int,
+        probability: float | None = None,
+        shifts: tuple[int, int] = (0, 0),
+    ) -> Surprise:
+        """Return the surprise over a window of defaults, whose two ends may be shifted in time."""
+        (point, value), symbols, moment = (
+            self.axiom(first),
+            self.scenario.symbols,
+            self.scenario.clock.moment,
+        )
+        start, end = self.points.times.item(point - 1), self.points.times.item(point + last - first)
+        variable = self.points.variables.item(point)
+        was = symbols.values[variable][value]
+        return Surprise(
+            moment(start + shifts[0]),
+            moment(end + shifts[1]),
+            symbols.names[variable],
+            was,
+            probability,
+        )
+
+    def reading(self, default: int) -> Place:
+        """Return where the reading that a default trusts stands."""
+        row = default - self.first_reading
+        for block, _, _ in self.scenario.readings:
+            if row < len(block.rows):
+                break
+            row -= len(block.rows)
+        return block.place(row)
+
+
+def satisfiable(model: Model) -> bool:
+    """Tell whether a model has a solution, whatever its stepwise clauses say."""
+    clauses = model.clauses.select(~model.clauses.stepwise)
+    _, nodes, masks = clauses.literals
+    domains = model.nodes.domains
+    # Giving every node its first value, or its last, settles most parts of a log.
+    for values in (domains & -domains, 1 << np.frexp(domains)[1].astype(np.int64) - 1):
+        if clauses.count(values[nodes] & masks != 0).all():
+            return True
+    model = Model(model.nodes, clauses, defaults=model.defaults)
+    if keeps_all(model):
+        return True
+    return bool(PERSISTENCE.corrections(Model(model.nodes, clauses)).program.solve(bool).found)
+
+
+def _trust(network: Network) -> tuple[Nodes, Clauses, tuple[Ints, Ints]]:
+    """Return all nodes, and the node and the one value that each reading says.
+
+    A reading that allows several values gets a gate of its own, with the clauses that define it.
+    """
+    (nodes, masks), known = network.readings, network.nodes
+    vague: Bools = ~single(masks) | (masks == 0)
+    own, mask = nodes[vague], masks[vague]
+    gates, two = len(known.ids) + np.arange(len(own)), np.full(len(own), 2)
+    literals = np.stack(
+        [mask, 0 * mask + FALSE, full(known.sizes[own]) ^ mask, 0 * mask + TRUE], axis=1
+    )
+    clauses = Clauses.of(np.stack([own, gates], axis=1).repeat(2, axis=0), literals.reshape(-1, 2))
+    nodes, values = nodes.copy(), lowest(masks)
+    nodes[vague], values[vague] = gates, 1
+    return stack([known, Nodes(two, full(two), known.ranks[own], gates)]), clauses, (nodes, values)
+
+
+def _place(segment: Segment) -> Place:
+    return min(interval.place() for interval in segment.intervals)
