@@ -80,12 +80,12 @@ def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
 
 def slots(keys: Ints) -> list[Ints]:
     """Given sorted keys, list the first row of each key, then the second of each, and so on."""
-    listed = []
-    rows = firsts(keys).nonzero()[0]
+    goes_on = np.zeros(len(keys), np.bool_)
+    np.equal(keys[1:], keys[:-1], out=goes_on[:-1])
+    listed, rows = [], np.concatenate((~goes_on[-1:], ~goes_on[:-1])).nonzero()[0]
     while len(rows):
         listed.append(rows)
-        rows = rows[rows < len(keys) - 1]
-        rows = rows[keys[rows + 1] == keys[rows]] + 1
+        rows = rows[goes_on[rows]] + 1
     return listed
 
 

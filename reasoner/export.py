@@ -6,37 +6,38 @@ from collections.abc import Sequence
 from grammar.syntax import Statement
 from reasoner.engine.solver.program import encodings_folder
 from reasoner.errors import LimitError
-from reasoner.hierarchy.space import Hierarchy
+from reasoner.hierarchy import space
 from reasoner.model.grounding import ground
 from reasoner.model.scenario import Scenario
 from reasoner.model.segments import CELLS, SHORTENED, WRITTEN
-from reasoner.temporal.facts import scenario_facts
+from reasoner.temporal import facts
 from reasoner.temporal.histories import Histories
 
 
 def scenario(source: Scenario) -> str:
     """Write facts whose minimal answer sets are the candidates."""
-    grounding, header = ground(source), _header("candidate", "persistence")
+    grounding, header = ground(source), _header("candidate", facts.ENCODINGS)
     try:
         histories = Histories(grounding, WRITTEN, whole=True)
     except LimitError:
         histories = Histories(grounding, SHORTENED, whole=True)
         header += f"% Intervals are too long to write out, so {CELLS} steps stand for each stretch of them.\n"
-    return header + scenario_facts(histories)[0]
+    return header + facts.scenario_facts(histories)[0]
 
 
 def hierarchy(
     statements: Sequence[Statement], source: Scenario, level: int | None, alternatives: bool
 ) -> str:
     """Write facts whose minimal answer sets are the interpretations."""
-    space = Hierarchy(statements, source, level, alternatives).space(whole=True)
-    return _header("interpretation", "interpretations") + space.facts()
+    whole = space.Hierarchy(statements, source, level, alternatives).space(whole=True)
+    return _header("interpretation", space.ENCODINGS) + whole.facts()
 
 
-def _header(answer: str, encoding: str) -> str:
+def _header(answer: str, encodings: Sequence[str]) -> str:
+    files = " ".join(f"$E/{name}.lp" for name in ("histories", *encodings))
     return (
         f"% One answer set for each {answer}. Save this as facts.lp, and run:\n"
         f"% E={shlex.quote(encodings_folder())}\n"
         "% python -m clingo 0 --heuristic=Domain --enum-mode=domRec --project facts.lp "
-        f"$E/histories.lp $E/{encoding}.lp\n"
+        f"{files}\n"
     )

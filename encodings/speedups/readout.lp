@@ -1,6 +1,6 @@
 % Spell what each answer set gives up as a cost vector, 30 bits to a level. Python fetches that in
 % one call, several times faster than it walks the atoms.
-% Input:  given_up(D)  as in defaults.lp
+% Input:  given_up(D)  as in axioms.lp and defaults.lp
 %         levels(N)    no default is above 30*N - 1
 % Run:    with `--opt-mode=enum`, which computes costs and minimises nothing
 #defined levels/1.

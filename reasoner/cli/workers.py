@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from queue import SimpleQueue
     from subprocess import Popen
 
-PATIENCE = 0.3
+PATIENCE = 0.05
 """Seconds of work on parts after which, by default, the other cores join in."""
 
 _MOST = 8  # By default.

@@ -8,13 +8,12 @@ one are dropped.
 from collections.abc import Sequence
 from functools import cached_property
 
-import numpy as np
 
 from reasoner.engine.bits import minimal_sets
 from reasoner.engine.simplify import stepwise
 from reasoner.engine.solver.corrections import Corrections, Listing
 from reasoner.engine.theory import Theory
-from reasoner.engine.weighing import pins
+from reasoner.engine.weighing import log_multiplicity
 from reasoner.model.model import Model
 
 _DIRECT = 1000  # Minimal sets, up to which `domRec` is the quicker way.
@@ -24,7 +23,7 @@ _SURPLUS = 6  # Times the budget, up to which it pays to list sets and drop most
 
 def keeps_all(model: Model) -> bool:
     """Tell whether a glance finds a solution that gives up no default."""
-    masks = pins(model, np.zeros((len(model.defaults.ids), 1), np.bool_))[:, 0]
+    masks = model.unchanged
     _, nodes, wanted = model.clauses.literals
     return bool(masks.all() and model.clauses.count((masks & -masks)[nodes] & wanted != 0).all())
 
@@ -64,12 +63,13 @@ class Lister:
             return self._plain.minimal(budget)
         if suffices:
             return pruned.every(budget, determined=True)
-        listing = pruned.every(budget // 50)
+        determined = not log_multiplicity(model)
+        listing = pruned.every(budget // 50, determined=determined)
         if not listing.complete:
             share = _share_minimal(pruned, listing.sets)
             if share * _SURPLUS**2 < 1:
                 return pruned.minimal(budget)
-            listing = pruned.every(int(budget * min(_SURPLUS, 1.5 / share)))
+            listing = pruned.every(int(budget * min(_SURPLUS, 1.5 / share)), determined=determined)
         return Listing(minimal_sets(listing.sets), True) if listing.complete else self.found
 
 

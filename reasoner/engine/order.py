@@ -20,6 +20,7 @@ from reasoner.arrays import Floats, Ints, tally
 from reasoner.model.model import Model
 from reasoner.run import checkpoint
 
+_FEW = 24  # Bits in all nodes together, up to which their ranks will do.
 _CHEAP = 2**7  # States in an average layer, below which a better order would not repay its search.
 _HOPELESS = 2**30  # The same, above which no tuning brings a sweep within reach.
 _CLIQUE = 4  # Literals, up to which a clause ties each to each. A longer one is a path.
@@ -28,7 +29,7 @@ _CLIQUE = 4  # Literals, up to which a clause ties each to each. A longer one is
 def narrow_order(model: Model) -> Ints:
     """Return an order of the model's nodes, at least as good as that of their ranks."""
     best, bits = model.nodes.ranks.argsort(), np.log2(model.nodes.sizes)
-    if bits.sum() <= 2 * np.log2(_CHEAP):
+    if bits.sum() <= _FEW:
         return best
     edges = _edges(model)
     cost = _cost(edges, best, bits)

@@ -23,7 +23,7 @@ from reasoner.engine.solver.corrections import COSTS
 from reasoner.engine.solver.program import facts
 from reasoner.engine.sweep import Posterior
 from reasoner.engine.theory import Theory
-from reasoner.engine.weighing import Weigher, pins
+from reasoner.engine.weighing import Weigher, log_multiplicity
 from reasoner.engine.widening import Widener
 from reasoner.model.model import KNOWN, Model, Unsatisfiable, single
 from reasoner.run import checkpoint
@@ -220,15 +220,6 @@ def _spread(posterior: Posterior) -> Floats:
     mass = np.minimum(np.add.reduceat(had - has, first), np.add.reduceat(chances, first))
     spread: Floats = np.log(np.maximum(mass / np.maximum(peak, 1e-300), 1))[window]
     return spread
-
-
-def log_multiplicity(model: Model) -> float:
-    """Bound the logarithm of how many solutions one candidate has."""
-    masks = pins(model, np.zeros((len(model.defaults.ids), 1), np.bool_))[:, 0].astype(np.int64)
-    sizes = model.nodes.sizes
-    read = np.bincount(model.factors.scopes.nodes, minlength=len(sizes)) > 0
-    unpinned = read & ~single(masks) & ~model.linked
-    return float(np.log(np.where(unpinned, sizes, sizes - 1)).sum())
 
 
 def _costs(weigher: Weigher, resolution: float | None) -> tuple[str, float, float]:

@@ -20,7 +20,7 @@ from reasoner.engine.diagram import Diagram, compile_diagram
 from reasoner.engine.parts import Models, settled, split
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.sweep import Posterior, total
-from reasoner.model.model import KNOWN, Model, Unsatisfiable, lowest
+from reasoner.model.model import KNOWN, Model, Unsatisfiable, lowest, single
 from reasoner.run import checkpoint
 
 Masks = NDArray[np.integer[Any]]
@@ -37,6 +37,8 @@ def pins(model: Model, given_up: Bools) -> Masks:
     values, before, after, _, _ = model.defaults
     domains = model.nodes.domains
     kind = np.int8 if model.nodes.sizes.max(initial=0) < 8 else np.int64
+    if not given_up.any():
+        return model.unchanged.astype(kind)[:, None].repeat(given_up.shape[1], axis=1)
     masks = domains.astype(kind)[:, None].repeat(given_up.shape[1], axis=1)
     changed = np.zeros(masks.shape, kind)  # All bits, where the link into a node changes.
     broken, value = -given_up.view(np.int8).astype(kind, copy=False), (1 << values).astype(kind)
@@ -61,6 +63,14 @@ def pins(model: Model, given_up: Bools) -> Masks:
         changed[stride:] |= changed[:-stride].copy()
         stride *= 2
     return masks
+
+
+def log_multiplicity(model: Model) -> float:
+    """Bound the logarithm of how many solutions one candidate has."""
+    masks, sizes = model.unchanged, model.nodes.sizes
+    read = np.bincount(model.factors.scopes.nodes, minlength=len(sizes)) > 0
+    unpinned = read & ~single(masks) & ~model.linked
+    return float(np.log(np.where(unpinned, sizes, sizes - 1)).sum())
 
 
 class Weigher:

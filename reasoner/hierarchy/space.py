@@ -40,6 +40,8 @@ from reasoner.model.segments import SHORTENED, SUMMED
 from reasoner.temporal.facts import Writer
 from reasoner.temporal.histories import Histories
 
+ENCODINGS = ("subformulas", "interpretations")
+"""Beside histories.lp, those that read a level's facts."""
 VOCABULARY = {
     ("hypothesis", 2): ("hypothesis", "origin"),
     ("support", 2): ("hypothesis", "support"),
@@ -218,7 +220,7 @@ class Space:
             "default", enumerate(quote(variants[i].name) for i in part.defaults.tolist())
         )
         corrections = Corrections(
-            part.model, ["interpretations"], self.facts() + numbers, extension
+            part.model, [*ENCODINGS, "speedups/defaults"], self.facts() + numbers, extension
         )
         plan = Plan(part.model, theory, request)
         budget = plan.budget(6 if theory.minimal else 1)  # Maximal sets have no short cut here.

@@ -65,7 +65,7 @@ class Hypotheses(Theory):
         unclaiming = np.setdiff1d(np.arange(count * self.minimal), claims.nodes)
         return Corrections(
             model,
-            ["interpretations", "speedups/opposed", *more],
+            ["interpretations", "speedups/defaults", "speedups/opposed", *more],
             numbered("hypothesis", count)
             + facts("default", [(i, i) for i in range(count)])
             + facts("conflict", map(tuple, conflicts(model).tolist()))

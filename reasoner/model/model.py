@@ -209,6 +209,15 @@ class Model:
         """Numbers each node by its run of linked nodes."""
         return (~self.linked).cumsum() - 1
 
+    @cached_property
+    def unchanged(self) -> Ints:
+        """The values left to each node if no default is given up."""
+        values, before, after, _, _ = self.defaults
+        masks, own = self.nodes.domains.copy(), (np.minimum(before, after) == KNOWN).nonzero()[0]
+        value, arriving = 1 << values[own], before[own] == KNOWN
+        np.bitwise_and.at(masks, np.maximum(before, after)[own], np.where(arriving, value, ~value))
+        return np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])[self.chains]
+
 
 def row_major(rows: Ints, sizes: Ints, count: int) -> tuple[Ints, Ints]:
     """Lay out so many tables, given each axis's table and size. Return strides and entries."""

@@ -20,7 +20,7 @@ from reasoner.engine.sweep import merge
 from reasoner.engine.weighing import Weigher, pins
 from reasoner.errors import LimitError, RuledOut
 from reasoner.model.model import Unsatisfiable
-from reasoner.temporal.facts import scenario_facts
+from reasoner.temporal.facts import ENCODINGS, scenario_facts
 from reasoner.temporal.histories import Histories, satisfiable
 from reasoner.temporal.normalising import Solved, normalise
 from reasoner.temporal.suspects import Prior
@@ -68,7 +68,7 @@ class Extended:
         self.notices = (*histories.notices, *self._extension.notices)
 
     def _defaults(self) -> str:
-        """Number the part's defaults, for speedups/defaults.lp."""
+        """Number the part's defaults, for speedups/axioms.lp and defaults.lp."""
         histories, writer, ids = self._histories, self._writer, self._part.defaults
         axioms = (ids < histories.first_reading).nonzero()[0]
         points = ids[axioms] % max(1, len(histories.points.times))
@@ -80,7 +80,7 @@ class Extended:
         )
 
     def _corrections(self, watched: str = "", count: int = 0) -> Corrections:
-        encodings = ["persistence", "speedups/watched"]
+        encodings = [*ENCODINGS, "speedups/axioms", "speedups/defaults", "speedups/watched"]
         return Corrections(
             self._part.model, encodings, self._instance + watched, self._extension, count
         )

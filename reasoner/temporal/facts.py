@@ -15,6 +15,9 @@ from reasoner.model.network import Network
 from reasoner.results.histories import Value
 from reasoner.temporal.histories import Histories
 
+ENCODINGS = ("subformulas", "persistence", "readings")
+"""Beside histories.lp, those that read a scenario's facts."""
+
 _LAST_INTEGER = 2**31 - 1
 
 
@@ -34,6 +37,7 @@ class Writer:
         self._model, self._points, symbols = model, network.points, network.scenario.symbols
         self.variables = np.unique(self._points.variables).tolist()
         self._names = np.array(list(map(quote, symbols.names)), object)
+        self._constant_is_read = len(self._points.times) in network.readings[0]
         self.values = [tuple(map(term, values)) for values in symbols.values]
         self._times, self._stamps = _times(network, network.scenario.clock, ranked)
 
@@ -50,6 +54,7 @@ class Writer:
         """Write the points, and as clauses what the domains leave out and then these."""
         count, (sizes, domains, _, _) = len(self._times), self._model.nodes
         narrowed = (domains != full(sizes)).nonzero()[0]
+        narrowed = narrowed[(narrowed != count) | self._constant_is_used(clauses)]
         clauses = Clauses.join([Clauses.of(narrowed[:, None], domains[narrowed, None]), clauses])
         self.clauses = len(clauses.stepwise)
         """How many numbers they take."""
@@ -57,10 +62,14 @@ class Writer:
             facts("value", [(self._names[v], x) for v in self.variables for x in self.values[v]])
             + facts("point", zip(*self.at(np.arange(count))))
             + facts("stamp", self._stamps)
-            + numbered("formula", len(sizes) - count)
+            + facts("formula", range(not self._constant_is_used(clauses), len(sizes) - count))
             + numbered("clause", self.clauses)
             + self.literals(clauses.literals)
         )
+
+    def _constant_is_used(self, clauses: Clauses) -> bool:
+        """Tell whether anything reads the first gate, which stands for `true`."""
+        return len(self._times) in clauses.literals.nodes or self._constant_is_read
 
     def literals(self, literals: Literals) -> str:
         """Write literals, those of one clause together."""

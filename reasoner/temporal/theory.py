@@ -8,7 +8,7 @@ import numpy as np
 from reasoner.arrays import Bools, Ints, distinct, take
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.ranking import best_solutions
-from reasoner.engine.search import log_multiplicity
+from reasoner.engine.weighing import log_multiplicity
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.solver.program import facts, numbered
 from reasoner.engine.sweep import total
@@ -35,7 +35,7 @@ class Persistence(Theory):
         known = {(size, time, -1 - time) for _, size, _, *ends in rows for time in ends if time < 0}
         return Corrections(
             model,
-            ["persistence", *more],
+            ["persistence", "speedups/axioms", *more],
             point_facts(model, np.arange(len(model.linked)))
             + numbered("clause", len(model.clauses.stepwise))
             + literal_facts(model, model.clauses.literals)

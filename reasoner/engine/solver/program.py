@@ -62,10 +62,13 @@ def encodings_folder() -> str:
 
 
 @cache
-def encoding(name: str) -> str:
-    """Return the rules of a shipped encoding, which thousands of parts may each have parsed."""
+def encoding(name: str, warned: bool = True) -> str:
+    """Return the rules of a shipped encoding, which thousands of parts may each have parsed.
+
+    Unless clingo's warnings are wanted, they need no `#defined`.
+    """
     text = Path(encodings_folder(), f"{name}.lp").read_text("utf-8")
-    return re.sub("(%|#show).*", "", text)
+    return re.sub("(%|#show).*" if warned else "(%|#show|#defined).*", "", text)
 
 
 def facts(predicate: str, rows: Iterable[tuple[Any, ...]] | Iterable[int]) -> str:
@@ -96,11 +99,11 @@ class Program:
         checkpoint()
         messages: list[str] = []
         self._control = clingo.Control(
-            ["--opt-strategy=usc,oll,stratify"],
+            ["--opt-strategy=usc,oll,stratify", *["--warn=none"] * (not extension)],
             logger=lambda _code, message: messages.append(message),
         )
         self._control.enable_cleanup = False
-        self._control.add("".join(map(encoding, encodings)) + instance)
+        self._control.add("".join([encoding(name, bool(extension)) for name in encodings]) + instance)
         if extension:
             extension.ground(self._control, messages, encodings)
         else:
