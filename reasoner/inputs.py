@@ -6,10 +6,11 @@
 """
 
 import os
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import IO, Any, NamedTuple, Protocol
 
 from grammar import InputError, Place, parse
 from grammar.syntax import Statement
@@ -19,9 +20,17 @@ from reasoner.run import checkpoint
 from reasoner.series import Log
 
 MAX_BYTES = 2**28
-"""In one file."""
+"""In one file, once it is unpacked."""
 
-_LOG_SUFFIXES = (".csv", ".tsv", ".log")
+_LOG_SUFFIXES = (".csv", ".tsv", ".log", ".jsonl", ".ndjson", ".parquet")
+_TABLE_HINT = "if this is a table of observations, give it after --log"
+_TABLE = re.compile(r'\s*(?:\{\s*"|(?:[^][{}=\n,;\t|]*[,;\t|][^][{}=\n]*(?:\n|$)){2})')
+
+
+class ArrowTable(Protocol):
+    """A table that offers its columns in Arrow's format, as those of pandas and polars do."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
 @dataclass(frozen=True)
@@ -42,30 +51,36 @@ class LogFile:
 
 @dataclass(frozen=True)
 class Rows:
-    """Observations as tuples, as mappings from heading to cell, or as a `pandas.DataFrame`."""
+    """Observations as tuples, as dicts by heading, or as a pandas, polars or Arrow table."""
 
-    rows: Iterable[Mapping[str, object] | Sequence[object]]
+    rows: Iterable[Mapping[str, object] | Sequence[object]] | ArrowTable
     name: str = "<rows>"
 
 
-Input = str | os.PathLike[str] | Text | LogFile | Rows
-"""A `str` is text in the notation. A path is a file: a log if it ends in .csv, .tsv or .log."""
+class Parquet(NamedTuple):
+    """The contents of a Parquet file."""
+
+    data: bytes
+    name: str
+
+
+Input = str | os.PathLike[str] | Text | LogFile | Rows | Parquet
+"""A `str` is text in the notation. A path is a file: a log if it has a log's suffix."""
 
 
 def read(inputs: Iterable[Input], options: LogOptions | None) -> tuple[list[Statement], list[Log]]:
-    """Return the statements and the logs of all inputs."""
-    statements: list[Statement] = []
-    logs: list[Log] = []
-    for source in map(_load, inputs):
-        if isinstance(source, Text) and not source.log:
-            statements += parse(
-                normalised(source.text),
-                source.name,
-                lambda n: checkpoint(f"reading statement {n:,}"),
-            )
-        else:
-            logs.append(_read_log(source, options or LogOptions()))
-    return statements, logs
+    """Return the statements of all inputs, and then the logs as those say to read them."""
+    options = options or LogOptions()
+    tables = list(map(_load, inputs))
+    texts = [source for source in tables if isinstance(source, Text) and not source.log]
+    tables = [source for source in tables if not isinstance(source, Text) or source.log]
+    statements = [statement for text in texts for statement in _parse(text)]
+    if options.zone is not None:
+        from reasoner.logs.zones import check_zone, localised
+
+        check_zone(options.zone)
+        statements = [localised(statement, options.zone) for statement in statements]
+    return statements, _read_logs(tables, options, statements) if tables else []
 
 
 def normalised(text: str) -> str:
@@ -73,46 +88,106 @@ def normalised(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def decode(stream: BinaryIO, name: str) -> str:
-    """Return the text of a file or of standard input."""
-    data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise LimitError(f"`{name}` is over {MAX_BYTES >> 20} MiB", None, "explain less at a time")
+def decode(stream: IO[bytes], name: str) -> str:
+    """Return the text of a scenario or of an extension."""
     try:
-        return data.decode("utf-8-sig")
+        return _bytes(stream, name).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode()
         place = Place(name, before.count("\n") + 1, len(before) - before.rfind("\n"))
         raise InputError("this file is not UTF-8 text", place, "save it as UTF-8") from None
 
 
-def _load(source: Input) -> Text | Rows:
-    if isinstance(source, Text | Rows):
+def load(stream: IO[bytes], name: str, log: bool) -> Text | Parquet:
+    """Return the contents of a file or of standard input."""
+    if not log:
+        return Text(decode(stream, name), name)
+    data = _bytes(stream, name)
+    if data.startswith(b"\x1f\x8b"):
+        data = _unpacked(data, name)
+    if data[:4] == data[-4:] == b"PAR1" or name.lower().endswith(".parquet"):
+        return Parquet(data, name)
+    from charset_normalizer import from_bytes
+
+    # No threshold of messiness: a table is mostly digits and punctuation.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = from_bytes(data, cp_isolation=encodings, threshold=99, preemptive_behaviour=False).best()
+    if text is None:
+        raise InputError(
+            "this file is not text in UTF-8, UTF-16 or Windows-1252",
+            Place(name, 1),
+            "save it as CSV in UTF-8",
+        )
+    return Text(str(text), name, log=True)
+
+
+def _bytes(stream: Any, name: str) -> bytes:
+    data: bytes = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise LimitError(f"`{name}` is over {MAX_BYTES >> 20} MiB", None, "explain less at a time")
+    return data
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    import gzip
+    import io
+    import zlib
+
+    try:
+        return _bytes(gzip.open(io.BytesIO(data)), name)
+    except (OSError, EOFError, zlib.error):
+        raise InputError(
+            "this gzip file is damaged or cut short", Place(name, 1), "copy or pack it again"
+        ) from None
+
+
+def _load(source: Input) -> Text | Rows | Parquet:
+    if isinstance(source, Text | Rows | Parquet):
         return source
     if isinstance(source, str):
         return Text(source)
     if not isinstance(source, LogFile | os.PathLike):
         return Rows(source)
     name = os.fspath(source.path if isinstance(source, LogFile) else source)
+    log = isinstance(source, LogFile) or name.lower().removesuffix(".gz").endswith(_LOG_SUFFIXES)
     try:
         with open(name, "rb") as stream:
-            text = decode(stream, name)
+            return load(stream, name, log)
     except (OSError, ValueError) as error:
         hint = "check the path; on the command line, statements go after `-e`"
         raise InputError(
             f"cannot read `{name}`: {getattr(error, 'strerror', error)}", None, hint
         ) from None
-    return Text(text, name, isinstance(source, LogFile) or name.lower().endswith(_LOG_SUFFIXES))
 
 
-def _read_log(source: Text | Rows, options: LogOptions) -> Log:
-    from reasoner.logs import reader  # Most inputs have no log, and start-up counts.
+def _parse(source: Text) -> list[Statement]:
+    try:
+        return parse(normalised(source.text), source.name, _progress)
+    except InputError as error:
+        top = re.sub(r"(?m)^\s*[#%].*\n", "", source.text[:4000])
+        if _TABLE.match(top) and not re.match(r"\s*[a-z]+ +[^(\s]", top):
+            raise InputError(error.message, error.place, _TABLE_HINT) from None
+        raise
 
-    if isinstance(source, Text):
-        text = normalised(source.text).replace("\r\n", "\n").replace("\r", "\n")
-        return reader.read_log(text, source.name, options)
-    rows: Any = source.rows
-    if hasattr(rows, "to_dict"):
-        indexed = rows.index.name is not None or rows.index.dtype.kind == "M"
-        rows = (rows.reset_index() if indexed else rows).to_dict("records")
-    return reader.read_rows(rows, options, source.name)
+
+def _progress(count: int) -> None:
+    checkpoint(f"reading statement {count:,}")
+
+
+def _read_logs(
+    tables: list[Text | Rows | Parquet], options: LogOptions, statements: list[Statement]
+) -> list[Log]:
+    # Most inputs have no log, and start-up counts.
+    from reasoner.logs import reader, records
+    from reasoner.logs.statements import Statements
+
+    sources = [
+        reader.text_source(normalised(table.text), table.name)
+        if isinstance(table, Text)
+        else records.from_rows(table.rows, table.name)
+        if isinstance(table, Rows)
+        else records.from_parquet(*table)
+        for table in tables
+    ]
+    tables.clear()  # Their text is no longer needed, and may be large.
+    return list(reader.read_logs(sources, options, Statements(statements)))

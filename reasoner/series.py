@@ -50,6 +50,10 @@ class Log(Protocol):
         """How the log writes its times, and which it spans."""
 
     @property
+    def summary(self) -> str:
+        """One line, safe for a terminal: the file, how it was read, and what was left out."""
+
+    @property
     def notices(self) -> Sequence[str]:
         """What the reader chose or left out, a sentence each."""
 

@@ -211,7 +211,7 @@ def _command_parser(name: str) -> _Parser:
         "inputs",
         nargs="*",
         metavar="INPUT",
-        help="a scenario, a log (.csv, .tsv, .log), or - for standard input",
+        help="a scenario, a log (.csv, .tsv, .log, .jsonl, .ndjson, .parquet, each also .gz), or - for standard input",
     )
     add(
         "-e",
@@ -264,4 +264,7 @@ def _add_log_options(parser: _Parser) -> None:
         group = logs.add_mutually_exclusive_group()
         for flag, value, text in choices:
             group.add_argument(flag, dest=dest, action="store_const", const=value, help=text)
+    add("--wide", action="store_true", help="each column is a name")
+    add("--epoch", choices=("s", "ms", "us", "ns"), help="numbers are Unix times in this unit")
+    add("--zone", help="of dates with no offset, in scenarios too, as in Europe/Berlin")
     add("--skip-bad-rows", action="store_true", help="count bad rows and go on")

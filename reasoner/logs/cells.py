@@ -7,15 +7,32 @@
 """
 
 import re
+import string
 import unicodedata
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import Literal
 
 from grammar.times import DAY
 from reasoner.logs.spellings import mask, spelling_of
 
 COMMENT_MARKS = ("#", "%")
+NAMELIKE = frozenset(
+    (
+        "t",
+        "f",
+        "failure",
+        "passed",
+        "online",
+        "offline",
+        "healthy",
+        "unhealthy",
+        "active",
+        "inactive",
+    )
+)
+"""Boolean words that are also likely names."""
 
 Content = Literal[
     "empty", "word", "bit", "integer", "number", "time of day", "day", "moment", "text"
@@ -35,7 +52,9 @@ class Meaning(IntEnum):
     UNKNOWN = 2
     EMPTY = 3
     NUMBER = 4
-    OTHER = 5
+    WORD = 5
+    MARK = 6
+    """Punctuation, or a spreadsheet's `#REF!`: more likely a gap or a fault than a state."""
 
 
 _WORDS = {
@@ -43,13 +62,19 @@ _WORDS = {
     for sense, words in (
         (Meaning.TRUE, ("1", "true", "yes", "on", "up", "open", "ok", "success", "pass")),
         (Meaning.FALSE, ("0", "false", "no", "off", "down", "closed", "fail", "failed")),
+        (Meaning.TRUE, ("t", "passed", "online", "healthy", "active")),
+        (Meaning.FALSE, ("f", "failure", "offline", "unhealthy", "inactive")),
         (Meaning.UNKNOWN, ("unknown", "unavailable")),
-        (Meaning.EMPTY, ("", "nan", "na", "n/a", "null")),
+        (Meaning.EMPTY, ("", "nan", "na", "n/a", "null", "<na>", "nat", "\\n")),
     )
     for word in words
 }
-_UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a]")
-_NUMBER = re.compile(r"[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[-+]?inf(?:inity)?")
+_UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a\0]")
+_NUMBER = re.compile(
+    r"[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[-+]?inf(?:inity)?"
+    r"|[-+]?[0-9]{1,3}(?:[ '][0-9]{3})+(?:[.,][0-9]+)?"
+)
+_AMOUNT = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+ ?[^\s0-9.]{1,5}| ?[%°].?| (?:ms|s|[kmg]i?b))")
 _BIT = re.compile(r"\+?([01])(?:\.0*|,00?)?(?:e[-+]?0+)?")
 _FAILED_FORMULA = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _RULE = re.compile(r"[-=_+*:|~`\s\u2013\u2014\u2500-\u257f]*")
@@ -60,16 +85,26 @@ def clean(cell: str) -> str:
     return (cell if cell.isprintable() else _UNSEEN.sub("", cell)).strip()
 
 
+def folded(cell: str) -> str:
+    """Drop all that does not tell one value from another."""
+    return unicodedata.normalize("NFKC", clean(cell)).casefold()
+
+
 def meaning(cell: str) -> Meaning:
-    """Read a cell as a value."""
-    text = unicodedata.normalize("NFKC", clean(cell)).lower()
+    """Read a cell as a value. An amount with its unit, or a time, counts as a number."""
+    text = folded(cell)
     if text in _WORDS:
         return _WORDS[text]
     if bit := _BIT.fullmatch(text):
         return _WORDS[bit[1]]
-    return Meaning.NUMBER if _NUMBER.fullmatch(text) else Meaning.OTHER
+    if _NUMBER.fullmatch(text) or _AMOUNT.fullmatch(text) or spelling_of(mask(text)):
+        return Meaning.NUMBER
+    if _FAILED_FORMULA.fullmatch(text.upper()) or not text.strip(string.punctuation + "–— "):
+        return Meaning.MARK
+    return Meaning.WORD
 
 
+@lru_cache(maxsize=4096)
 def content(cell: str) -> Content:
     """Tell what a cell looks like, before its column's role is known."""
     sense = meaning(cell)
@@ -92,13 +127,24 @@ def is_blank(row: Sequence[str]) -> bool:
     return _RULE.fullmatch(clean("".join(row))) is not None
 
 
-def is_comment(row: Sequence[str]) -> bool:
-    """Tell whether a row starts with a comment mark, other than a spreadsheet's `#REF!`."""
-    first = row[0].strip() if row else ""
-    return first.startswith(COMMENT_MARKS) and not _FAILED_FORMULA.fullmatch(first)
+def is_comment(text: str) -> bool:
+    """Tell whether a line starts with a comment mark, other than a spreadsheet's `#REF!`."""
+    text = text.lstrip()
+    return text.startswith(COMMENT_MARKS) and not _FAILED_FORMULA.match(text)
 
 
 def quoted(cell: str) -> str:
     """Quote a cell in a message, cut short if it is long."""
     text = " ".join(cell.split())
     return f"`{text if len(text) <= 60 else text[:57] + '...'}`"
+
+
+def listed(items: Sequence[str], conjunction: str = "and", most: int = 8) -> str:
+    """Join some words, and count those past the first few."""
+    items = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else items
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """Write `1 row` or `1,200 rows`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -2,22 +2,21 @@ r"""The columns of a table that have no role yet, and the ways to pick one of th
 
 >>> from reasoner.logs.head import find_head
 >>> from reasoner.logs.options import LogOptions
->>> from reasoner.logs.sources import TextSource
+>>> from reasoner.logs.delimited import TextSource
 >>> source = TextSource("time,Door,pump\n5,on,off\n", "home.csv")
 >>> columns = Columns(find_head(source, LogOptions()), source)
 >>> columns.given("door", "--value-column"), columns.holding({"word"})
 (1, [2])
 """
 
+from collections import Counter
 from collections.abc import Container, Sequence
 
 from grammar.errors import InputError, Place
-from reasoner.logs.cells import quoted
+from reasoner.logs.cells import listed, quoted
 from reasoner.logs.head import Head
 from reasoner.logs.headings import key
 from reasoner.logs.sources import Source
-
-_LISTED = 8
 
 
 class Columns:
@@ -30,6 +29,7 @@ class Columns:
         self.free = set(range(len(head.headings)))
         self.notices = list(head.notices)
         self._source = source
+        self._uses = Counter(head.headings)
 
     def headed_by(self, keys: Sequence[str]) -> list[int]:
         """Return the free columns with one of these headings, in the order of `keys`."""
@@ -74,6 +74,7 @@ class Columns:
             [i for i, heading in enumerate(headings) if text and heading == text]
             or [i for i in range(len(headings)) if str(i + 1) == text]
             or [i for i, heading in enumerate(self.keys) if heading and heading == key(text)]
+            or [i for i, heading in enumerate(headings) if text.endswith(f".{heading}")]
         )
         if not found:
             known = [i for i, heading in enumerate(headings) if heading]
@@ -99,6 +100,8 @@ class Columns:
 
     def unclear(self, fitting: Sequence[int], role: str, option: str) -> InputError:
         """Return the error for columns that fit a role equally well."""
+        if role == "values" and self.headed:
+            option += ", or read them all with --wide, and --name-column for a column of names"
         return InputError(
             f"the {role} could be in {self.labels(fitting, 'or')}",
             self.place(fitting[0]),
@@ -108,15 +111,12 @@ class Columns:
     def label(self, column: int) -> str:
         """Name a column in a message."""
         heading = self.head.headings[column]
-        unique = heading and self.head.headings.count(heading) == 1
+        unique = heading and self._uses[heading] == 1
         return quoted(heading) if unique else f"column {column + 1}"
 
     def labels(self, columns: Sequence[int], conjunction: str) -> str:
         """Name some columns in a message."""
-        labels = list(map(self.label, columns[:_LISTED]))
-        if len(columns) > _LISTED:
-            labels.append(f"{len(columns) - _LISTED:,} more")
-        return f" {conjunction} ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+        return listed(list(map(self.label, columns)), conjunction)
 
     def place(self, column: int = 0) -> Place:
         """Point at the top of a column."""

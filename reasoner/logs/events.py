@@ -3,7 +3,7 @@ r"""Recognise a log of changes, and put its rows in the order in which they happ
 >>> from reasoner.logs.options import LogOptions
 >>> from reasoner.logs.reader import read_log
 >>> log = read_log("1,door,on\n5,door,off\n", "home.csv", LogOptions(reading="events"))
->>> list(log.series(1)[0].ends)
+>>> log.series(1)[0].ends.tolist()
 [4, 5]
 """
 
@@ -12,24 +12,39 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoner.logs.cells import Meaning
+from grammar.times import LAST_TIME
 from reasoner.logs.observations import Observations
-from reasoner.logs.table import Integers, tally
+from reasoner.logs.sources import Integers, Mask
+from reasoner.logs.table import tally
+from reasoner.logs.values import UNKNOWN, Cells
 
 _FLIPS = 20
 _MOSTLY = 9  # Rows are in order if this many go one way in time for each that goes the other.
 
 
-def in_order(found: Observations) -> tuple[Observations, NDArray[np.int8]]:
-    """Sort by name, then time, then the way in which that name's rows run through the file.
+def way_of(times: Integers) -> int:
+    """Return 1 if times run oldest first, -1 if newest first, and 0 if neither."""
+    up, down = (times[1:] > times[:-1]).sum(), (times[1:] < times[:-1]).sum()
+    return 1 if up >= _MOSTLY * down else -1 if down >= _MOSTLY * up else 0
 
-    Also return that way for each name: 1 for oldest first, -1 for newest first, 0 for neither.
+
+def with_borrowed_times(found: Observations, timed: Mask, way: int) -> Observations:
+    """Put each row that has no time just after the one before it on its name, if there is one."""
+    order = np.arange(len(timed))[:: -1 if way < 0 else 1]
+    before = np.empty_like(order)
+    before[order] = order[np.maximum.accumulate(np.where(timed[order], np.arange(len(order)), 0))]
+    kept = timed | (timed[before] & (found.codes[before] == found.codes))
+    starts = found.starts[before]
+    starts += ~timed & (starts < LAST_TIME)
+    return replace(found, starts=starts, ends=starts).select(kept)
+
+
+def in_order(found: Observations, way: int) -> tuple[Observations, NDArray[np.int8]]:
+    """Sort each name's rows by time, and then by the way in which they run through the file.
+
+    Also return that way for each name, which is the file's if its times never move.
     """
-    whole = _ways(found.starts, np.zeros(len(found.starts), np.int32), 1, 1)[0]
-    # NumPy sorts 16-bit keys in linear time.
-    keys = found.codes.astype(np.uint16) if len(found.names) < 2**16 else found.codes
-    found = found.select(np.argsort(keys, kind="stable"))
-    ways = _ways(found.starts, found.codes, len(found.names), whole)
+    ways = _ways(found.starts, found.codes, len(found.names), way)
     if ((found.starts[1:] < found.starts[:-1]) & found.same_name()).any() or (ways < 0).any():
         ties = np.where(ways[found.codes] < 0, -found.lines, found.lines)
         found = found.select(np.lexsort((ties, found.starts, found.codes)))
@@ -37,16 +52,23 @@ def in_order(found: Observations) -> tuple[Observations, NDArray[np.int8]]:
 
 
 def only_flips(found: Observations) -> bool:
-    """Tell whether enough sorted rows change their name's value, and none repeats it."""
-    known = found.meanings <= Meaning.TRUE
+    """Tell whether enough sorted rows change their name's value, and none repeats it.
+
+    Boolean names may show this alone: the others often repeat, as a player does for a new track.
+    """
+    known = found.states < UNKNOWN
     pairs = found.same_name() & known[1:] & known[:-1]
-    same = found.meanings[1:] == found.meanings[:-1]
+    same = found.states[1:] == found.states[:-1]
     moved = found.starts[1:] != found.starts[:-1]
-    if (pairs & same & moved).any():
-        return False
-    flips = np.bincount(found.codes[1:][pairs & ~same], minlength=1)
-    # Rows that only clash within their steps are contradictory samples, not a history.
-    return bool((pairs & moved).any() and (flips.sum() >= _FLIPS or flips.max() + 1 >= _FLIPS))
+
+    def shown(pairs: Mask) -> bool:
+        if (pairs & same & moved).any():
+            return False
+        flips = np.bincount(found.codes[1:][pairs & ~same], minlength=1)
+        # Rows that only clash within their steps are contradictory samples, not a history.
+        return bool((pairs & moved).any() and (flips.sum() >= _FLIPS or flips.max() + 1 >= _FLIPS))
+
+    return shown(pairs) or (not found.plain.all() and shown(pairs & found.plain[found.codes[1:]]))
 
 
 def one_per_step(found: Observations, ways: NDArray[np.int8]) -> tuple[Observations, list[str]]:
@@ -61,18 +83,18 @@ def one_per_step(found: Observations, ways: NDArray[np.int8]) -> tuple[Observati
     last = np.append(~tied, True)
     steps = np.cumsum(last) - last
     kept = found.select(last)
-    overruled = found.meanings != kept.meanings[steps]
+    overruled = found.values != kept.values[steps]
     unordered = ways[found.codes] == 0
     notices = []
-    if (lost := overruled & ~unordered & (found.meanings <= Meaning.TRUE)).any():
+    if (lost := overruled & ~unordered & (found.values < UNKNOWN)).any():
         notices.append(
             f"a later event on the same name at the same time overrules "
             f"{tally(found.lines[lost].tolist())}; finer times would keep such brief changes"
         )
     if (unclear := overruled & unordered).any():
-        meanings = kept.meanings.copy()
-        meanings[steps[unclear]] = Meaning.UNKNOWN
-        kept = replace(kept, meanings=meanings)
+        values = kept.values.copy()
+        values[steps[unclear]] = UNKNOWN
+        kept = replace(kept, values=values)
         lines = found.lines[np.isin(steps, steps[unclear])].tolist()
         notices.append(
             f"events on one name at one time disagree in {tally(lines)}; the rows are not in time "
@@ -81,12 +103,14 @@ def one_per_step(found: Observations, ways: NDArray[np.int8]) -> tuple[Observati
     return kept, notices
 
 
-def _ways(times: Integers, codes: NDArray[np.int32], names: int, still: int) -> NDArray[np.int8]:
+def _ways(times: Integers, codes: Cells, names: int, still: int) -> NDArray[np.int8]:
     """Return the way in which each name's times run, or `still` if they never move."""
     same = codes[1:] == codes[:-1]
-    up, down = (
+    down, level = (
         np.bincount(codes[1:][same & moves], minlength=names)
-        for moves in (times[1:] > times[:-1], times[1:] < times[:-1])
+        for moves in (times[1:] < times[:-1], times[1:] == times[:-1])
     )
+    sizes = np.diff(np.searchsorted(codes, np.arange(names + 1, dtype=codes.dtype)))
+    up = np.maximum(sizes - 1, 0) - down - level
     cases = [up + down == 0, up >= _MOSTLY * down, down >= _MOSTLY * up]
     return np.select(cases, [still, 1, -1], 0).astype(np.int8)

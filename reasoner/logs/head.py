@@ -1,25 +1,27 @@
 r"""Find the table in the first rows of a log: its header, and what its columns look like.
 
->>> from reasoner.logs.sources import TextSource
+>>> from reasoner.logs.delimited import TextSource
 >>> head = find_head(TextSource("Doors\n\ntime,door\n18:15,on\n", "home.csv"), LogOptions())
 >>> head.line, head.headings, head.contents
 (3, ['time', 'door'], ['time of day', 'word'])
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from grammar.errors import InputError, Place
 from reasoner.logs.cells import (
     BOOLEANS,
     CLOCKS,
+    NAMELIKE,
     TIMES,
     Content,
     clean,
     content,
     is_blank,
-    is_comment,
 )
 from reasoner.logs.headings import END, NAME, NAME_PART, START, TIME, VALUE, key
 from reasoner.logs.options import LogOptions
@@ -66,17 +68,18 @@ class _Row(NamedTuple):
 
 def find_head(source: Source, options: LogOptions) -> Head:
     """Tell the header and the rows from what stands above them."""
-    rows, comments = _first_rows(source)
+    every = (_row(line, source.row(i)) for i, line in enumerate(map(int, source.lines)))
+    rows = list(islice((row for row in every if not is_blank(row.cells)), _SAMPLED))
     header: _Row | None
     if source.header is not None:
         header = _row(0, source.header)
     else:
         header = _usual_header(rows, options) or _other_header(rows)
-        header = header or _commented_header(comments, rows, options)
+        header = header or _commented_header(source.comments, rows, options)
     body = _below(header, rows) if header else _without_titles(rows)
     skipped = {row.line for row in rows} - {row.line for row in body}
     notices = []
-    if header and len(body) > 1 and source.header is None and _is_units(body[0]):
+    while header and len(body) > 1 and source.header is None and _is_units(body[0]):
         notices.append(f"line {body[0].line} holds no time and no value, and is skipped as units")
         skipped.add(body.pop(0).line)
     if not body:
@@ -92,6 +95,9 @@ def find_head(source: Source, options: LogOptions) -> Head:
     ]
     line = header.line if header and header.line else body[0].line
     headings = headings + [""] * (width - len(headings))
+    for i, cells in enumerate(samples):
+        if contents[i] == "word" and _are_names(cells, key(headings[i]), contents):
+            contents[i] = "text"
     return Head(line, headings, samples, contents, frozenset(skipped), notices)
 
 
@@ -100,22 +106,9 @@ def no_observations(file: str, reason: str = "") -> InputError:
     return InputError(
         "this log holds no observation" + (reason and f": {reason}"),
         Place(file, 1),
-        "a row needs a time and a Boolean value, as in `18:15,door,on`, "
+        "a row needs a time and a value, as in `18:15,door,on`, "
         "split by commas, semicolons or tabs",
     )
-
-
-def _first_rows(source: Source) -> tuple[list[_Row], list[tuple[int, list[str]]]]:
-    rows, comments = [], []
-    for batch in source.batches(_SAMPLED):
-        for line, cells in zip(*batch):
-            if source.has_comments and is_comment(cells):
-                comments.append((line, cells))
-            elif not is_blank(cells):
-                rows.append(_row(line, cells))
-        if len(rows) >= _SAMPLED:
-            break
-    return rows, comments
 
 
 def _row(line: int, cells: list[str]) -> _Row:
@@ -137,12 +130,19 @@ def _usual_header(rows: list[_Row], options: LogOptions) -> _Row | None:
             fits = any(other.has(TIMES, i) for i in timed for other in rows)
             if fits or (timed and TIMES.isdisjoint(row.contents)):
                 usual = sum(heading in _USUAL or heading in wanted for heading in keys)
-                if usual >= most and not (best and row.cells == best.cells):
+                # Units may look like headings, as `TS` does under `TIMESTAMP`.
+                twin = best and usual == most and _rank(row) > _rank(best) and best.cells[2:]
+                if usual >= most and not (best and (twin or row.cells == best.cells)):
                     best, most = row, usual
                 continue
         if best and row.is_observation():
             break
     return best
+
+
+def _rank(header: _Row) -> int:
+    keys = set(map(key, header.cells))
+    return next((rank for rank, heading in enumerate(TIME) if heading in keys), 0)
 
 
 def _other_header(rows: list[_Row]) -> _Row | None:
@@ -159,7 +159,7 @@ def _other_header(rows: list[_Row]) -> _Row | None:
 
 
 def _commented_header(
-    comments: list[tuple[int, list[str]]], rows: list[_Row], options: LogOptions
+    comments: Sequence[tuple[int, list[str]]], rows: list[_Row], options: LogOptions
 ) -> _Row | None:
     """Return a header such as `# time,door` or `#,time,door`."""
     body = _without_titles(rows)
@@ -220,9 +220,11 @@ def _is_units(row: _Row) -> bool:
 
 def _lacks_first_heading(header: _Row, body: list[_Row]) -> bool:
     """Tell whether the header starts over the second column, after row numbers, as R writes it."""
-    if _usual_width(body) != len(header.cells) + 1 or not _counts([r.cells[0] for r in body]):
+    if _usual_width(body) != len(header.cells) + 1:
         return False
     timed = [i for i, cell in enumerate(header.cells) if key(cell) in TIME + START]
+    if not _counts([row.cells[0] for row in body]):  # A subset of rows keeps its old numbers.
+        return any(all(r.has(CLOCKS, i + 1) and not r.has(CLOCKS, i) for r in body) for i in timed)
     return any(row.has(CLOCKS | {"integer"}, i + 1) for i in timed for row in body)
 
 
@@ -240,6 +242,17 @@ def _widest(rows: list[_Row]) -> int:
     width = _usual_width(rows)
     valued = [len(row.cells) for row in rows if row.is_observation()]
     return max(width, min(valued, default=0))
+
+
+def _are_names(cells: list[str], heading: str, contents: list[Content]) -> bool:
+    """Tell whether Boolean words are only names, as `f` is in `3,f,on` or beside `g`."""
+    words = {cell.lower() for cell in cells if content(cell) == "word"}
+    if not words <= NAMELIKE:
+        return False
+    beside_values = sum(kind in BOOLEANS for kind in contents) > 1
+    if heading in ("", *NAME_PART) and (beside_values or (words == {"f"} and not heading)):
+        return True
+    return any(content(cell) == "text" for cell in cells)
 
 
 def _prevailing(contents: list[Content]) -> Content:

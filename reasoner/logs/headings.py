@@ -13,15 +13,18 @@ CHANGE_TIME = "lastchanged"
 TIME = (
     *(CHANGE_TIME, "timestamp", "datetime", "time", "date", "lastupdated", "eventtime"),
     *("checkedat", "createdat", "recordedat", "ts", "when", "t", "step", "tick", "day"),
+    *("unixtime", "epoch"),
 )
 DATE = ("date", "day")
 START = (
     *("start", "starttime", "startdate", "started", "startedat", "startsat"),
     *("begin", "begintime", "from", "since"),
 )
+RECOVERY = ("recoverytime", "recoveredat", "resolvedat")
+"""Ends that are often empty throughout, since nothing has recovered yet."""
 END = (
     *("end", "endtime", "enddate", "ended", "endedat", "endsat"),
-    *("stop", "stoptime", "finish", "to", "until"),
+    *("stop", "stoptime", "finish", "to", "until", *RECOVERY),
 )
 NAME = ("entityid", "name", "variable", "fluent")
 """Each of these is the whole name."""
@@ -31,13 +34,29 @@ NAME_PART = (
     *("signal", "metric", "activity"),
 )
 """Where a table has several of these, they make up the name together."""
-VALUE = ("value", "state", "status", "result", "outcome", "val")
-REMARK = ("note", "notes", "comment", "comments", "message", "description", "details", "reason")
-"""Text that is never taken for names."""
-ROW_NUMBER = ("", "index", "unnamed0")
+TAG = (
+    *("metricname", "label", "instance", "endpoint", "url", "topic", "channel", "port", "item"),
+    *("field", "measurement", "job", "problem", "id"),
+)
+"""These, and `*_id`, join a name only where they tell series apart, or nothing else names them."""
+CODED = ("status", "result", "statuscode", "code")
+"""Integers under these are states, and not amounts."""
+VALUE = ("value", "metricvalue", "state", "status", "result", "outcome", "val", "conclusion")
+VERDICT = ("success", "ok", "up")
+"""These head the values of a long table, or are names in a wide one."""
+_REMARKS = (
+    *("note", "notes", "comment", "comments", "message", "msg", "description", "details"),
+    *("reason", "error", "output", "severity", "remark", "remarks"),
+)
+ROW_NUMBER = ("", "index", "unnamed0", "id", "entryid", "record")
 
 
 def key(heading: str) -> str:
     """Reduce a heading to its letters and digits, less any unit in brackets."""
     folded = unicodedata.normalize("NFKC", heading).casefold()
     return re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", folded)
+
+
+def is_remark(key: str) -> bool:
+    """Tell whether a heading, such as `failureMessage`, is over text that is never a name."""
+    return key.endswith(_REMARKS)

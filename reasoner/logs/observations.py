@@ -2,43 +2,57 @@ r"""Read the names and values of a table, long or wide, into one list of observa
 
 >>> from reasoner.logs.options import LogOptions
 >>> from reasoner.logs.reader import read_log
->>> read_log("time,door,heat\n5,on,21.5\n", "home.csv", LogOptions()).notices
-['home.csv: left out 1 name that is not Boolean: `heat`']
+>>> log = read_log("time,mode,heat\n5,idle,21.5\n", "home.csv", LogOptions(wide=True))
+>>> log.observations.names, log.observations.labels
+(['mode'], [('idle',)])
 """
 
-import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
-from reasoner.logs.cells import Meaning, clean, meaning, quoted
-from reasoner.logs.layout import Layout
-from reasoner.logs.spellings import JOINT
-from reasoner.logs.table import Fault, Integers, Mask, Table
-
-Meanings = NDArray[np.uint8]
+from grammar import show_name
+from grammar.errors import InputError
+from grammar.syntax import Read
+from reasoner.logs.cells import Meaning, counted, listed, meaning, quoted
+from reasoner.logs.columns import Columns
+from reasoner.logs.headings import CODED
+from reasoner.logs.sources import Integers, Mask, encode
+from reasoner.logs.stamps import RowTimes
+from reasoner.logs.statements import Statements
+from reasoner.logs.table import Fault, Table
+from reasoner.logs.values import BAD, UNKNOWN, Cells, Codes, LeftOut, Values, Vocabulary
+from reasoner.run import checkpoint
 
 
 @dataclass(frozen=True)
 class Observations:
-    """Columns with an entry for each value in a log, unknown ones included."""
+    """Columns with an entry for each value in a log, unknown ones included, grouped by name."""
 
     names: list[str]
-    codes: NDArray[np.int32]
+    labels: list[tuple[str, ...] | None]
+    plain: Mask
+    """For each name, whether the log itself writes it as a Boolean."""
+    codes: Cells
     """Indices into `names`."""
-    meanings: Meanings
+    values: Codes
+    states: Codes
+    """The values before any `read` test. Those of an amount are unknown."""
     starts: Integers
     ends: Integers
     lines: Integers
 
-    def select(self, which: Mask | NDArray[np.intp]) -> "Observations":
+    def select(self, which: Mask | Integers) -> "Observations":
         """Return some of the entries, or all in another order."""
         starts = self.starts[which]
         return replace(
             self,
             codes=self.codes[which],
-            meanings=self.meanings[which],
+            values=self.values[which],
+            states=self.states[which],
             starts=starts,
             ends=starts if self.ends is self.starts else self.ends[which],
             lines=self.lines[which],
@@ -50,106 +64,168 @@ class Observations:
         return same
 
 
-def observe(
-    table: Table, layout: Layout, starts: Integers, ends: Integers
-) -> tuple[Observations, list[str]]:
-    """Return what the good rows say of Boolean names, and the other names.
+class _Found(NamedTuple):
+    """The rows of one name."""
 
-    Rows with a bad name or value are rejected.
-    """
-    if layout.name or not layout.values:
-        names, codes, meanings, rows, left_out = _long(table, layout)
-    else:
-        names, codes, meanings, rows, left_out = _wide(table, layout)
-    chosen = starts[rows]
-    found = Observations(
-        names, codes, meanings, chosen, chosen if ends is starts else ends[rows], table.lines[rows]
-    )
-    return found, sorted(left_out)
+    source: str
+    rows: Integers
+    values: Values
+    states: Codes
+    plain: bool
+    read: Read | None
 
 
-def lookalikes(names: list[str]) -> list[str]:
-    """Return a notice if two names differ only by a slip of the keyboard."""
-    seen: dict[str, str] = {}
-    for name in sorted(names):
-        gist = "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
-        if (other := seen.setdefault(gist, name)) != name:
-            return [f"{quoted(other)} and {quoted(name)} are read as two names"]
-    return []
+class Observer:
+    """Reads a table's columns of values, and rejects the rows with a bad one."""
 
+    def __init__(self, table: Table, columns: Columns, said: Statements) -> None:
+        self._table, self._columns, self._said = table, columns, said
+        self._found: dict[str, _Found] = {}
+        self._left_out: dict[str, dict[str, int]] = defaultdict(dict)
+        self._doubts: list[str] = []
+        self._timed = table.good.copy()
 
-_Found = tuple[list[str], NDArray[np.int32], Meanings, NDArray[np.intp], list[str]]
+    def read(self, column: int | None, part: str, groups: dict[str, Integers]) -> None:
+        """Read a column on the rows of each name. With no column, every row says true."""
+        table = self._table
+        heading = "" if column is None else self._columns.head.headings[column]
+        coded = column is not None and self._columns.keys[column] in CODED
+        cells = np.ones(len(table.lines), np.uint32)
+        texts = pl.Series(["true"])
+        if column is not None:
+            texts, cells = encode(table.columns[column])
+            cells = cells + np.uint32(1)
+        words = Vocabulary(pl.concat([pl.Series(["unknown"]), texts]))
+        # An empty cell is no row on its name, so among events it does not end the value above it.
+        filled = words.meanings[cells] != Meaning.EMPTY if part else None
+        cells[~self._timed] = 0
+        for prefix, rows in groups.items():
+            checkpoint()
+            name = ".".join(filter(None, (prefix, part)))
+            if self._timed[rows[0]] or self._timed[rows].any():
+                rows = rows if filled is None else rows[filled[rows]]
+                if part and (self._said.ignores(name) or self._said.ignores(part)):
+                    self._left_out["ignored"][name] = len(rows)
+                    continue
+                reads = self._said.reads_of(name)
+                if prefix and not self._said.asks_for(name) and self._said.asks_for(heading):
+                    # A `read` on a heading holds for each name in that column.
+                    reads = [
+                        read._replace(alias=read.alias and f"{prefix}.{read.alias}")
+                        for read in self._said.reads_of(heading)
+                    ]
+                self._read_name(name, reads, rows, words, cells[rows], column or 0, coded)
 
+    def observations(self, times: RowTimes, latest: int) -> tuple[Observations, Integers]:
+        """Return what was found, and the table's row for each entry. Bad rows say `UNKNOWN`."""
+        found = list(self._found.values())
+        rows = np.concatenate([one.rows for one in found])
+        values = np.concatenate([one.values.values for one in found])
+        states = np.concatenate([one.states for one in found])
+        if not self._table.good.all():
+            bad = ~self._table.good[rows]
+            values[bad] = states[bad] = UNKNOWN
+        ends = starts = times.starts[rows]
+        if times.ends is not times.starts:
+            ends = np.where(times.open[rows], latest, times.ends[rows])
+        observations = Observations(
+            list(self._found),
+            [one.values.labels for one in found],
+            np.array([one.plain for one in found]),
+            np.repeat(np.arange(len(found), dtype=np.uint32), [len(one.rows) for one in found]),
+            *(values, states, starts, ends, self._table.lines[rows]),
+        )
+        return observations, rows
 
-def _long(table: Table, layout: Layout) -> _Found:
-    names, codes = _names(table, layout)
-    column = next(iter(layout.values), None)
-    if column is None:
-        meanings = np.full(len(codes), Meaning.TRUE, np.uint8)
-    else:
-        meanings = _meanings(table, column)
-    counts = np.bincount(
-        (codes.astype(np.int64) * len(Meaning) + meanings)[table.good],
-        minlength=len(names) * len(Meaning),
-    ).reshape(len(names), len(Meaning))
-    boolean = _is_boolean(counts)
-    kept = boolean[codes]
-    if column is not None:
-        _reject_words(table, column, kept & (meanings == Meaning.OTHER))
-    rows = np.flatnonzero(kept & table.good)
-    left_out = [names[i] for i in np.flatnonzero(~boolean & counts.any(axis=1)).tolist()]
-    return names, codes[rows], meanings[rows], rows, left_out
+    @property
+    def empty(self) -> bool:
+        """Whether no name has been read."""
+        return not self._found
 
+    def account(self) -> None:
+        """Tell the table what was left out."""
+        self._table.notices += self._doubts[:3]
+        for reason, counts in sorted(self._left_out.items()):
+            names = list(map(quoted, sorted(counts)))
+            size = f"{counted(sum(counts.values()), 'row')} on " * any(counts.values())
+            self._table.losses.append(f"{size}{listed(names, most=3)} ({reason})")
+            notice = f"left out {counted(len(names), 'name')} with {reason}: {', '.join(names)}"
+            if reason == "numbers":
+                notice += f"; a line such as `read {show_name(min(counts))} > 20` makes one Boolean"
+            if reason != "ignored":
+                self._table.notices.append(notice)
 
-def _wide(table: Table, layout: Layout) -> _Found:
-    timed = table.good.copy()
-    names, columns, left_out = [], [], []
-    for column, name in layout.values.items():
-        meanings = _meanings(table, column)
-        if _is_boolean(np.bincount(meanings[timed], minlength=len(Meaning))):
-            _reject_words(table, column, meanings == Meaning.OTHER)
-            names.append(name)
-            columns.append(meanings)
-        else:
-            left_out.append(name)
-    grid = np.array(columns, np.uint8).reshape(len(names), len(timed))
-    # An empty cell is no row on its name, so among events it does not end the value above it.
-    filled = (grid != Meaning.EMPTY) & table.good
-    codes, rows = np.nonzero(filled)
-    return names, codes.astype(np.int32), grid[filled], rows, left_out
+    def _read_name(
+        self,
+        source: str,
+        reads: list[Read],
+        rows: Integers,
+        words: Vocabulary,
+        cells: Cells,
+        column: int,
+        coded: bool,
+    ) -> None:
+        if not len(rows):
+            self._left_out["no value"][source] = 0
+            return
+        for i, read in enumerate(reads or [None]):
+            name = (read and read.alias) or source
+            if name in self._said.declared and not (read and read.test):
+                states: Values | LeftOut = words.declared(cells, name, self._said.declared[name])
+            else:
+                states = words.states(cells, coded, self._said.seen.get(name, ()))
+            values = words.tested(cells, read) if read and read.test else states
+            if isinstance(values, str):
+                self._left_out[values][name] = len(rows)
+                continue
+            if values.complaint:
+                self._reject(rows[values.values == BAD], column, values)
+            if name in self._found:
+                raise self._twice(name, source, read, column)
+            if values.labels and not read and name not in self._said.declared:
+                self._note_stray(name, values, rows)
+            if read and read.test in ("in", "not in") and not isinstance(states, str):
+                self._note_unseen(source, read, values)
+            if values.labels == ():
+                self._left_out["no value"][name] = len(rows)
+            else:
+                # A source that is read in several ways shows its changes only once.
+                if i or isinstance(states, str):
+                    states = Values(np.full(len(rows), UNKNOWN, np.uint8))
+                plain = states.labels is None
+                self._found[name] = _Found(source, rows, values, states.values, plain, read)
 
+    def _note_stray(self, name: str, values: Values, rows: Integers) -> None:
+        """Point out a single word that is all that keeps a name from being Boolean."""
+        labels = values.labels or ()
+        others = [i for i, label in enumerate(labels) if meaning(label) > Meaning.TRUE]
+        if len(others) == 1 and labels[1:] and (own := rows[values.values == others[0]]).size == 1:
+            self._doubts.append(
+                f"{quoted(name)} is not Boolean, only because of {quoted(labels[others[0]])} "
+                f"on line {self._table.lines[own[0]]}"
+            )
 
-def _names(table: Table, layout: Layout) -> tuple[list[str], NDArray[np.int32]]:
-    if not layout.name:
-        return [layout.default_name], np.zeros(len(table.lines), np.int32)
-    texts, codes = table.column(layout.name).encode()
-    index: dict[str, int] = {}
-    cleaned = (".".join(filter(None, map(clean, text.split(JOINT)))) for text in texts)
-    codes = np.array([index.setdefault(name, len(index)) for name in cleaned], np.int32)[codes]
-    if "" in index:
-        nameless = Fault(layout.name[0], "this name is missing", "fill it in")
-        table.reject(codes == index[""], lambda _: nameless)
-    return list(index), codes
+    def _note_unseen(self, source: str, read: Read, values: Values) -> None:
+        """Point out a test that no row passes, which a misspelt value would make."""
+        if not (values.values == (read.test == "in")).any():
+            wanted = listed(list(map(quoted, read.operands)), "or")
+            self._doubts.append(f"{quoted(source)} is never {wanted}")
 
+    def _reject(self, rows: Integers, column: int, values: Values) -> None:
+        if len(rows) and (complaint := values.complaint):
+            bad = np.zeros(len(self._timed), bool)
+            bad[rows] = True
+            cells = self._table.columns[column]
+            self._table.reject(bad, lambda row: Fault(column, *complaint(cells[row])))
 
-def _meanings(table: Table, column: int) -> Meanings:
-    texts, codes = table.column([column]).encode()
-    return np.fromiter(map(meaning, texts), np.uint8, len(texts))[codes]
-
-
-def _is_boolean(counts: NDArray[np.intp]) -> Mask:
-    """Judge names by how many of their values have each meaning."""
-    some = counts[..., Meaning.FALSE] + counts[..., Meaning.TRUE] > 0
-    boolean: Mask = some & (counts[..., Meaning.NUMBER] == 0)
-    return boolean
-
-
-def _reject_words(table: Table, column: int, rows: Mask) -> None:
-    table.reject(
-        rows,
-        lambda row: Fault(
-            column,
-            f"{quoted(table.column([column]).cell(row))} is not a Boolean value",
-            "write true/false, 1/0, yes/no, on/off, up/down, open/closed, pass/fail or `unknown`",
-        ),
-    )
+    def _twice(self, name: str, source: str, read: Read | None, column: int) -> InputError:
+        other = self._found[name]
+        read = read or other.read
+        both = f"{quoted(other.source)} and {quoted(source)} are both"
+        return InputError(
+            f"{quoted(name)} is read in two ways"
+            if other.source == source
+            else f"{both} read as {quoted(name)}",
+            read.place if read else self._columns.place(column),
+            "give each a name of its own with `read ... as`",
+        )

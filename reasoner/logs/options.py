@@ -23,3 +23,9 @@ class LogOptions:
     day_first: bool | None = None
     """Whether `01/02/2026` is in February."""
     skip_bad_rows: bool = False
+    wide: bool = False
+    """Whether each column is a name, whatever its heading and its cells."""
+    epoch: Literal["s", "ms", "us", "ns"] | None = None
+    """The unit in which numeric times count from 1970, in UTC."""
+    zone: str | None = None
+    """Of the dates with no offset, in scenarios too, as in `Europe/Berlin`."""

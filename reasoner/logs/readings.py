@@ -4,11 +4,10 @@ r"""Turn observations into the stretches of time over which they hold.
 >>> from reasoner.logs.reader import read_log
 >>> log = read_log("start,end,name\n2,5,fridge\n", "home.csv", LogOptions())
 >>> (fridge,) = log.series(1)
->>> list(zip(fridge.starts, fridge.ends, fridge.values))
-[(2, 4, True), (5, 5, False)]
+>>> fridge.starts.tolist(), fridge.ends.tolist(), fridge.values.tolist()
+([2, 5], [4, 5], [1, 0])
 """
 
-from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,14 +15,14 @@ from typing import Literal
 import numpy as np
 
 from reasoner.clock import Stamps
-from reasoner.logs.cells import Meaning
 from reasoner.logs.observations import Observations
-from reasoner.logs.table import Integers
+from reasoner.logs.sources import Mask
+from reasoner.logs.values import UNKNOWN
 from reasoner.run import checkpoint
 from reasoner.series import Series
 
-Reading = Literal["samples", "events", "intervals", "periods"]
-"""Periods are intervals in which a name is true, and outside which it is false."""
+Reading = Literal["samples", "events", "intervals", "on-periods"]
+"""On-periods are intervals in which a name is true, and outside which it is false."""
 
 
 @dataclass(frozen=True)
@@ -32,56 +31,56 @@ class TableLog:
 
     file: str
     stamps: Stamps
+    summary: str
     notices: Sequence[str]
     reading: Reading
     observations: Observations
     """Sorted by name, then by time."""
+    open_lines: Mask | None = None
+    """For each line of the file, whether it has an interval that has not ended."""
 
     def series(self, step: int) -> list[Series]:
         """Return the observations by name, given the raw length of a step in the whole input."""
         checkpoint(f"reading {self.file}")
-        found = self.observations
+        found, latest = self.observations, self.stamps.latest
         if self.reading == "events":
-            ends = np.where(found.same_name(), found.starts[1:] - step, self.stamps.latest)
-            found = replace(found, ends=np.append(ends, self.stamps.latest))
+            # A skipped row may fall between two steps, or after the last good one.
+            ends = np.where(found.same_name(), found.starts[1:] - 1, latest)
+            lengths = np.minimum(np.append(ends, latest), latest) - found.starts
+            found = replace(found, ends=found.starts + lengths // step * step)
         elif self.reading != "samples":
-            found = replace(found, ends=np.maximum(found.starts, found.ends - step))
-        if not (known := found.meanings <= Meaning.TRUE).all():
+            ends = np.maximum(found.starts, found.ends - step)
+            if self.open_lines is not None:
+                ends[self.open_lines[found.lines]] = latest
+            found = replace(found, ends=ends)
+        if not (known := found.values < UNKNOWN).all():
             found = found.select(known)
         series = self._split(found)
-        if self.reading == "periods":
+        if self.reading == "on-periods":
             series = (_false_between(periods, self.stamps, step) for periods in series)
         return sorted(series, key=lambda one: one.name)
 
     def _split(self, found: Observations) -> Iterator[Series]:
-        starts, lines = found.starts, found.lines
-        ends = starts if found.ends is found.starts else found.ends
-        values = (found.meanings == Meaning.TRUE).view(np.uint8)
-        first = 0
-        for name, count in zip(found.names, np.bincount(found.codes).tolist()):
-            rows = slice(first, first + count)
-            first += count
-            if count:
-                own = starts[rows]  # Samples share one sequence for their starts and their ends.
-                until = own if ends is starts else ends[rows]
-                yield Series(name, self.file, own, until, values[rows], lines[rows])
-
-
-def _packed(numbers: Integers) -> Sequence[int]:
-    """Return Python integers, at 8 bytes each in place of a list's 40."""
-    return array("q", numbers.tobytes())
+        codes = np.arange(len(found.names) + 1, dtype=found.codes.dtype)
+        bounds = np.searchsorted(found.codes, codes).tolist()
+        for name, labels, first, last in zip(found.names, found.labels, bounds, bounds[1:]):
+            if first < last:
+                rows = slice(first, last)
+                columns = found.starts[rows], found.ends[rows], found.values[rows]
+                sampled = self.reading == "samples"
+                yield Series(name, self.file, *columns, found.lines[rows], labels, sampled)
 
 
 def _false_between(periods: Series, stamps: Stamps, step: int) -> Series:
     """Add a false stretch, on a neighbouring row's line, wherever no period covers the span."""
     checkpoint()
-    stretches = []
-    uncovered = stamps.earliest
-    for start, end, line in zip(periods.starts, periods.ends, periods.lines):
-        if uncovered < start:
-            stretches.append((uncovered, start - step, False, line))
-        stretches.append((start, end, True, line))
-        uncovered = max(uncovered, end + step)
-    if uncovered <= stamps.latest:
-        stretches.append((uncovered, stamps.latest, False, periods.lines[-1]))
-    return Series(periods.name, periods.file, *map(np.array, zip(*stretches)))
+    # Gap i lies before period i, and the last one after them all.
+    covered = np.append(stamps.earliest - step, np.maximum.accumulate(periods.ends))
+    gap_ends = np.append(periods.starts - step, stamps.latest)
+    gaps = np.flatnonzero(covered < gap_ends)
+    return periods._replace(
+        starts=np.insert(periods.starts, gaps, covered[gaps] + step),
+        ends=np.insert(periods.ends, gaps, gap_ends[gaps]),
+        values=np.insert(periods.values, gaps, 0),
+        lines=np.insert(periods.lines, gaps, periods.lines.take(gaps, mode="clip")),
+    )

@@ -9,18 +9,21 @@ masks, so each mask is matched once, and its `Spelling` says where the digits of
 """
 
 import re
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 from grammar.times import DAY, MINUTE, SECOND, Kind
-
-if TYPE_CHECKING:
-    from dateutil.parser import parserinfo
 
 JOINT = "\x01"
 """Stands between cells of several columns that are read as one."""
 
 _LONGEST = 80
+# The standard library's names follow the locale, and logs do not.
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july", "august"),
+    *("september", "october", "november", "december"),
+)
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 _NUMBER = r"\+?(?P<whole>0+)(?:[.,](?P<decimals>0*))?(?P<exponent>e[-+]?0{1,3})?"
@@ -86,8 +89,8 @@ def _spelling(match: re.Match[str]) -> Spelling | None:
     fields = {field: match.span(field) for field in found}
     if "whole" in found:
         return Spelling("integer", fields)
-    month = _english().month(found["word"]) if "word" in found else 0
-    if month is None or ("weekday" in found and _english().weekday(found["weekday"]) is None):
+    month = _number_of(found["word"], _MONTHS) if "word" in found else 0
+    if month is None or ("weekday" in found and not _number_of(found["weekday"], _WEEKDAYS)):
         return None
     if found.get("mark") == "-" and len(found["year"]) == 2:
         return None  # `26-03-25` is as likely to start with its year as to end with it.
@@ -137,10 +140,5 @@ def _pattern(match: re.Match[str], found: dict[str, str]) -> str:
     return " ".join(pattern.replace(JOINT, " ").split())
 
 
-@cache
-def _english() -> "parserinfo":
-    # Only dateutil's words are used: its parser fills gaps from today's date, and swaps day and
-    # month row by row.
-    from dateutil.parser import parserinfo
-
-    return parserinfo()
+def _number_of(word: str, names: tuple[str, ...]) -> int | None:
+    return next((i for i, name in enumerate(names, 1) if name.startswith(word)), None)

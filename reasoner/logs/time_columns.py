@@ -1,7 +1,7 @@
 r"""Find the columns that say when: a time, or a start and an end, each perhaps beside its date.
 
 >>> from reasoner.logs.head import find_head
->>> from reasoner.logs.sources import TextSource
+>>> from reasoner.logs.delimited import TextSource
 >>> source = TextSource("door,time,date\non,18:15,2026-03-25\n", "home.csv")
 >>> find_times(Columns(find_head(source, LogOptions()), source), LogOptions())
 ((2, 1), ())
@@ -10,13 +10,14 @@ r"""Find the columns that say when: a time, or a start and an end, each perhaps 
 from grammar.errors import InputError
 from reasoner.logs.cells import CLOCKS, TIMES
 from reasoner.logs.columns import Columns
-from reasoner.logs.headings import DATE, END, NAME, NAME_PART, START, TIME, VALUE
+from reasoner.logs.headings import DATE, END, NAME, NAME_PART, RECOVERY, START, TIME, VALUE
 from reasoner.logs.options import LogOptions
 from reasoner.logs.spellings import mask
 
 Group = tuple[int, ...]
 """One column, or that of a date and that of a time of day."""
 
+_PLAIN_END = ("end", "integer")
 _EITHER = "--time-column, or --start-column and --end-column"
 
 
@@ -68,9 +69,11 @@ def _by_heading(columns: Columns) -> list[int]:
     if timed and not starts:
         # A lone `to` over integers is more likely a node than a time.
         for i in ends:
-            if contents[i] in CLOCKS or (columns.keys[i], contents[i]) == ("end", "integer"):
+            recovery = columns.keys[i] in RECOVERY and contents[i] == "empty"
+            if recovery or contents[i] in CLOCKS or (columns.keys[i], contents[i]) == _PLAIN_END:
                 return [columns.guess(times[:1], "starts", "--time-column"), columns.take(i)]
-    if starts and ends and (not timed or contents[starts[0]] in CLOCKS):
+    sampled = timed and starts and ends and _is_range(columns, times[0], starts[0], ends[0])
+    if starts and ends and not sampled and (not timed or contents[starts[0]] in CLOCKS):
         return [
             columns.take_first(starts, "starts", "--start-column"),
             columns.take_first(ends, "ends", "--end-column"),
@@ -78,6 +81,21 @@ def _by_heading(columns: Columns) -> list[int]:
     if times and (timed or not columns.holding(CLOCKS)):
         return [columns.take_first(times, "times", "--time-column")]
     return []
+
+
+def _is_range(columns: Columns, time: int, start: int, end: int) -> bool:
+    """Tell whether a start and an end are only the range of the query that found the samples."""
+    head = columns.head
+    if head.contents[time] != head.contents[start]:
+        return False
+    rows = set(zip(head.samples[start], head.samples[time], head.samples[end]))
+    ranges = {(first, last) for first, _, last in rows}
+    if len(ranges) == 1 and len(rows) > 1:
+        return True
+    # Dates that start with the year compare as text.
+    within = all(first <= moment <= last for first, moment, last in rows)
+    inside = any(first < moment < last for first, moment, last in rows)
+    return within and inside and (len(ranges) < len(rows) or columns.keys[time] in TIME[1:4])
 
 
 def _by_content(columns: Columns) -> list[int]:

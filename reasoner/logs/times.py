@@ -1,32 +1,33 @@
 r"""Read a column of times, one way throughout.
 
-The cells of each spelling have their digits in the same places, so they are read all at once.
+The cells are grouped by their spelling, and polars reads each group by its own format.
 
->>> times = read_times(Column(["25/03/2026\0 1/04/2026"]), None)
+>>> times = read_times(pl.Series(["25/03/2026", " 1/04/2026"]), LogOptions())
 >>> times.kind, times.day_first, int(times.raw[1] - times.raw[0]) // DAY
 ('date', True, 7)
 """
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from grammar.times import DAY, EPOCH, HOUR, LAST_TIME, MICROSECOND, MINUTE, SECOND, Kind
-from reasoner.logs.cells import clean, quoted
-from reasoner.logs.spellings import Spelling, mask, spelling_of
-from reasoner.logs.table import Column, Integers, Mask
+from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, SECOND, Kind
+from reasoner.logs.alike import Alike, by_spelling
+from reasoner.logs.cells import quoted
+from reasoner.logs.options import LogOptions
+from reasoner.logs.sources import Integers, Mask
+from reasoner.logs.spellings import Spelling
 from reasoner.run import checkpoint
 
-_SLICE = 1 << 14  # Cells computed on at once.
+NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+
+_UNIX_SECONDS = range(10**8, 10**10)  # The years 1973 to 2286.
 _FIRST, _LAST = ((limit - EPOCH) // MICROSECOND for limit in (datetime.min, datetime.max))
 _EXAMPLES: dict[Kind, str] = {
     "integer": "20",
@@ -47,6 +48,8 @@ class Flaw(IntEnum):
     TOO_LARGE = 5
     OTHER_ORDER = 6
     GROUPED = 7
+    FAR_OFF = 8
+    SKIPPED = 9
 
 
 class UnclearOrder(Exception):
@@ -69,13 +72,13 @@ class Times:
     flaws: NDArray[np.uint8]
     codes: NDArray[np.int32]
     """Each cell's index in `spellings`."""
-    spellings: list[Spelling | None]
+    spellings: list[Spelling]
     day_first: bool
 
     def finest(self, among: Mask) -> Spelling:
         """Return the most precise spelling of these cells; of several, the commonest."""
-        uses = np.bincount(self.codes[among], minlength=len(self.spellings))
-        used = [(s, n) for s, n in zip(self.spellings, uses.tolist()) if s and n]
+        uses = np.bincount(self.codes[among]).tolist() if self.spellings[1:] else [1]
+        used = [(s, n) for s, n in zip(self.spellings, uses) if n]
         best = min(used, key=lambda use: (use[0].precision, -use[1], use[0].pattern))[0]
         left, right = ("%d", "%m") if self.day_first else ("%m", "%d")
         return best._replace(pattern=best.pattern.replace("%<", left).replace("%>", right))
@@ -87,7 +90,7 @@ class Times:
             return "this time is missing", alike
         if re.fullmatch(r"\d{1,3}(?:\D\d{3})+", text):
             alike = "write digits only, with no mark between thousands"
-        elif not any(self.spellings):
+        elif not self.spellings:
             alike = "write times as `20`, `18:15` or `2026-03-25 18:15`"
         if re.search(r":\d\d ?[A-Z]{3,4}$", text):
             alike = "write a time zone as `Z`, `UTC` or an offset such as `+01:00`"
@@ -98,7 +101,7 @@ class Times:
             Flaw.IMPOSSIBLE: ("is not on the calendar or the clock", "correct it"),
             Flaw.FRACTIONAL: (
                 "is not a whole number of steps",
-                "count time in a finer unit, without marks between thousands; "
+                "count time in a finer unit, without marks between thousands, or give --epoch; "
                 "from a spreadsheet, save dates as text such as `2026-03-25 18:15`",
             ),
             Flaw.TOO_LARGE: ("is past the last time, 2^63 - 1", "count time in a coarser unit"),
@@ -107,97 +110,50 @@ class Times:
                 f"--{other}-first reads the whole column the other way",
             ),
             Flaw.GROUPED: ("could have decimals, or a mark between thousands", "write digits only"),
+            Flaw.FAR_OFF: ("is past the year 9999 as a Unix time", "give --epoch a finer unit"),
+            Flaw.SKIPPED: ("falls in the hour that the clocks skip", "check --zone"),
         }[Flaw(int(self.flaws[cell]))]
         return f"{quoted(text)} {message}", hint
 
 
-class _Alike(NamedTuple):
-    """Cells of one spelling."""
-
-    spelling: Spelling
-    cells: NDArray[np.intp]
-    text: NDArray[np.uint8]
-    starts: Integers
-    """Where each cell starts in `text`."""
-
-    def size(self, field: str) -> int:
-        start, end = self.spelling.fields.get(field, (0, 0))
-        return end - start
-
-    def number(self, field: str, most: int = 18) -> Integers:
-        """Return the value of a field's first digits, or 0 where the spelling lacks it."""
-        start, end = self.spelling.fields.get(field, (0, 0))
-        value = np.zeros(len(self.cells), np.int64)
-        for position in range(start, min(end, start + most)):
-            value *= 10
-            value += self.text[position:].take(self.starts) & 15
-        return value
-
-
-def read_times(column: Column, day_first: bool | None) -> Times:
+def read_times(cells: pl.Series, options: LogOptions) -> Times:
     """Read every cell in the way that suits most of them."""
-    chunks = list(map(_plain, column.chunks))
-    masks, codes = Column(list(map(mask, chunks))).encode()
-    spellings = list(map(spelling_of, masks))
-    text = np.frombuffer("\0".join(chunks).encode("ascii"), np.uint8)
-    groups = list(_alike(text, masks, spellings, codes))
+    groups = list(by_spelling(cells))
     kinds = Counter[Kind]()
     for group in groups:
         kinds[group.spelling.kind] += len(group.cells)
     kind: Kind = max(kinds, key=kinds.__getitem__, default="integer")
-    if day_first is None:
-        day_first = _day_first([g for g in groups if g.spelling.kind == kind and g.size("left")])
-
-    raw, offsets = np.zeros(len(codes), np.int64), np.zeros(len(codes), np.int32)
-    flaws = np.full(len(codes), Flaw.UNREADABLE, np.uint8)
-    # Among numbers with no decimals, `1.000` is more likely a thousand than one.
-    bare = any(g.size("whole") and not g.size("decimals") for g in groups)
+    raw, flaws = np.zeros(len(cells), np.int64), np.full(len(cells), Flaw.UNREADABLE, np.uint8)
+    offsets, codes = np.zeros(len(cells), np.int32), np.zeros(len(cells), np.int32)
     for group in groups:
+        flaws[group.rows] = Flaw.OTHER_KIND
+    groups = [group for group in groups if group.spelling.kind == kind]
+    day_first = options.day_first
+    if day_first is None:
+        day_first = _day_first([group for group in groups if group.size("left")])
+    unit = (options.epoch or _unix_unit(groups)) if kind == "integer" else None
+    # Among numbers with no decimals, `1.000` is more likely a thousand than one.
+    bare = any(not group.size("decimals") for group in groups)
+
+    spellings = []
+    for code, group in enumerate(groups):
         checkpoint()
-        cells = group.cells
-        if group.spelling.kind != kind:
-            flaws[cells] = Flaw.OTHER_KIND
+        rows, spelling = group.rows, group.spelling
+        if unit:
+            raw[rows], flaws[rows], spelling = _unix_times(group, NANOSECONDS[unit])
         elif kind != "integer":
-            raw[cells], offsets[cells], flaws[cells] = _clock_times(group, day_first)
-        elif (
-            bare
-            and group.size("decimals") == 3
-            and group.size("whole") <= 3
-            and not group.size("exponent")
-        ):
-            flaws[cells] = Flaw.GROUPED
+            raw[rows], offsets[rows], flaws[rows] = _clock_times(group, day_first)
+        elif bare and group.size("decimals") == 3 and group.size("whole") <= 3:
+            flaws[rows] = Flaw.GROUPED
         else:
-            raw[cells], flaws[cells] = _integers(group)
+            raw[rows], flaws[rows] = _integers(group)
+        codes[rows] = code
+        spellings.append(spelling)
+    kind = "date with an offset" if unit else kind
     return Times(kind, raw, offsets, flaws, codes, spellings, day_first)
 
 
-def _plain(chunk: str) -> str:
-    """Return cells in ASCII, so that a character is a byte."""
-    if chunk.isascii() and "\x1b" not in chunk:
-        return chunk
-    text = "\0".join(map(clean, unicodedata.normalize("NFKC", chunk).split("\0")))
-    return text.encode("ascii", "replace").decode()
-
-
-def _alike(
-    text: NDArray[np.uint8],
-    masks: list[str],
-    spellings: list[Spelling | None],
-    codes: NDArray[np.int32],
-) -> Iterator[_Alike]:
-    sizes = np.array([len(masked) + 1 for masked in masks], np.int64)[codes]
-    starts = np.cumsum(sizes) - sizes
-    order = np.argsort(codes, kind="stable")
-    first = 0
-    for spelling, end in zip(spellings, np.cumsum(np.bincount(codes)).tolist()):
-        if spelling:
-            for start in range(first, end, _SLICE):
-                cells = order[start : min(end, start + _SLICE)]
-                yield _Alike(spelling, cells, text, starts[cells])
-        first = end
-
-
-def _day_first(groups: list[_Alike]) -> bool:
+def _day_first(groups: list[Alike]) -> bool:
     """Tell the order of day and month from the dates that have both as numbers."""
     if all(group.spelling.dotted for group in groups):
         return True
@@ -207,7 +163,7 @@ def _day_first(groups: list[_Alike]) -> bool:
         small, large = np.minimum(left, right), np.maximum(left, right)
         possible = (small >= 1) & (small <= 12) & (large <= 31)
         for found, shown in ((days, left > 12), (months, right > 12), (either, left != right)):
-            found += group.cells[possible & shown][:1].tolist()
+            found += group.indices()[possible & shown][:1].tolist()
     if days and months:
         raise UnclearOrder(*sorted((min(days), min(months)), reverse=True))
     if either and not days and not months:
@@ -215,56 +171,63 @@ def _day_first(groups: list[_Alike]) -> bool:
     return not months
 
 
-def _integers(group: _Alike) -> tuple[Integers, Integers]:
-    if not group.size("exponent") and max(group.size("whole"), group.size("decimals")) <= 18:
-        flaws = np.where(group.number("decimals") > 0, Flaw.FRACTIONAL, Flaw.NONE)
-        return group.number("whole"), flaws
-    first, last = min(group.spelling.fields.values())[0], max(group.spelling.fields.values())[1]
-    raw, flaws = np.zeros((2, len(group.cells)), np.int64)
-    for i, start in enumerate(group.starts.tolist()):
-        number = Decimal(bytes(group.text[start + first : start + last]).decode().replace(",", "."))
-        if number > LAST_TIME:
-            flaws[i] = Flaw.TOO_LARGE
-        elif number != int(number):
-            flaws[i] = Flaw.FRACTIONAL
-        else:
-            raw[i] = int(number)
-    return raw, flaws
+def _unix_unit(groups: list[Alike]) -> str | None:
+    """Return the unit in which numbers with fractions are Unix times, if there is one."""
+    for group in groups:
+        if group.size("decimals") and group.fractional().any():
+            typical = int(np.median(group.number("whole")))
+            return next(
+                (u for u, size in NANOSECONDS.items() if typical * size // 10**9 in _UNIX_SECONDS),
+                None,
+            )
+    return None
 
 
-def _clock_times(group: _Alike, day_first: bool) -> tuple[Integers, Integers, Integers]:
+def _integers(group: Alike) -> tuple[Integers, NDArray[np.uint8]]:
+    whole = group.number("whole")
+    flaws = _flaws(whole < 0, Flaw.TOO_LARGE)
+    if group.size("decimals"):
+        flaws[group.fractional()] = Flaw.FRACTIONAL
+    return whole, flaws
+
+
+def _unix_times(group: Alike, unit: int) -> tuple[Integers, NDArray[np.uint8], Spelling]:
+    """Read counts of `unit` nanoseconds. Floats would lose the last digits."""
+    whole = group.number("whole")
+    digits = min(group.size("decimals"), max(0, len(str(unit)) - 4))
+    precision = max(1, unit // 1000 // 10**digits)
+    far = (whole < 0) | (whole > _LAST * 1000 // unit)
+    raw = whole // 1000 if unit == 1 else np.where(far, 0, whole) * (unit // 1000)
+    raw += group.number("decimals", digits) * precision
+    pattern = f"%Y-%m-%dT%H:%M:%S{'.%f' * (precision < SECOND)}Z"
+    return raw, _flaws(far, Flaw.FAR_OFF), Spelling("date with an offset", {}, precision, pattern)
+
+
+def _clock_times(group: Alike, day_first: bool) -> tuple[Integers, Integers, NDArray[np.uint8]]:
     """Return the raw times, their offsets and their flaws."""
     spelling = group.spelling
-    hour, minute, second = map(group.number, ("hour", "minute", "second"))
-    possible = (minute < 60) & (second < 60)
+    raw, possible = group.moments(day_first)
     if spelling.afternoon is not None:
+        hour = group.number("hour")
         possible &= hour <= 12
-        hour = hour % 12 + 12 * spelling.afternoon
-    fraction = group.number("fraction", 6) * min(spelling.precision, SECOND)
-    raw = hour * HOUR + minute * MINUTE + second * SECOND + fraction
-    possible &= raw <= DAY  # `24:00` ends the day.
-    hours, minutes = group.number("hours"), group.number("minutes")
-    possible &= (hours < 24) & (minutes < 60)
-    offsets = spelling.sign * (3600 * hours + 60 * minutes)
+        raw += (hour % 12 + 12 * spelling.afternoon - hour) * HOUR
+    if group.size("fraction"):
+        raw += group.number("fraction", 6) * spelling.precision
+    possible &= (raw >= _FIRST) & (raw <= _LAST)
+    offsets = np.zeros(1, np.int64)
+    if group.size("offset"):
+        hours, minutes = group.number("hours"), group.number("minutes")
+        offsets = spelling.sign * (3600 * hours + 60 * minutes)
+        raw -= offsets * SECOND
+        possible &= (hours < 24) & (minutes < 60) & (raw >= _FIRST) & (raw <= _LAST)
     if spelling.kind == "time of day":
-        return raw, offsets, np.where(possible, Flaw.NONE, Flaw.IMPOSSIBLE)
-
-    year = group.number("year")
-    if group.size("year") == 2:
-        year += np.where(year < 69, 2000, 1900)  # As `strptime` has it.
-    fields = ("left", "right") if day_first else ("right", "left")
-    day, month = map(group.number, fields if group.size("left") else ("day", "month"))
-    month += spelling.month
-    months = (year - 1970) * 12 + month - 1
-    lowest = months.min()
-    first_days = np.arange(lowest, months.max() + 2).astype("M8[M]").astype("M8[D]").view(np.int64)
-    days = first_days[months - lowest] + day - 1
-    possible &= (month >= 1) & (month <= 12) & (day >= 1) & (days < first_days[months - lowest + 1])
-    raw += days * DAY
-    possible &= (raw >= _FIRST) & (raw <= _LAST)
-    raw -= offsets * SECOND
-    possible &= (raw >= _FIRST) & (raw <= _LAST)
-    flaws = np.where(possible, Flaw.NONE, Flaw.IMPOSSIBLE)
-    if group.size("left"):
+        possible &= raw <= DAY
+    flaws = _flaws(~possible, Flaw.IMPOSSIBLE)
+    if group.size("left") and not possible.all():
+        day, month = map(group.number, ("left", "right") if day_first else ("right", "left"))
         flaws[(month > 12) & (month <= 31) & (day <= 12)] = Flaw.OTHER_ORDER
     return raw, offsets, flaws
+
+
+def _flaws(where: Mask, flaw: Flaw) -> NDArray[np.uint8]:
+    return where.astype(np.uint8) * np.uint8(flaw)

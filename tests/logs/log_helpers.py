@@ -2,20 +2,33 @@
 
 import pytest
 
+import reasoner.inputs as inputs
 from grammar.errors import InputError
 from reasoner.clock import Clock
+from reasoner.inputs import Text
 from reasoner.logs.options import LogOptions
-from reasoner.logs.reader import read_log
 
 
-def read(text, **options):
-    return read_log(text, "logs/home.csv", LogOptions(**options))
+def read(text, scenario="", **options):
+    given = [Text(text, "logs/home.csv", log=True), Text(scenario, "home.scn")]
+    return inputs.read(given, LogOptions(**options))[1][0]
+
+
+def values(log):
+    """Return each name's values in time order: words, or 1 and 0 for a Boolean."""
+    return {
+        one.name: [one.labels[i] if one.labels else i for i in one.values.tolist()]
+        for one in log.series(log.stamps.precision)
+    }
 
 
 def stretches(log, step=None):
     """Return each name's (start, end, value), in raw times."""
     series = log.series(step or log.stamps.precision)
-    return {one.name: list(zip(one.starts, one.ends, one.values)) for one in series}
+    return {
+        one.name: list(zip(one.starts.tolist(), one.ends.tolist(), one.values.tolist()))
+        for one in series
+    }
 
 
 def moments(log):
@@ -34,7 +47,7 @@ def notices(log):
     return [notice.removeprefix("logs/home.csv: ") for notice in log.notices]
 
 
-def refusal(text, **options):
+def refusal(text, scenario="", **options):
     with pytest.raises(InputError) as caught:
-        read(text, **options)
+        read(text, scenario, **options)
     return caught.value

@@ -143,6 +143,50 @@ def test_public_uptime_logs_are_samples(data, name, changes):
 
 def test_public_home_log_is_events(data):
     log = public(data, "home/devices.csv")
-    assert sum(map(len, stretches(log).values())) == 215
-    assert "left out 2 names" in log.notices[0]
-    assert "read as events" in log.notices[1]
+    sizes = [(series.labels is None, len(series.starts)) for series in log.series(1)]
+    assert sum(size for boolean, size in sizes if boolean) == 215
+    assert sum(not boolean for boolean, _ in sizes) == 2
+    assert "read as events" in log.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("bad", "end"), [("5,a,onn", 4), ("5,a,on,x", 4), ("soon,a,off", 1), ("soon,b,off", 8)]
+)
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_skipped_event_ends_the_value_before_it(bad, end, way):
+    text = "time,name,value\n" + "\n".join(["1,a,on", bad, "9,a,off"][::way])
+    log = read(text, reading="events", skip_bad_rows=True)
+    assert stretches(log) == {"a": [(1, end, True), (9, 9, False)]}
+
+
+def test_a_skipped_event_ends_a_value_on_a_step_within_the_span():
+    text = "00:01,a,on\n00:03:30,a,onn\n00:05,b,on\n00:09,b,onn\n"
+    assert stretches(read(text, reading="events", skip_bad_rows=True)) == {
+        "a": [(MINUTE, 3 * MINUTE, True)],
+        "b": [(5 * MINUTE, 5 * MINUTE, True)],
+    }
+
+
+@pytest.mark.parametrize("empty", ["", "null", "NaT"])
+def test_an_interval_with_no_end_lasts_to_the_end_of_the_log(empty):
+    log = read(f"start,end,name\n2,{empty},a\n0,9,b\n")
+    assert stretches(log) == {
+        "a": [(0, 1, False), (2, 9, True)],
+        "b": [(0, 8, True), (9, 9, False)],
+    }
+
+
+def test_only_samples_are_sampled():
+    logs = [read("1,a,on"), read("1,a,on", reading="events"), read("start,end,name\n1,2,a")]
+    assert [log.series(1)[0].sampled for log in logs] == [True, False, False]
+
+
+def test_many_values_that_always_change_are_events_whatever_is_read_of_them():
+    text = "time,name,value\n" + "".join(f"{10 * i},a,{'xyz'[i % 3]}\n" for i in range(21))
+    assert stretches(read(text))["a"][0] == (0, 9, 0)
+    assert stretches(read(text, "read a = x"))["a"][0] == (0, 9, True)
+
+
+def test_amounts_that_always_change_are_samples():
+    text = "time,name,value\n" + "".join(f"{10 * i},a,{i % 2 + 2}\n" for i in range(30))
+    assert stretches(read(text, "read a > 2"))["a"][0] == (0, 0, False)

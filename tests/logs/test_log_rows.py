@@ -1,18 +1,19 @@
 """Rows of Python objects are read as their CSV file would be."""
 
 from datetime import date, datetime, time, timedelta, timezone
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
 from log_helpers import moments, stretches
 
 from grammar.errors import InputError
-from reasoner.logs.options import LogOptions
-from reasoner.logs.reader import read_rows
+from reasoner.inputs import Rows
+from reasoner.inputs import read as read_inputs
 
 
 def read(rows):
-    return read_rows(rows, LogOptions())
+    return read_inputs([Rows(rows)], None)[1][0]
 
 
 @pytest.mark.parametrize(
@@ -66,12 +67,36 @@ def test_a_data_frame():
     expected = {"door": [("2026-03-25T18:15:00", True)], "pump": [("2026-03-25T18:16:00", False)]}
     assert moments(read(frame.to_dict("records"))) == expected
     assert moments(read(frame.itertuples(index=False))) == expected
+    assert moments(read(frame)) == expected
+    assert moments(read(frame.set_index("time"))) == expected
+
+
+@pytest.mark.parametrize("library", ["polars", "lazy", "pandas", "pyarrow"])
+def test_columnar_tables(library):
+    first = datetime(2026, 3, 25, 18, 15, tzinfo=ZoneInfo("Europe/Berlin"))
+    columns = {
+        "time": [first, first + timedelta(milliseconds=250)],
+        "name": ["a", "a"],
+        "value": [1.0, 0.0],
+        "extra": [[1], []],
+    }
+    module = pytest.importorskip("polars" if library == "lazy" else library)
+    build = {"pyarrow": "table", "lazy": "LazyFrame"}.get(library, "DataFrame")
+    assert moments(read(getattr(module, build)(columns))) == {
+        "a": [("2026-03-25T18:15:00+01:00", True), ("2026-03-25T18:15:00.250000+01:00", False)]
+    }
+
+
+def test_a_pandas_column_may_mix_types():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"time": [1, 2, 3], "name": ["a"] * 3, "value": [True, "off", None]})
+    assert stretches(read(frame)) == {"a": [(1, 1, True), (2, 2, False)]}
 
 
 @pytest.mark.parametrize(
     ("rows", "place", "message"),
     [
-        ([(3, "a", True), (4, "a", "maybe")], "<rows>:2:7", "`maybe` is not a Boolean value"),
+        ([(3, "a", True), (4, "a", "ture")], "<rows>:2:7", "`ture` is not a Boolean value"),
         ([(3, "a", True), (None, "a", True)], "<rows>:2:1", "this time is missing"),
         ([(3, "a", True), (10**5000, "a", True)], "<rows>:2:1", "`inf` is not a time"),
         (["time", "door"], "<rows>:1:1", "this row is of type `str`"),

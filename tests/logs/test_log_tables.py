@@ -40,6 +40,14 @@ SAVED = {
     "other headings": "Timestamp (s),DEVICE,Status\n" + ROWS,
     "extra columns": 'id,time,name,ok,value,note\n1,3,door,0,on,"a\nb"\n2,7,pump,1,off\n'
     "3,12,door,1,off,\n",
+    "a long cell in an unused column": "time,name,value,note\n"
+    + ROWS.replace("on\n", f'on, "{"x" * 200_000}"\n'),
+    "a quote in a comment": CLEAN.replace("7,", '# 3,"inch\n7,') + '# done 4"\n',
+    "a quote in a cell": 'time,name,value,note\n3,door,on,5" pipe\n7,pump,off\n12,door,off,2"',
+    "runs of tabs": "time\t\tname\tvalue\n3\tdoor\t\ton\n7\t\tpump\toff\n12\tdoor\toff\t\n",
+    "tabs around an empty cell": "time\tdoor\tpump\n3\ton\t\n7\t\toff\n12\toff\t\n",
+    "JSON Lines": '{"time": 3, "door": true}\n\n{"time": 7, "pump": 0}\n'
+    '{"door": "off", "time": 12}',
     "numbers": "time,name,value\n3.0,door,1.0\n7.0,pump,0e0\n1.200E+01,door,０\n",
     "wide": "time,door,pump\n3,on,\n7,unknown,off\n12,off,n/a\n",
     "wide, with row numbers": ",time,door,pump,\n0,3,1,,\n1,7,,0,\n2,12,0,,\n",
@@ -101,10 +109,13 @@ def test_options_settle_the_columns():
     assert stretches(log) == {"7": [(3, 3, False)]}
 
 
-def test_names_that_are_not_boolean_share_one_notice():
-    log = read(CLEAN + "4,heat,1\n5,heat,21.5\n6,heat,warm\n6,room,hall\n")
+def test_names_with_numbers_share_one_notice():
+    log = read(CLEAN + "4,heat,1\n5,heat,21.5\n6,heat,warm\n6,room,7\n")
     assert stretches(log) == SAID
-    assert notices(log) == ["left out 2 names that are not Boolean: `heat`, `room`"]
+    assert notices(log) == [
+        "left out 2 names with numbers: `heat`, `room`; "
+        "a line such as `read heat > 20` makes one Boolean"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -113,11 +124,14 @@ def test_names_that_are_not_boolean_share_one_notice():
         (CLEAN + "9,Door,on\n", "`Door` and `door` are read as two names"),
         (CLEAN + "#9,door,on\n", "a comment mark hides the row on line 5"),
         ("7,18:15,on\n", "the numbers in column 1 are taken as names"),
-        ("time,status,note\n3,on,x\n", "left out 1 name that is not Boolean: `note`"),
+        (CLEAN + "9,door,maybe\n", "`door` is not Boolean, only because of `maybe` on line 5"),
+        (
+            "time,status,door\n3,on,off\n",
+            "beside `status`, no name is made of `door`; --wide reads each column as a name",
+        ),
         (
             "time,src,ok\n3,a,1\n3,b,0\n",
-            "left out 1 name that is not Boolean: `src`; "
-            "if a column says what each row is about, give it to --name-column",
+            "`src` is taken to hold the names; --name-column chooses otherwise",
         ),
         ("time,a,b\n3,on\n", "missing cells at the end count as empty in the row on line 2"),
         (
@@ -126,8 +140,7 @@ def test_names_that_are_not_boolean_share_one_notice():
         ),
         (
             "time,host,name,value\n3,a,cpu,1\n3,b,cpu,0\n",
-            "rows that differ only in `host` are on one name; "
-            "to part them, give --name-column for each column of the name",
+            "names are made of `host` and `name`; --name-column chooses otherwise",
         ),
     ],
 )
@@ -136,14 +149,14 @@ def test_what_may_be_a_slip_gets_a_notice(text, notice):
 
 
 def test_a_bad_row_is_quoted_with_a_way_out():
-    assert str(refusal(CLEAN + '15, "a,b", on\n16, "a,b", maybe\n')).splitlines() == [
-        "`maybe` is not a Boolean value",
+    assert str(refusal(CLEAN + '15, "a,b", on\n16, "a,b", onn\n')).splitlines() == [
+        "`onn` is not a Boolean value",
         " --> logs/home.csv:6:12",
         "  |",
-        '6 | 16, "a,b", maybe',
+        '6 | 16, "a,b", onn',
         "  |            ^",
-        "  = help: write true/false, 1/0, yes/no, on/off, up/down, open/closed, pass/fail or "
-        "`unknown`; --skip-bad-rows goes on without such rows",
+        "  = help: correct it to `on`, or list the name's values with `variable`; "
+        "--skip-bad-rows goes on without such rows",
     ]
 
 
@@ -155,9 +168,15 @@ def test_a_bad_row_is_quoted_with_a_way_out():
         (CLEAN + ",door,on\n", (5, 1), "this time is missing"),
         (CLEAN + "15,door\n", (5, 8), "this row has 2 cells, but the table has 3 columns"),
         (CLEAN + "15,door,on,x\n", (5, 12), "this row has 4 cells, but the table has 3 columns"),
-        (CLEAN + "15,door,x\ny,door,on\n", (5, 9), "`x` is not a Boolean value"),
+        (CLEAN + "15,door,of\ny,door,on\n", (5, 9), "`of` is not a Boolean value"),
         (CLEAN + '15,"door,on\n' + ROWS, (5, 4), "this quote is never closed"),
-        (CLEAN + "15," + "x" * 200_000, (5, 1), "this row cannot be split into cells"),
+        (
+            CLEAN + "15," + "x" * 200_000,
+            (5, 200_004),
+            "this row has 2 cells, but the table has 3 columns",
+        ),
+        (CLEAN + "15,door,#N/A\n", (5, 9), "`#N/A` is not a value"),
+        (CLEAN + "15,door,-\n", (5, 9), "`-` is not a value"),
         (CLEAN + "name,time,value\n", (5, 1), "this header differs from the one on line 1"),
         ("#REF!,door,on\n" + ROWS, (1, 1), "`#REF!` is not a time"),
         ("soon,up\n3,up\n", (1, 1), "`soon` is not a time"),
@@ -165,13 +184,14 @@ def test_a_bad_row_is_quoted_with_a_way_out():
         ("time,name,a,b\n3,x,1,0\n", (1, 11), "the values could be in `a` or `b`"),
         ("3,on,off\n", (1, 3), "the values could be in column 2 or column 3"),
         ("3,9,on\n4,9,on\n", (1, 1), "the times could be in column 1 or column 2"),
-        ("time,name\n3,door\n", (1, 1), "this table has no column of Boolean values"),
+        ("time,name\n3,door\n", (1, 1), "this table has no column of values"),
         ("", (1, 1), "this log holds no observation"),
         ("time,name,value\n", (1, 1), "this log holds no observation"),
         (
             "time,heat\n3,21\n",
             (1, 1),
-            "this log holds no observation: left out 1 name that is not Boolean: `heat`",
+            "this log holds no observation: left out 1 name with numbers: `heat`; "
+            "a line such as `read heat > 20` makes one Boolean",
         ),
     ],
     ids=lambda value: str(value)[-24:],
@@ -188,11 +208,9 @@ def test_an_option_that_names_no_column_lists_them():
 
 
 def test_bad_rows_can_be_skipped_and_are_counted():
-    log = read(CLEAN + "15,door,maybe\n16,door\nTotal,door,2\n", skip_bad_rows=True)
+    log = read(CLEAN + "15,door,of\n16,door\nTotal,door,2\n", skip_bad_rows=True)
     assert (stretches(log), log.stamps.latest) == (SAID, 12)
-    assert notices(log) == [
-        "skipped 3 bad rows, the first on line 5: `maybe` is not a Boolean value"
-    ]
+    assert notices(log) == ["skipped 3 bad rows, the first on line 5: `of` is not a Boolean value"]
 
 
 def test_lines_stay_right_through_a_long_untidy_file():

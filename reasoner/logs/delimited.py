@@ -1,0 +1,193 @@
+r"""Split the text of a CSV file, and know the line of every row.
+
+Polars splits the rows. It is lenient about quotes and does not count lines, so comments are taken
+out first, and the few rows with odd quotes or several lines are checked and rewritten here.
+
+>>> source = TextSource("# Doors\n5; door; on\n", "home.csv")
+>>> source.lines.tolist(), source.row(0), str(source.place(2, 2))
+([2], ['5', 'door', 'on'], 'home.csv:2:10')
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from grammar.errors import InputError, Place
+from reasoner.logs.cells import TIMES, content, is_blank, is_comment
+from reasoner.logs.sources import Integers, Mask, Sizes
+from reasoner.run import checkpoint
+
+_DELIMITERS = ",;\t|"
+_DECLARED = re.compile(r'\s*"?sep=([,;\t|])', re.IGNORECASE)
+_SNIFFED = 50  # Lines on which each delimiter is tried.
+
+
+def tidied(text: str) -> bytes:
+    """Return text with one kind of line end, and without NUL padding or byte-order marks."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\0", " ").replace("\ufeff", "").encode(errors="replace")
+
+
+def lines_of(data: bytes) -> pl.Series:
+    """Split UTF-8 text into lines."""
+    return pl.read_lines(data).to_series() if data else pl.Series([], dtype=pl.String)
+
+
+class TextSource:
+    """The rows of a CSV file, by whichever delimiter brings out most times and values."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.file = file
+        self.header: list[str] | None = None
+        self._data = tidied(text)
+        self._texts = self._rows = lines_of(self._data)
+        kept = ~self._texts.str.contains(r"^\s*(?:[#%]|$)").to_numpy()
+        for i in np.flatnonzero(~kept).tolist():
+            kept[i] = bool(self._texts[i].strip()) and not is_comment(self._texts[i])
+        declared = _DECLARED.match(text[:100].lstrip("\ufeff"))
+        self.delimiter = declared[1] if declared else _sniff(self._texts, kept)
+        comments = ~kept
+        simple = _row_pattern(self.delimiter, f'[^"{self.delimiter}]')
+        self._quoted = b'"' in self._data and not self._texts.str.contains(simple).all()
+        """Whether some quotes do more than wrap a cell."""
+        if self._quoted:
+            self._mend_quotes(kept, comments)
+        self.comments: Sequence[tuple[int, list[str]]] = [
+            (i + 1, _split(self._texts[i], self.delimiter))
+            for i in np.flatnonzero(comments).tolist()
+            if self._texts[i].strip()
+        ]
+        self.lines: Integers = np.flatnonzero(kept) + 1
+        if not kept.all():
+            self._rows = self._rows.filter(kept)
+
+    def row(self, index: int) -> list[str]:
+        """Return the cells of one row."""
+        return _split(self._rows[index], self.delimiter)
+
+    def split(self, width: int) -> tuple[list[pl.Series], Sizes]:
+        """Return the first columns, and each row's cells, not counting empty ones past those."""
+        mark = self.delimiter
+        sizes = self._sizes(self._rows)
+        # Polars takes the number of columns from the first line.
+        data, self._data = self._data, b""  # The lines hold it all, and memory is slow to get.
+        regular = data and self._rows is self._texts and sizes[0] == width
+        if (over := sizes > width).any():
+            empty_cells = rf'(?:[{mark}][\s\x1a]*(?:"\s*")?)+$'
+            filled = self._rows.filter(over).str.replace(empty_cells, "")
+            sizes[over] = np.maximum(width, self._sizes(filled))
+        if not regular:
+            first = mark.join("x" * width)
+            data = pl.concat([pl.Series([first]), self._rows]).str.join("\n").item().encode()
+        frame = pl.read_csv(
+            data, has_header=False, separator=mark, infer_schema=False, truncate_ragged_lines=True
+        )
+        return frame.slice(int(not regular)).fill_null("").get_columns(), sizes
+
+    def join_tabs(self, headings: Sequence[str], samples: Sequence[Sequence[str]]) -> bool:
+        """Take a run of tabs as one separator, if only that puts the cells under the headings."""
+        named = sum(map(bool, headings))
+        misfits = [
+            row
+            for row in samples
+            if any(cell and not any(headings[i : i + 1]) for i, cell in enumerate(row))
+        ]
+        if self.delimiter != "\t" or {sum(map(bool, row)) for row in misfits} != {named}:
+            return False
+        joined = self._rows.str.strip_chars().str.replace_all(r"\t[\t ]*", "\t")
+        fits = joined.str.count_matches("\t", literal=True) == named - 1
+        self._rows = joined.zip_with(fits, self._rows)
+        return True
+
+    def place(self, line: int, column: int = 0) -> Place:
+        """Point at a cell of the row that starts on this line."""
+        text = self._texts[line - 1]
+        starts = [cell.start("cell") for cell in _cells(text, self.delimiter)]
+        return Place(self.file, line, 1, text, starts[column] if starts[column:] else len(text))
+
+    def _sizes(self, rows: pl.Series) -> Sizes:
+        bare = rows.str.replace_all('"[^"]*"', "") if self._quoted else rows
+        return (bare.str.count_matches(self.delimiter, literal=True) + 1).to_numpy(writable=True)
+
+    def _mend_quotes(self, kept: Mask, comments: Mask) -> None:
+        """Put each row with odd quotes in standard form, and unmark its further lines."""
+        mark = self.delimiter
+        odd = kept & ~self._texts.str.contains(_row_pattern(mark, '[^"]|""')).to_numpy()
+        mended = {}
+        for first in np.flatnonzero(odd).tolist():
+            checkpoint()
+            if kept[first]:
+                texts = self._lines_of_row(first)
+                rest = slice(first + 1, first + len(texts))
+                kept[rest] = comments[rest] = False
+                cells = (cell.replace('"', '""') for cell in _split("\n".join(texts), mark))
+                mended[first] = mark.join(f'"{cell}"' for cell in cells)
+        if mended:
+            self._rows = self._texts.clone().scatter(list(mended), list(mended.values()))
+
+    def _lines_of_row(self, first: int) -> list[str]:
+        """Return the lines of a row, and refuse a quote that swallows the rows below it."""
+        mark, texts = self.delimiter, [self._texts[first]]
+        *before, last = _cells(texts[0], mark)
+        if not _is_open(last) or first + 1 == len(self._texts):
+            return texts
+        opening = texts[0].split(mark)
+        timed = [i for i, cell in enumerate(opening) if content(cell) in TIMES]
+        for index in range(first + 1, len(self._texts)):
+            checkpoint()
+            texts.append(self._texts[index])
+            naive = texts[-1].split(mark)
+            if len(naive) >= max(2, len(before)) and any(
+                content(cell) in TIMES for i in timed[:1] for cell in naive[i : i + 1]
+            ):
+                break
+            cells = list(_cells('"' + texts[-1], mark))
+            if cells[0]["rest"].strip():
+                break
+            if not _is_open(cells[-1]):
+                return texts
+        raise InputError(
+            "this quote is never closed",
+            self.place(first + 1).at(last.start("cell")),
+            'close it, or write a quote inside a quoted cell as `""`',
+        )
+
+
+def _row_pattern(mark: str, quotable: str) -> str:
+    cell = f'(?:"(?:{quotable})*"|[^"{mark}]*)'
+    return f"^{cell}(?:[{mark}]{cell})*$"
+
+
+@cache
+def _cell_pattern(mark: str) -> re.Pattern[str]:
+    quoted = '"(?P<quoted>[^"]*(?:""[^"]*)*)(?P<closed>"?)'
+    return re.compile(f"(?:^|[{mark}]) *(?P<cell>(?:{quoted})?(?P<rest>[^{mark}]*))")
+
+
+def _cells(text: str, mark: str) -> Iterator[re.Match[str]]:
+    return _cell_pattern(mark).finditer(text)
+
+
+def _is_open(cell: re.Match[str]) -> bool:
+    return cell["closed"] == ""
+
+
+def _split(text: str, mark: str) -> list[str]:
+    return [(cell["quoted"] or "").replace('""', '"') + cell["rest"] for cell in _cells(text, mark)]
+
+
+def _sniff(texts: pl.Series, kept: Mask) -> str:
+    lines = (texts[i][:2000] for i in range(len(texts)) if kept[i])
+    sample = list(islice((line for line in lines if not is_blank([line])), _SNIFFED))
+
+    def score(mark: str) -> tuple[int, int]:
+        rows = [_split(line, mark) for line in sample if mark in line]
+        cells = [cell for row in rows if len(row) > 1 for cell in row]
+        return sum(content(cell) not in ("text", "empty") for cell in cells), len(cells)
+
+    return max(_DELIMITERS, key=score)

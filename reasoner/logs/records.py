@@ -1,0 +1,165 @@
+r"""Tables whose cells have types: JSON Lines, Parquet, data frames and Python rows.
+
+>>> source = from_json('\n{"time": 5, "tags": {"name": "door"}, "value": true}', "home.jsonl")
+>>> source.header, source.row(0), source.lines.tolist()
+(['time', 'name', 'value'], ['5', 'door', 'true'], [2])
+"""
+
+import io
+import json
+import math
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime, time
+from itertools import zip_longest
+from typing import Any, NoReturn
+
+import numpy as np
+import polars as pl
+
+from grammar.errors import InputError, Place
+from reasoner.logs.delimited import lines_of, tidied
+from reasoner.logs.sources import FrameSource
+from reasoner.run import checkpoint
+
+_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+
+
+def from_json(text: str, file: str) -> FrameSource:
+    """Read an object from each line. A nested field is a column of its own."""
+    texts = lines_of(tidied(text))
+    # What surrounds the objects, where they were cut from a list or a page, says nothing.
+    kept = ~texts.str.contains(r"^\s*(?:#|//|```|[\[\]]?\s*$)").to_numpy()
+    texts = texts.str.strip_chars_end(", ")
+    lines = np.flatnonzero(kept) + 1
+    data = texts.filter(kept).str.join("\n").item().encode()
+    with suppress(*_FAILURES):
+        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+        frame = pl.read_ndjson(data, schema={key: _textual(kind) for key, kind in schema.items()})
+        if len(frame) == len(lines):
+            return FrameSource(frame, file, lines)
+    # Polars names no line in its errors, and refuses the `NaN` that Python writes.
+    objects = [_object(texts[line - 1], file, line) for line in lines.tolist()]
+    return FrameSource(_from_mappings(objects), file, lines)
+
+
+def from_parquet(data: bytes, file: str) -> FrameSource:
+    """Read a Parquet file, whose rows stand for lines."""
+    try:
+        return FrameSource(pl.read_parquet(io.BytesIO(data)), file)
+    except (*_FAILURES, OSError):
+        raise InputError(
+            "this file is not Parquet, or is damaged", Place(file, 1), "export it again"
+        ) from None
+
+
+def from_rows(rows: Any, file: str) -> FrameSource:
+    """Read a pandas, polars or Arrow table, or else mappings or sequences."""
+    if isinstance(rows, pl.LazyFrame):
+        rows = rows.collect()
+    if hasattr(rows, "reset_index"):
+        return _from_pandas(rows, file)
+    if hasattr(rows, "__arrow_c_stream__"):
+        return FrameSource(pl.DataFrame(rows), file)
+    given = [row._asdict() if hasattr(row, "_asdict") else row for row in rows]
+    keyed = bool(given) and isinstance(given[0], Mapping)
+    expected: Any = Mapping if keyed else Sequence | np.ndarray
+    for line, row in enumerate(given, 1):
+        if isinstance(row, str | bytes) or not isinstance(row, expected):
+            raise InputError(
+                f"this row is of type `{type(row).__name__}`",
+                Place(file, line),
+                "give only dicts or only tuples, or a pandas, polars or Arrow table",
+            )
+    if keyed:
+        return FrameSource(_from_mappings(given), file)
+    # The types tell what the text would not, for a name like `up`.
+    triples = all(
+        len(row) == 3 and isinstance(row[1], str) and isinstance(row[2], bool | np.bool_)
+        for row in given
+    )
+    columns = list(map(_column, zip_longest(*given)))
+    headings = ("time", "name", "value") if triples else map(str, range(len(columns)))
+    return FrameSource(pl.DataFrame(dict(zip(headings, columns))), file, headed=triples)
+
+
+def _textual(kind: Any) -> Any:
+    """Ask for every field as text, since one may hold `true`, `21.5` and `"off"` in turn."""
+    if kind == pl.Struct:
+        return pl.Struct({field.name: _textual(field.dtype) for field in kind.fields})
+    return pl.String
+
+
+def _object(text: str, file: str, line: int) -> Mapping[object, object]:
+    def refuse(offset: int) -> NoReturn:
+        raise InputError(
+            "this line is not a JSON object",
+            Place(file, line, 1, text, offset),
+            "write one whole object on each line; `jq -c '.[]'` does that for a list of them",
+        ) from None
+
+    checkpoint()
+    try:
+        found = json.loads(text, parse_float=str, parse_int=str)
+    except (ValueError, RecursionError) as error:
+        refuse(getattr(error, "pos", 0))
+    return found if isinstance(found, dict) else refuse(0)
+
+
+def _from_pandas(frame: Any, file: str) -> FrameSource:
+    if any(frame.index.names) or frame.index.dtype.kind == "M" or frame.ndim == 1:
+        frame = frame.reset_index(allow_duplicates=True)
+    columns = {str(i): _from_series(frame.iloc[:, i]) for i in range(frame.shape[1])}
+    source = FrameSource(pl.DataFrame(columns), file)
+    source.header = list(map(_written, frame.columns))
+    return source
+
+
+def _from_series(column: Any) -> pl.Series:
+    # Polars needs pyarrow for some types, and has none for a column of mixed objects.
+    if column.dtype != object:
+        with suppress(ImportError, TypeError, ValueError, *_FAILURES):
+            return pl.Series(pl.from_pandas(column.rename(None)))
+    return pl.Series(column.astype(str).where(column.notna(), "").tolist(), dtype=pl.String)
+
+
+def _from_mappings(rows: Sequence[Mapping[object, object]]) -> pl.DataFrame:
+    columns = {}
+    for key in dict.fromkeys(key for row in rows for key in row):
+        cells = [row.get(key) for row in rows]
+        if any(isinstance(cell, dict) and cell for cell in cells):
+            # A field that is a record in some rows keeps its name for the others.
+            inner = [c if isinstance(c, dict) else {} if c is None else {key: c} for c in cells]
+            columns[_written(key)] = _from_mappings(inner).to_struct()
+        else:
+            columns[_written(key)] = _column(cells)
+    return pl.DataFrame(columns)
+
+
+def _column(cells: Iterable[object]) -> pl.Series:
+    checkpoint()
+    return pl.Series(list(map(_written, cells)), dtype=pl.String)
+
+
+def _written(cell: object) -> str:
+    if isinstance(cell, str):
+        text = unicodedata.normalize("NFC", cell.replace("\0", " "))
+        return text.encode(errors="replace").decode()
+    if isinstance(cell, np.datetime64) and np.datetime_data(cell.dtype)[0] == "ns":
+        cell = cell.astype("datetime64[us]")  # In nanoseconds, `item` gives a bare integer.
+    if isinstance(cell, np.datetime64) and isinstance(cell.item(), int):
+        return str(cell)
+    if isinstance(cell, np.generic) and not isinstance(cell, np.timedelta64):
+        cell = cell.item()
+    if isinstance(cell, int):
+        return str(cell) if cell.bit_length() < 256 else "inf"
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
+    if isinstance(cell, datetime | time):
+        micros = cell.microsecond
+        unit = "microseconds" if micros % 1000 else "milliseconds" if micros else "seconds"
+        return cell.isoformat(timespec=unit).replace("T", " ")
+    return _written(cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell))
