@@ -23,7 +23,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from grammar import InputError, parse_query, parse_surprises, syntax
-from reasoner.inputs import Input, normalised, read
+from reasoner.inputs import Input, in_zone, normalised, read
 from reasoner.logs.options import LogOptions
 from reasoner.model.grounding import Grounding, ground
 from reasoner.model.model import Unsatisfiable
@@ -92,7 +92,8 @@ def check(
 
     _require_positive(limit=limit)
     with running(timeout), _grounded(inputs, logs) as grounding:
-        return check.check(grounding, *parse_surprises(normalised(surprises)), limit)
+        windows, place = parse_surprises(normalised(surprises))
+        return check.check(grounding, in_zone(windows, logs, place), place, limit)
 
 
 def query(
@@ -107,7 +108,7 @@ def query(
 
     _require_positive(limit=limit)
     texts = [formulas] if isinstance(formulas, str) else formulas
-    queries = [parse_query(normalised(text)) for text in texts]
+    queries = in_zone([parse_query(normalised(text)) for text in texts], logs)
     with running(timeout), _grounded(inputs, logs, queries) as grounding:
         return query.query(_learnt(grounding), limit)
 

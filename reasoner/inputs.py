@@ -10,14 +10,16 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO, Any, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol, TypeVar, cast
 
 from grammar import InputError, Place, parse
-from grammar.syntax import Statement
+from grammar.syntax import Statement, Window
 from reasoner.errors import LimitError
 from reasoner.logs.options import LogOptions
 from reasoner.run import checkpoint
 from reasoner.series import Log
+
+Dated = TypeVar("Dated", bound=Statement | Window)
 
 MAX_BYTES = 2**28
 """In one file, once it is unpacked."""
@@ -74,13 +76,20 @@ def read(inputs: Iterable[Input], options: LogOptions | None) -> tuple[list[Stat
     tables = list(map(_load, inputs))
     texts = [source for source in tables if isinstance(source, Text) and not source.log]
     tables = [source for source in tables if not isinstance(source, Text) or source.log]
-    statements = [statement for text in texts for statement in _parse(text)]
-    if options.zone is not None:
-        from reasoner.logs.zones import check_zone, localised
-
-        check_zone(options.zone)
-        statements = [localised(statement, options.zone) for statement in statements]
+    statements = in_zone([statement for text in texts for statement in _parse(text)], options)
     return statements, _read_logs(tables, options, statements) if tables else []
+
+
+def in_zone(
+    items: list[Dated], options: LogOptions | None, place: Place | None = None
+) -> list[Dated]:
+    """Put the stamps of statements, queries or surprises in the zone that the options name."""
+    if options is None or options.zone is None:
+        return items
+    from reasoner.logs.zones import check_zone, localised
+
+    check_zone(options.zone)
+    return [cast(Dated, localised(item, options.zone, place)) for item in items]
 
 
 def normalised(text: str) -> str:

@@ -211,7 +211,7 @@ def _command_parser(name: str) -> _Parser:
         "inputs",
         nargs="*",
         metavar="INPUT",
-        help="a scenario, a log (.csv, .tsv, .log, .jsonl, .ndjson, .parquet, each also .gz), or - for standard input",
+        help="a scenario, a log (.csv, .tsv, .log, .jsonl, .parquet), or - for standard input",
     )
     add(
         "-e",

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import reasoner
 from reasoner.errors import InputError
-from reasoner.inputs import Input, LogFile, Text, decode
+from reasoner.inputs import Input, LogFile, Text, load
 from reasoner.logs.options import LogOptions
 from reasoner.run import checkpoint, expired
 
@@ -119,7 +119,7 @@ def _inputs(options: Namespace) -> list[Input]:
         if name == "-":
             if sys.stdin is None:
                 raise InputError("standard input is closed", None, "name a file, or use `-e TEXT`")
-            return Text(decode(sys.stdin.buffer, "<stdin>"), "<stdin>", log)
+            return load(sys.stdin.buffer, "<stdin>", log)
         return LogFile(name) if log and not name.endswith(".scn") else Path(name)
 
     several = len(options.texts) > 1

@@ -1,7 +1,7 @@
 """Put a scenario's stamps in the zone that `--zone` names.
 
 >>> from grammar import read_time
->>> local = in_zone(read_time("2026-07-01 12:00"), "Europe/Berlin", None)
+>>> local = zoned(read_time("2026-07-01 12:00"), "Europe/Berlin", None)
 >>> local.micros == read_time("2026-07-01 10:00Z").micros, local.offset
 (True, 7200)
 """
@@ -12,10 +12,10 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from grammar.errors import InputError, Place
-from grammar.syntax import Hypothesis, Observations, Statement, Timed, Window
+from grammar.syntax import Hypothesis, Observations, Stamped, Statement, Window
 from grammar.times import DAY, EPOCH, MICROSECOND, MINUTE, SECOND, ClockTime, Time, write_moment
 
-Dated = TypeVar("Dated", Statement, Timed, Window)
+Span = TypeVar("Span", Stamped, Window)
 
 
 def check_zone(zone: str) -> None:
@@ -36,7 +36,7 @@ def zoned_form(precision: int, pattern: str) -> tuple[int, str]:
     return precision, pattern + ("%z" if pattern.endswith(("%M", "%S", "%f")) else " %z")
 
 
-def in_zone(time: Time, zone: str, place: Place | None) -> Time:
+def zoned(time: Time, zone: str, place: Place | None) -> Time:
     """Give a date with no offset that of the zone. Other times stay as they are."""
     if isinstance(time, int) or time.kind != "date":
         return time
@@ -57,21 +57,13 @@ def in_zone(time: Time, zone: str, place: Place | None) -> Time:
     return ClockTime(time.micros - first * SECOND, "date with an offset", precision, pattern, first)
 
 
-def localised(item: Dated, zone: str | None, place: Place | None = None) -> Dated:
-    """Return a statement, or the formula or window of a question, with its stamps in the zone."""
-    if zone is None:
-        return item
-
-    def moved(time: Time) -> Time:
-        return in_zone(time, zone, place)
-
+def localised(item: Statement | Window, zone: str, place: Place | None) -> Statement | Window:
+    """Return a statement, or a surprise that stands at `place`, with its stamps in the zone."""
     if isinstance(item, Window):
-        return item._replace(start=moved(item.start), end=moved(item.end))
-    if isinstance(item, Timed):
-        atoms = (atom._replace(start=moved(atom.start), end=moved(atom.end)) for atom in item.atoms)
-        return item._replace(atoms=tuple(atoms))
+        return _span(item, zone, place)
     if isinstance(item, Hypothesis) and item.claims:
-        return item._replace(claims=localised(item.claims, zone, item.place))
+        atoms = tuple(_span(atom, zone, item.place) for atom in item.claims.atoms)
+        return item._replace(claims=item.claims._replace(atoms=atoms))
     if isinstance(item, Observations):
         stamped = []
         for old in item.stamped:
@@ -83,4 +75,8 @@ def localised(item: Dated, zone: str | None, place: Place | None = None) -> Date
 
 
 def _column(times: Sequence[Time], zone: str, places: Sequence[Place]) -> list[Time]:
-    return [in_zone(time, zone, place) for time, place in zip(times, places)]
+    return [zoned(time, zone, place) for time, place in zip(times, places)]
+
+
+def _span(span: Span, zone: str, place: Place | None) -> Span:
+    return span._replace(start=zoned(span.start, zone, place), end=zoned(span.end, zone, place))

@@ -2,8 +2,8 @@
 
 import pytest
 
-import reasoner.inputs as inputs
 from grammar.errors import InputError
+from reasoner import inputs
 from reasoner.clock import Clock
 from reasoner.inputs import Text
 from reasoner.logs.options import LogOptions

@@ -1,12 +1,14 @@
 """Made-up logs in the formats that products export."""
 
+import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from log_helpers import values
 
-import reasoner.inputs as inputs
 from grammar.errors import InputError
+from reasoner import inputs
 from reasoner.logs.options import LogOptions
 
 EXPORTS = Path(__file__).with_name("exports")
@@ -113,3 +115,33 @@ def test_lines_count_those_inside_a_quoted_cell():
 )
 def test_the_summary_says_how_a_log_was_read(name, summary):
     assert export(name).summary == f"{EXPORTS / name}: {summary}"
+
+
+def surprises(cli, *arguments, stdin=""):
+    ran = cli("explain", *arguments, "--json", stdin=stdin)
+    (explanation,) = json.loads(ran.out)["explanations"]
+    return explanation["surprises"]
+
+
+@pytest.mark.parametrize("name", SAID)
+def test_explain_finds_each_change_and_no_other(cli, name):
+    changes = sum(a != b for own in SAID[name].values() for a, b in pairwise(own))
+    assert len(surprises(cli, EXPORTS / name)) == changes
+
+
+def test_one_change_on_the_night_that_clocks_go_back(cli):
+    given = EXPORTS / "dst.csv", "--zone", "Europe/Berlin"
+    (fell,) = surprises(cli, *given)
+    assert (fell["from"], fell["to"]) == ("2026-10-25T02:50:00+02:00", "2026-10-25T02:00:00+01:00")
+    asked = cli("query", *given, "-q", "[2026-10-25 03:00] ~api", "--json")
+    assert json.loads(asked.out)["queries"][0]["probability"] == 1
+    window = "<api, 2026-10-25 01:50, 2026-10-25 03:00>"
+    scenario = "[2026-10-25 01:50] api; [2026-10-25 03:00] ~api"
+    checked = cli("check", "-e", scenario, *given[1:], "-s", window, "--json")
+    assert json.loads(checked.out)["explanation"]
+
+
+def test_the_options_reach_the_reader(cli):
+    text = "time,mode,pump\n1774429200,idle,off\n1774429260,heat,off\n"
+    (left,) = surprises(cli, "--log", "-", "--wide", "--epoch", "s", stdin=text)
+    assert (left["fluent"], left["to"]) == ("mode=idle", "2026-03-25T09:01:00+00:00")

@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 from log_helpers import read, refusal, values
 
-import reasoner.inputs as inputs
 from grammar.errors import InputError
+from reasoner import inputs
 
 CSV = "time,name,value\n3,Tür €,on\n7,Tür €,off\n"
 

@@ -3,7 +3,7 @@
 import pytest
 from log_helpers import notices, read, refusal, values
 
-import reasoner.inputs as inputs
+from reasoner import inputs
 from reasoner.inputs import Text
 
 

@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 from log_helpers import moments, notices, read, refusal, stretches
 
-import reasoner.inputs as inputs
 from grammar.errors import InputError
 from grammar.times import MINUTE, SECOND, read_time
+from reasoner import inputs
 from reasoner.logs.options import LogOptions
 
 BERLIN = "Europe/Berlin"
