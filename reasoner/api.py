@@ -21,6 +21,8 @@ Each imports its own machinery when called, so that no question waits for anothe
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import TypeVar
 
 from grammar import InputError, parse_query, parse_surprises, syntax
 from reasoner.inputs import Input, in_zone, normalised, read
@@ -28,6 +30,7 @@ from reasoner.logs.options import LogOptions
 from reasoner.model.grounding import Grounding, ground
 from reasoner.model.model import Unsatisfiable
 from reasoner.model.scenario import Scenario
+from reasoner.results.base import Result
 from reasoner.results.explanations import Check, Count, Explanations
 from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
@@ -35,6 +38,7 @@ from reasoner.run import Executor, running
 
 Extensions = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
+_Result = TypeVar("_Result", bound=Result)
 _HIERARCHY = syntax.Evidence | syntax.Hypothesis | syntax.Conflict
 
 
@@ -50,17 +54,21 @@ def explain(
     timeout: float | None = None,
     executor: Executor | None = None,
 ) -> Explanations:
-    """List the likeliest compact explanations, or `candidates`.
+    """List the likeliest compact explanations, or `candidates`, and find the likely changes.
 
+    With `top=0` there are only the likely changes.
     `first_order` gives the paper's approximate probabilities, and `steps` adds its working.
     """
     from reasoner.temporal import explain
 
-    _require_positive(top=top, limit=limit)
+    _require_positive(top=top or None, limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
         sources = _listed(extensions)
-        return explain.explain(
-            _learnt(grounding), top, not candidates, first_order, steps, limit, sources
+        return _with_logs(
+            explain.explain(
+                _learnt(grounding), top, not candidates, first_order, steps, limit, sources
+            ),
+            grounding,
         )
 
 
@@ -77,7 +85,7 @@ def count(
 
     _require_positive(limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
-        return explain.count(grounding, limit, _listed(extensions))
+        return _with_logs(explain.count(grounding, limit, _listed(extensions)), grounding)
 
 
 def check(
@@ -93,7 +101,9 @@ def check(
     _require_positive(limit=limit)
     with running(timeout), _grounded(inputs, logs) as grounding:
         windows, place = parse_surprises(normalised(surprises))
-        return check.check(grounding, in_zone(windows, logs, place), place, limit)
+        return _with_logs(
+            check.check(grounding, in_zone(windows, logs, place), place, limit), grounding
+        )
 
 
 def query(
@@ -110,7 +120,7 @@ def query(
     texts = [formulas] if isinstance(formulas, str) else formulas
     queries = in_zone([parse_query(normalised(text)) for text in texts], logs)
     with running(timeout), _grounded(inputs, logs, queries) as grounding:
-        return query.query(_learnt(grounding), limit)
+        return _with_logs(query.query(_learnt(grounding), limit), grounding)
 
 
 def timeline(
@@ -123,7 +133,7 @@ def timeline(
     from reasoner.temporal import timeline
 
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
-        return timeline.timeline(_learnt(grounding))
+        return _with_logs(timeline.timeline(_learnt(grounding)), grounding)
 
 
 def fit(*inputs: Input, logs: LogOptions | None = None, timeout: float | None = None) -> Fit:
@@ -131,7 +141,7 @@ def fit(*inputs: Input, logs: LogOptions | None = None, timeout: float | None = 
     from reasoner.temporal import fit
 
     with running(timeout), _grounded(inputs, logs) as grounding:
-        return fit.fit(grounding)
+        return _with_logs(fit.fit(grounding), grounding)
 
 
 def interpret(
@@ -201,6 +211,10 @@ def _grounded(
     del statements, tables
     with _explaining_clashes(scenario):
         yield ground(scenario)
+
+
+def _with_logs(result: _Result, grounding: Grounding) -> _Result:
+    return replace(result, logs=grounding.scenario.summaries)
 
 
 def _learnt(grounding: Grounding) -> Grounding:

@@ -18,8 +18,9 @@ class Timeout(Exception):
 class Contradiction(Exception):
     """The input has no possible history. `statements` clash, and no fewer of them do."""
 
-    def __init__(self, statements: Sequence[Place]) -> None:
-        super().__init__(statements)
+    def __init__(self, statements: Sequence[Place], hint: str | None = None) -> None:
+        super().__init__(statements, hint)
+        self.hint = hint
         self.statements = tuple(statements)
 
     def __str__(self) -> str:
@@ -28,7 +29,8 @@ class Contradiction(Exception):
         quotes = (
             f"  {printable(place.file)}:{place.line}: {place.quoted()}" for place in self.statements
         )
-        return "\n".join([f"the input contradicts itself: {head}", *quotes])
+        hints = [f"  = help: {printable(self.hint)}"] if self.hint else []
+        return "\n".join([f"the input contradicts itself: {head}", *quotes, *hints])
 
 
 class RuledOut(Contradiction):

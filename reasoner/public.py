@@ -6,14 +6,24 @@ from reasoner.errors import Contradiction, InputError, LimitError, RuledOut, Tim
 from reasoner.inputs import Input, LogFile, Rows, Text
 from reasoner.logs.options import LogOptions
 from reasoner.results.base import Result
-from reasoner.results.explanations import Check, Count, Explanation, Explanations, Part, Surprise
+from reasoner.results.explanations import (
+    Change,
+    Check,
+    Count,
+    Explanation,
+    Explanations,
+    Part,
+    Surprise,
+    WrongReading,
+)
 from reasoner.results.histories import Answer, Answers, Fit, Rates, Timeline
 from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
 
 __all__ = [
-    "Answer", "Answers", "Check", "Contradiction", "Count", "Explanation", "Explanations", "Fit",
+    "Answer", "Answers", "Change", "Check", "Contradiction", "Count", "Explanation", "Explanations", "Fit",
     "Hypothesis", "Input", "InputError", "Interpretation", "Interpretations", "LimitError",
     "LogFile", "LogOptions", "Part", "Place", "Rates", "Result", "Rows", "RuledOut", "Surprise",
-    "Text", "Timeline", "Timeout", "check", "count", "explain", "facts", "fit", "interpret",
+    "Text", "Timeline", "Timeout", "WrongReading",
+    "check", "count", "explain", "facts", "fit", "interpret",
     "query", "timeline",
 ]  # fmt: skip

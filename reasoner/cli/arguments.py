@@ -18,7 +18,7 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "explain": Command(
-        "list the likeliest explanations: what changed, and when",
+        "say what changed and when, and list the likeliest explanations",
         (
             "--top",
             "--candidates",
@@ -224,14 +224,23 @@ def _command_parser(name: str) -> _Parser:
     for option in options:
         if option == "--top":
             group = parser.add_mutually_exclusive_group()
-            group.add_argument(
-                "--top", type=_POSITIVE, metavar="K", help="how many to list (default: 10)"
-            )
+            top, text = _POSITIVE, "how many to list (default: 10)"
+            if name == "explain":
+                top, text = (
+                    _number(int, 0, "a whole number from 0 up"),
+                    f"{text}; 0 gives only the likely changes, sooner",
+                )
+            group.add_argument("--top", type=top, default=10, metavar="K", help=text)
             group.add_argument("--all", action="store_true", help="list them all")
         else:
             add(option, *_LONG_FORMS.get(option, ()), **_OPTIONS[option])
     if name != "facts":
-        add("--json", action="store_true", help="print JSON")
+        formats = parser.add_mutually_exclusive_group()
+        formats.add_argument("--json", action="store_true", help="print JSON")
+    if name == "explain":
+        formats.add_argument(
+            "--csv", action="store_true", help="print the likely changes as a table"
+        )
     seconds = _number(float, math.ulp(0), "seconds above 0")
     add("--timeout", type=seconds, metavar="SECONDS", help="then print what was found, and exit 3")
     _add_log_options(parser)

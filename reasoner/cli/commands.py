@@ -43,7 +43,7 @@ def answer(options: Namespace) -> Output:
     given = vars(options)
     keywords: dict[str, Any] = {key: given[key] for key in _PASSED_ON if key in given}
     if "top" in given:
-        keywords["top"] = None if options.all else options.top or 10
+        keywords["top"] = 0 if given.get("csv") else None if options.all else options.top
     given["name_columns"] = tuple(options.name_columns)
     keywords["logs"] = LogOptions(**{field.name: given[field.name] for field in fields(LogOptions)})
     if given.get("html"):
@@ -53,12 +53,19 @@ def answer(options: Namespace) -> Output:
         return Output(result.rstrip("\n"))
     if not expired():
         checkpoint("writing the report")
+    notices = result.notices
     if options.json:
         text = _dumps(result.to_json())
+    elif given.get("csv"):
+        text = result.to_csv().rstrip("\n")
+        if result.too_wide:
+            notices += (
+                f"the likely changes of `{result.too_wide[0]}` and all that is tied to it are out of reach, and left out",
+            )
     else:
         text = result.to_text(full=given.get("full") or given.get("all", False))
     page = result.to_html() if given.get("html") and not result.timed_out else None
-    return Output(text, result.notices, result.timed_out, page)
+    return Output(text, notices, result.timed_out, page)
 
 
 def _dumps(value: Any) -> str:

@@ -8,7 +8,6 @@ one are dropped.
 from collections.abc import Sequence
 from functools import cached_property
 
-
 from reasoner.engine.bits import minimal_sets
 from reasoner.engine.simplify import stepwise
 from reasoner.engine.solver.corrections import Corrections, Listing

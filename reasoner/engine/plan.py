@@ -8,6 +8,7 @@
 The budget is counted, never timed, and depends on nothing but the part and the request.
 """
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -35,7 +36,7 @@ Route = Literal["swept", "listed", "searched"]
 _FEW = 100  # Answers, or defaults, so few that listing is always worth a try.
 _HISTORY = 8  # Linked nodes in a row, past which a part's count explodes with its length.
 _HISTORY_SHARE = 25  # So ranking one lists only this fraction of the budget,
-_SETTLED_SHARE = 2500  # or this one, where its posterior rests on a few solutions anyway.
+_SETTLED = 8  # or this over its size squared, where its posterior rests on a few solutions anyway.
 _PIECE = 2000  # Answers that are listed for a piece of a neighbourhood.
 _TINY = 10  # Nodes, up to which listing is quicker than a diagram.
 _DENSE = 0.25  # Literals for each pair of nodes, above which a diagram is the last resort.
@@ -75,6 +76,7 @@ class Plan:
     def __init__(self, model: Model, theory: Theory, request: Request) -> None:
         self.model, self._theory, self._request = model, theory, request
         self._lister = Lister(model, theory)
+        self._pieces: dict[Model, tuple[Plan, Listing]] = {}
         self._covers: Cover | None = None
         self.diagram = cache(lambda: compile_diagram(model))
         """Returns the diagram of the solutions, unless it is too wide."""
@@ -115,8 +117,9 @@ class Plan:
         def budget() -> int:
             if not (history and weigher and weigher.posterior):
                 return self.budget()
-            spread = weigher.posterior.entropy > math.log(_FEW)
-            return self.budget(_HISTORY_SHARE if spread else _SETTLED_SHARE)
+            if weigher.posterior.entropy > math.log(_FEW):
+                return self.budget(_HISTORY_SHARE)
+            return self.budget(max(_HISTORY_SHARE, self.model.size**2 // _SETTLED))
 
         # Grounding a long history costs more than the bound, and a wide part's diagram more than
         # a first few answers.
@@ -127,8 +130,16 @@ class Plan:
             return first
         return self._lister.list(budget())
 
-    def rank(self, weigher: Weigher) -> Ranking:
-        """Return the best answers. Past the deadline, they are the best of what had been found."""
+    def rank(self, weigher: Weigher, top: int | None = None) -> Ranking:
+        """Return the best answers, or another number of them than the request's.
+
+        Past the deadline, they are the best of what had been found.
+        """
+        if top:
+            other = copy.copy(self)
+            other._request = self._request._replace(top=top)
+            other._pieces = {}
+            return other.rank(weigher)
         search = Search(
             weigher, self._theory, self._request.top or 1, bool(self._joins), self._list_piece
         )
@@ -245,10 +256,6 @@ class Plan:
             weigher, listing.sets, weigher.weigh(listing.sets), cover or singly(listing.sets)
         )
         return Best(ranking.boxes, ranking.log_weights, ranking.weighed, listing.complete)
-
-    @cached_property
-    def _pieces(self) -> dict[Model, tuple["Plan", Listing]]:
-        return {}
 
 
 def _top(boxes: list[Box], log_weights: Floats, top: int | None) -> tuple[list[Box], list[float]]:

@@ -25,7 +25,7 @@ from reasoner.engine.sweep import Posterior
 from reasoner.engine.theory import Theory
 from reasoner.engine.weighing import Weigher, log_multiplicity
 from reasoner.engine.widening import Widener
-from reasoner.model.model import KNOWN, Model, Unsatisfiable, single
+from reasoner.model.model import KNOWN, Model, Unsatisfiable
 from reasoner.run import checkpoint
 
 _TRIES = 3  # Proposals for each answer wanted, since some shrink to one that is known.
@@ -111,7 +111,9 @@ class Search:
         widener = Widener(model) if self._merging else None
         runs = np.append(0, ~model.defaults.joins[:-1]).cumsum()
         tried = 0
-        for tried, (defaults, least) in enumerate(islice(corrections.cheapest(theory.minimal), self._top), 1):
+        for tried, (defaults, least) in enumerate(
+            islice(corrections.cheapest(theory.minimal), self._top), 1
+        ):
             if widener:  # The same changes at other times are in its windows, so look for others.
                 given_up = unpack([defaults], size)[0]
                 self._add(widener.widen(given_up)[0], given_up)
@@ -209,7 +211,9 @@ def _spread(posterior: Posterior) -> Floats:
     values, before, after, joins, _ = model.defaults
     starts = bounds(model.nodes.sizes)
     had, has = (
-        np.where(nodes == KNOWN, known, posterior.marginals.take(starts[nodes] + values, mode="clip"))
+        np.where(
+            nodes == KNOWN, known, posterior.marginals.take(starts[nodes] + values, mode="clip")
+        )
         for nodes, known in ((before, 1.0), (after, 0.0))
     )
     falling = had > has

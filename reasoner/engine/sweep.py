@@ -138,6 +138,22 @@ class Posterior:
             above = tally(self.diagram.layers[layer].target, flow, len(self._below[layer + 1]))
         return min(1.0, float(above.sum()))
 
+    def none_of(self, defaults: Ints) -> float:
+        """Return the probability that none of these defaults is given up."""
+        cells, owners = self.diagram.breaks
+        cells = cells[np.isin(owners, defaults)]
+        kept = np.ones(len(self.tables))
+        kept[cells] = 0
+        first, last = (
+            self.diagram.starts.searchsorted([cells.min(), cells.max()], "right") - 1
+        ).tolist()
+        above = self._forwards[0][first]
+        for layer in range(first, last + 1):
+            target, cell = self.diagram.layers[layer]
+            flow = self._shares(layer) * above * kept[self._starts[layer] :][cell]
+            above = tally(target, flow, len(self._below[layer + 1]))
+        return min(1.0, float(above.sum()))
+
     def within(self, allowed: Bools, masks: NDArray[np.integer[Any]]) -> Floats:
         """Return, for each column, the log-weight of the solutions that stay within it.
 

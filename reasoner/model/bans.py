@@ -7,6 +7,7 @@ import numpy as np
 
 from reasoner.arrays import NO_INTS, Ints, groups, stack, take
 from reasoner.model.chains import Chain
+from reasoner.model.groups import impossible
 from reasoner.model.model import Clauses, full, lowest
 from reasoner.model.network import Cells, Network
 from reasoner.model.tables import HELD, LINK, PRIOR, Kinds, point_tables
@@ -88,7 +89,7 @@ def joint_bans(cells: Cells, chains: Sequence[Chain]) -> Clauses:
     """Return what a segment's group rules out within one step, beyond its variables' own bans."""
     group = cells.segment.group
     assert group
-    first, last, lapses = group.impossible(chains)
+    first, last, lapses = impossible(group, tuple(chains))
     bits = lapses >> np.arange(group.conditions)[:, None] & 1
     values = np.vstack([group.values[:, first], group.values[:, last], bits]).T
     masks = full(np.array([*group.sizes * 2, *[2] * group.conditions])) ^ 1 << values

@@ -70,7 +70,10 @@ class Block(NamedTuple):
 
 
 class Readings(NamedTuple):
-    """Formulas that may be wrong, each with its sensor and the value that this reported."""
+    """Formulas that may be wrong, each with its sensor and the value that this reported.
+
+    One whose sensor is -1 has no weight of its own.
+    """
 
     block: Block
     sensors: Ints

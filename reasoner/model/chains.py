@@ -23,6 +23,8 @@ class Chain(NamedTuple):
     """From a value to a value, with 0 on the diagonal."""
     transient: bool = False
     """It is drawn afresh from its prior at every step."""
+    hidden: bool = False
+    """It is no variable of the user's but a log's glitch, so its changes are no surprises."""
 
     @classmethod
     def drawn(cls, prior: Sequence[float]) -> "Chain":

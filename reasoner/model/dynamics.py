@@ -34,6 +34,8 @@ class Dynamics:
     ) -> None:
         self._symbols, self._clock = symbols, clock
         self.sensors = rows.sensors
+        self.hidden = {symbols.index[name] for name in rows.hidden.values()}
+        """The variables that stand for glitches."""
         self.given: dict[int, Given] = {}
         self.learnt: dict[int, dict[Pair, float]] = {}
         self.sources: dict[int, dict[Pair, Source]] = {}
@@ -48,7 +50,7 @@ class Dynamics:
             self.given[variable] = given = alike[key]
             tally = rows.tally(name) if given.open_arrows() else None
             # Having been seen healthy must not make a variable the likelier culprit.
-            if tally and (tally.taken.any() or name in rows.noisy):
+            if tally and (tally.taken.any() or rows.are_noisy(name)):
                 estimates = tally.rates(rows.span(name), clock.continuous)
                 self.learn(
                     variable, {a: estimates.item(a) for a in given.open_arrows()}, "estimated"
@@ -72,6 +74,7 @@ class Dynamics:
         for variable, given in self.given.items():
             if variable in self.learnt or id(given) not in alike:
                 chain = given.chain(span, self.learnt.get(variable, {}))
+                chain = chain._replace(hidden=True) if variable in self.hidden else chain
                 given.check(self._symbols.names[variable], chain, self._clock.continuous)
                 chains[variable] = (
                     chain if variable in self.learnt else alike.setdefault(id(given), chain)
@@ -85,6 +88,8 @@ class Dynamics:
         names, reports = self._symbols.names, []
         alike: dict[int, Rates] = {}
         for variable, chain in parameters.chains.items():
+            if chain.hidden:
+                continue
             if id(chain) not in alike:
                 sources = self.sources.get(variable, {})
                 alike[id(chain)] = self.given[variable].report("", chain, sources)

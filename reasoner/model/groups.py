@@ -62,21 +62,6 @@ class Group(NamedTuple):
             found[:, allowed[:, None], allowed, column] = paths
         return found.reshape(len(found), -1)
 
-    def impossible(self, chains: Sequence[Chain]) -> tuple[Ints, Ints, Ints]:
-        """Return the steps that each variable could take, but not together and without a lapse.
-
-        Each is a first state, a last state and a set of lapses, by their columns in `values`.
-        """
-        if self.at_steps or not self.allowed:
-            return (np.zeros(0, np.int64),) * 3
-        paths, lapses = step(self, tuple(chains)).paths[0], self.lapses()
-        possible = np.array(
-            [((paths > -np.inf) & (lapses == own)).any(axis=0) for own in range(len(paths))]
-        )
-        alone = _product(self.values, self.values, _one_step(chains, self.continuous)) > -np.inf
-        own, first, last = (alone & ~possible[0] & ~possible).nonzero()
-        return first, last, own
-
     def changes(self, chains: Sequence[Chain]) -> list[tuple[int, Ints, Bools]]:
         """Return, for each variable that persists: its index, its value by state, and for each two
         states whether it differs."""
@@ -162,3 +147,29 @@ def stays(group: Group, chains: Sequence[Chain]) -> Floats:
     for chain, own in zip(chains, group.values):
         found += log_stays(np.array([chain.rates]), group.continuous)[0, own]
     return found
+
+
+@lru_cache(maxsize=256)
+def impossible(group: Group, chains: tuple[Chain, ...]) -> tuple[Ints, Ints, Ints]:
+    """Return the steps that each variable could take, but not together and without a lapse.
+
+    Each is a first state, a last state and a set of lapses, by their columns in `values`.
+    """
+    if group.at_steps or not group.allowed:
+        return (np.zeros(0, np.int64),) * 3
+    paths, lapses = step(group, chains).paths[0], group.lapses()
+    possible = np.array(
+        [((paths > -np.inf) & (lapses == own)).any(axis=0) for own in range(len(paths))]
+    )
+    alone = _product(group.values, group.values, _one_step(chains, group.continuous)) > -np.inf
+    own, first, last = (alone & ~possible[0] & ~possible).nonzero()
+    return first, last, own
+
+
+@lru_cache(maxsize=256)
+def is_frozen(group: Group, chains: tuple[Chain, ...]) -> bool:
+    """Tell whether no state can be left, since that would take two changes at one instant."""
+    if group.at_steps or any(chain.transient for chain in chains):
+        return False
+    values = group.values
+    return not ((values[:, :, None] != values[:, None, :]).sum(axis=0) == 1).any()

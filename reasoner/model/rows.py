@@ -1,16 +1,17 @@
-"""The rows of all logs, as observations: reliable ones, and readings with their sensors."""
+"""The rows of all logs, as observations: what they surely say, and what they may have got wrong."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from grammar import Place
-from grammar.syntax import Rate
-from reasoner.arrays import bounds
+from grammar import InputError, Place, show_name
+from grammar.syntax import ATOM, Operator, Pattern, Rate
+from reasoner.arrays import Ints, bounds
 from reasoner.clock import Clock, Stamps
-from reasoner.model import noise
-from reasoner.model.blocks import Block, Readings
+from reasoner.model import glitches, noise
+from reasoner.model.blocks import Block, Readings, Stamped
+from reasoner.model.model import FALSE
 from reasoner.model.noise import Sensor
 from reasoner.model.parameters import Tally
 from reasoner.model.rates import RateTable
@@ -18,43 +19,41 @@ from reasoner.model.symbols import Symbols
 from reasoner.results.histories import Reliability
 from reasoner.series import Series
 
+_NONE = -1  # In place of an atom or a sensor.
+
 
 class Rows:
-    """What the logs say, in steps and in the symbols' own values."""
+    """What the logs say, in steps and in the symbols' own values. Rows are numbered throughout."""
 
     def __init__(
         self,
         logged: Sequence[tuple[Series, Stamps]],
         symbols: Symbols,
         rates: RateTable,
+        hidden: Mapping[str, str],
         clock: Clock,
     ) -> None:
-        self._symbols, self._clock = symbols, clock
-        self._series = sorted((self._own(series) for series, _ in logged), key=lambda s: s.name)
+        """`hidden` has the variable that stands for the glitches of each name that has them."""
+        self._symbols, self._clock, self.hidden = symbols, clock, hidden
+        self.series = sorted((self._own(series) for series, _ in logged), key=lambda s: s.name)
+        self.firsts = bounds(np.array([len(series.starts) for series in self.series], np.int64))
+        """The number of each series' first row."""
         self._by_name: dict[str, list[Series]] = defaultdict(list)
-        for series in self._series:
+        for series in self.series:
             self._by_name[series.name].append(series)
         self._stamps: dict[str, list[Stamps]] = defaultdict(list)
         for series, stamps in logged:
             self._stamps[series.name].append(stamps)
         self.sensors: list[Sensor] = []
         self.noisy: dict[str, tuple[int, list[Rate | None]]] = {}
-        """For each name whose rows may be wrong, its sensor and the statement for each value."""
-        if any(rate.parameter == "reliability" for rate in rates.statements):
-            for name in self._by_name:
-                symbol = symbols.index[name]
-                statements = noise.statements_for(rates.tiers(symbol), len(symbols.values[symbol]))
-                if min(sensor := noise.sensor(name, statements)) < 1:
-                    self.noisy[name] = self.add_sensor(sensor), statements
+        """For each name whose samples may be wrong, its sensor and the statement for each value."""
+        self._find_sensors(rates)
         self.observations: list[Block] = []
+        self.glitching: list[Block] = []
+        """Those of them that show the truth inverted during a glitch."""
         self.readings: list[Readings] = []
-        if self._series:
+        if self.series:
             self._sort_out()
-
-    def add_sensor(self, sensor: Sensor) -> int:
-        """Number a sensor."""
-        self.sensors.append(sensor)
-        return len(self.sensors) - 1
 
     def _own(self, series: Series) -> Series:
         origin, step = self._clock.origin, self._clock.step
@@ -68,35 +67,107 @@ class Rows:
         labels = tuple(map(str, self._symbols.values[symbol]))
         return series._replace(values=numbers[series.values], labels=labels)
 
+    def _find_sensors(self, rates: RateTable) -> None:
+        statements = [rate for rate in rates.statements if rate.parameter == "reliability"]
+        sampled = {series.name for series in self.series if series.sampled} if statements else set()
+        for rate in statements:
+            subject = rate.subject
+            names = (
+                list(filter(subject.matches, self._by_name))
+                if isinstance(subject, Pattern)
+                else [subject] * (subject in self._by_name)
+            )
+            if names and sampled.isdisjoint(names) and rate.number != 1:
+                shown = subject.text if isinstance(subject, Pattern) else show_name(subject)
+                raise InputError(
+                    f"`reliability` is for samples, but `{shown}` is logged as events or intervals",
+                    rate.place,
+                    f"write `{glitches.example(shown, self._clock)}`, or read the log with `--samples`",
+                )
+        for name in sorted(sampled):
+            symbol = self._symbols.index[name]
+            own = noise.statements_for(rates.tiers(symbol), len(self._symbols.values[symbol]))
+            if min(sensor := noise.sensor(name, own)) < 1:
+                self.noisy[name] = self.add_sensor(sensor), own
+
+    def add_sensor(self, sensor: Sensor) -> int:
+        """Number a sensor."""
+        self.sensors.append(sensor)
+        return len(self.sensors) - 1
+
+    def _meanings(self, series: Series) -> Iterator[tuple[int, int, int, int]]:
+        """Yield for each value that a row may report: that atom, the one that it surely implies,
+        its sensor, and the atom that says that there is no glitch."""
+        symbols = self._symbols
+        symbol, noisy = symbols.index[series.name], series.sampled and series.name in self.noisy
+        for value in range(len(symbols.values[symbol])):
+            said = symbols.within(symbol, 1 << value)
+            if noisy:
+                sensor = self.noisy[series.name][0]
+                possible = noise.log_likelihoods(self.sensors[sensor], value) > -np.inf
+                mask = sum(1 << truth for truth in possible.nonzero()[0].tolist())
+                yield said, _NONE if possible.all() else symbols.within(symbol, mask), sensor, _NONE
+            elif not series.sampled and series.name in self.hidden:
+                yield (
+                    said,
+                    _NONE,
+                    _NONE,
+                    symbols.within(symbols.index[self.hidden[series.name]], FALSE),
+                )
+            else:
+                yield said, said, _NONE, _NONE
+
     def _sort_out(self) -> None:
-        """Make one block of what the rows surely say, and one of what they may have got wrong."""
-        symbols, kinds = self._symbols, []
-        for series in self._series:
-            symbol = symbols.index[series.name]
-            sensor = self.noisy[series.name][0] if series.name in self.noisy else -1
-            for value in range(len(symbols.values[symbol])):
-                said = sure = symbols.within(symbol, 1 << value)
-                if sensor >= 0:
-                    possible = noise.log_likelihoods(self.sensors[sensor], value) > -np.inf
-                    mask = sum(1 << truth for truth in possible.nonzero()[0].tolist())
-                    sure = -1 if possible.all() else symbols.within(symbol, mask)
-                kinds.append((said, sure, sensor))
-        lengths = np.array([len(series.starts) for series in self._series])
-        sizes = np.array([len(symbols.values[symbols.index[s.name]]) for s in self._series])
-        starts, ends, values = (np.concatenate(c) for c in zip(*(s[2:5] for s in self._series)))
-        said, sure, sensors = np.array(kinds).T[:, bounds(sizes)[:-1].repeat(lengths) + values]
-        firsts = bounds(lengths)
+        meanings = [list(self._meanings(series)) for series in self.series]
+        starts, ends, values = (np.concatenate(c) for c in zip(*(s[2:5] for s in self.series)))
+        kinds = (
+            bounds(np.array(list(map(len, meanings))))[:-1].repeat(np.diff(self.firsts)) + values
+        )
+        said, sure, sensors, calm = np.array([own for listed in meanings for own in listed]).T
 
-        def locate(row: int) -> Place:
-            i = int(firsts.searchsorted(row, "right")) - 1
-            return self._series[i].place(row - firsts.item(i), self._clock)
+        def block(atoms: Ints, chosen: Ints) -> Iterator[Block]:
+            if (chosen != _NONE).any() and (rows := (chosen != _NONE)[kinds]).any():
+                whole = Block.of_atoms(starts, ends, atoms[kinds], self.place)
+                yield whole if rows.all() else whole.select(rows)
 
-        if (rows := sure >= 0).any():
-            block = Block.of_atoms(starts, ends, sure, locate)
-            self.observations.append(block if rows.all() else block.select(rows))
-        if (rows := sensors >= 0).any():
-            block = Block.of_atoms(starts, ends, said, locate).select(rows)
-            self.readings.append(Readings(block, sensors[rows], values[rows].astype(np.int64)))
+        self.observations += block(sure, sure)
+        for own in block(said, sensors):
+            self.readings.append(
+                Readings(own, sensors[kinds[own.rows]], values[own.rows].astype(np.int64))
+            )
+        for own in block(calm, calm):
+            # The truth is as the row says exactly while there is no glitch.
+            atoms = np.stack([said, calm], axis=1)[kinds[own.rows]]
+            either = Stamped(*own.stamped[0][:2], (ATOM, ATOM, Operator("iff", 2)), atoms)
+            self.glitching.append(own._replace(stamped=[either]))
+            self.readings.append(Readings(own, 0 * own.rows + _NONE, 0 * own.rows + 1))
+        self.observations += self.glitching
+
+    def locate(self, row: int) -> tuple[Series, int]:
+        """Return a row's series, and its place there."""
+        i = int(self.firsts.searchsorted(row, "right")) - 1
+        return self.series[i], row - self.firsts.item(i)
+
+    def place(self, row: int) -> Place:
+        """Return where a row stands, with what it says in the notation."""
+        series, i = self.locate(row)
+        return series.place(i, self._clock)
+
+    def hint(self, row: int) -> str:
+        """Say how to allow for a row that is wrong."""
+        series = self.locate(row)[0]
+        name = show_name(series.name)
+        if series.sampled:
+            return (
+                f"if rows can be wrong, say how often they are right: `reliability({name}) = 0.99`"
+            )
+        if series.labels is None:
+            return f"if the log can flicker, say so: `{glitches.example(name, self._clock)}`"
+        return f"if rows can be wrong, read them with `--samples` and `reliability({name}) = 0.99`"
+
+    def are_noisy(self, name: str) -> bool:
+        """Tell whether some of a name's rows may be wrong."""
+        return name in self.noisy or name in self.hidden
 
     def tally(self, name: str) -> Tally | None:
         """Count a variable's own rows, if it has any."""

@@ -14,6 +14,7 @@ import numpy as np
 from grammar import InputError, show_name
 from grammar.syntax import (
     Definition,
+    Glitch,
     Hypothesis,
     Observations,
     Rate,
@@ -28,6 +29,7 @@ from reasoner.clock import Clock
 from reasoner.model.blocks import Block, Numberer, Readings, check_counters, in_order, stamps
 from reasoner.model.definitions import Definitions
 from reasoner.model.dynamics import Dynamics
+from reasoner.model.glitches import Glitches
 from reasoner.model.rates import RateTable
 from reasoner.model.rows import Rows
 from reasoner.model.symbols import Symbols, require_known
@@ -59,6 +61,7 @@ class Scenario:
         }
         timed = observed + list(claimed.values()) * claims
         self.notices = [notice for log in logs for notice in log.notices]
+        self.summaries = tuple(log.summary for log in logs)
         self.clock = Clock.of(
             [s for own in timed for s in stamps(own)] + [log.stamps for log in logs]
         )
@@ -71,11 +74,18 @@ class Scenario:
         known = used | transients | definitions.reach(definitions) | _names(claimed.values())
         known.update(name for declaration in by_type[Variable] for name in declaration.names)
         rated = {rate.subject for rate in by_type[Rate] if isinstance(rate.subject, str)}
-        self.symbols = symbols = Symbols(
-            known | asked | rated, definitions, by_type[Variable], [one for one, _ in series]
+        glitches = Glitches(
+            by_type[Glitch], [one for one, _ in series], known | asked | rated, self.clock
         )
-        self.rates = RateTable(by_type[Rate], symbols, self.clock)
-        self.rates.check(known | asked, transients)
+        hidden = set(glitches.hidden.values())
+        self.symbols = symbols = Symbols(
+            known | asked | rated | hidden,
+            definitions,
+            by_type[Variable],
+            [one for one, _ in series],
+        )
+        self.rates = RateTable(by_type[Rate] + glitches.rates, symbols, self.clock)
+        self.rates.check(known | asked | hidden, transients)
         for query in queries:
             require_known(sorted(_names([query])), known | rated, query.places[0])
 
@@ -84,7 +94,7 @@ class Scenario:
         """The atoms of each definition, in the order of the symbols."""
         self.queries = list(map(numberer.block, queries))
         self.claims = {name: numberer.block(own) for name, own in claimed.items() if claims}
-        self.rows = Rows(series, symbols, self.rates, self.clock)
+        self.rows = Rows(series, symbols, self.rates, glitches.hidden, self.clock)
         self.observations: list[Block] = []
         """The reliable ones."""
         self.readings: list[Readings] = []
@@ -93,7 +103,7 @@ class Scenario:
         self.readings += self.rows.readings
 
         checkpoint()
-        variables = sorted(definitions.reach(used | asked).difference(definitions))
+        variables = sorted(definitions.reach(used | asked).difference(definitions) | hidden)
         self.dynamics = Dynamics(variables, transients, symbols, self.rates, self.rows, self.clock)
         self.parameters = self.dynamics.parameters(self.clock.span)
 
@@ -125,7 +135,7 @@ class Scenario:
 
     def require_rates(self) -> None:
         """Refuse to weigh noise against change by assumed rates, which would call it all noise."""
-        for block, _, _ in self.readings:
+        for block in [own.block for own in self.readings] + self.rows.glitching:
             atoms = block.atoms()
             if not any(map(self.dynamics.is_unrated, self.variables_in(atoms))):
                 continue

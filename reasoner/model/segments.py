@@ -21,7 +21,7 @@ from reasoner.arrays import Bools, Ints, components, groups, stack
 from reasoner.errors import LimitError
 from reasoner.model.chains import Chain
 from reasoner.model.grounding import Conjunct, Grounding, Interval
-from reasoner.model.groups import Group, states
+from reasoner.model.groups import Group, is_frozen, states
 from reasoner.model.model import lowest
 from reasoner.model.tseitin import ONE, evaluate
 from reasoner.run import checkpoint
@@ -63,16 +63,13 @@ class Segment(NamedTuple):
     conditions: tuple[Conjunct, ...]
     group: Group | None
     """Unless the variables' own factors will do, because every step is looked at and no more."""
+    shortened: bool = False
+    """Its cells stand for more steps than they are."""
 
     @property
     def length(self) -> int:
         """Its steps."""
         return self.times[-1] - self.times[0]
-
-    @property
-    def shortened(self) -> bool:
-        """Whether it has fewer cells than steps."""
-        return len(self.times) <= self.length
 
     @property
     def key(self) -> tuple[int, int, tuple[int, ...]]:
@@ -103,7 +100,7 @@ class Cutter:
         self._variables = cache(
             lambda c: tuple(self._scenario.variables_in(np.array(c.atoms, np.int64)))
         )
-        self._truth = cache(self._evaluate)
+        self._group = cache(self._make_group)
         tied = {v for interval in grounding.intervals for v in self._variables(interval.conjunct)}
         self._times: dict[int, set[int]] = {variable: set() for variable in tied}
         self._held: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
@@ -196,28 +193,48 @@ class Cutter:
             return Segment((start, end), intervals, mentioned, (), (), None)
 
         wide = joint > MAX_JOINT or joint**2 << len(conditions) > _MAX_ENTRIES
+        at_steps = not continuous or wide or (start, end, variables) in self._at_steps
         restless = cells > 1 and any(chain.restless(continuous) for chain in chains)
         short = length <= cells or min(own.end - own.start for own in intervals) <= written
-        if wide or restless or short:
+        every_step, group = wide or restless or short, None
+        if not (at_steps and every_step):
+            required = tuple(own.conjunct for own in intervals if own.required)
+            group = self._group(variables, held, required, conditions, at_steps)
+            # Where nothing can change, one cell is exact. A glitch's rows are like that.
+            unlisted = not short or any(chain.hidden for chain in chains)
+            if unlisted and is_frozen(group, tuple(chains)):
+                return Segment((start, end), intervals, mentioned, variables, conditions, group)
+        if every_step:
             self._count(length * len(mentioned) * (length > CELLS), intervals[0], wide, restless)
-            cells = length
-        at_steps = not continuous or wide or (start, end, variables) in self._at_steps
-        times = (
-            range(start, end + 1)
-            if cells == length
-            else [start + length * i // cells for i in range(cells + 1)]
+            times: Sequence[int] = range(start, end + 1)
+        else:
+            times = [start + length * i // cells for i in range(cells + 1)]
+        return Segment(
+            times,
+            intervals,
+            mentioned,
+            variables,
+            conditions if group else (),
+            group,
+            not every_step,
         )
-        if at_steps and cells == length:
-            return Segment(times, intervals, mentioned, variables, (), None)
 
-        allowed, fails = np.ones(joint, np.bool_), np.zeros(joint, np.int64)
-        for own in intervals:
-            if own.required:
-                allowed &= self._truth(own.conjunct, variables, held)
+    def _make_group(
+        self,
+        variables: tuple[int, ...],
+        held: tuple[tuple[int, int], ...],
+        required: tuple[Conjunct, ...],
+        conditions: tuple[Conjunct, ...],
+        at_steps: bool,
+    ) -> Group:
+        sizes = tuple(len(self._chains[variable].prior) for variable in variables)
+        allowed, fails = np.ones(math.prod(sizes), np.bool_), np.zeros(math.prod(sizes), np.int64)
+        for conjunct in required:
+            allowed &= self._evaluate(conjunct, variables, held)
         for i, condition in enumerate(conditions):
-            fails |= ~self._truth(condition, variables, held) << i
-        kept = allowed.nonzero()[0]
-        group = Group(
+            fails |= ~self._evaluate(condition, variables, held) << i
+        kept, continuous = allowed.nonzero()[0], self._scenario.clock.continuous
+        return Group(
             sizes,
             tuple(kept.tolist()),
             tuple(fails[kept].tolist()),
@@ -225,7 +242,6 @@ class Cutter:
             continuous,
             at_steps,
         )
-        return Segment(times, intervals, mentioned, variables, conditions, group)
 
     def _held_value(self, variable: int, start: int, end: int) -> int | None:
         spans = self._held.get(variable, [])

@@ -110,6 +110,9 @@ class Tables:
         sizes, blocks = network.nodes.sizes, network.scenario.readings if len(nodes) else ()
         sensors = np.concatenate([NO_INTS, *(own.sensors for own in blocks)])
         reported = np.concatenate([NO_INTS, *(own.reported for own in blocks)])
+        nodes, masks, sensors, reported = (
+            own[sensors >= 0] for own in (nodes, masks, sensors, reported)
+        )
         rows, which = distinct((sensors * 64 + reported) * 64 + sizes[nodes], masks)
         offsets = self._reserve(sizes[nodes[rows]])
         columns = sensors[rows], reported[rows], sizes[nodes[rows]], masks[rows], offsets

@@ -1,12 +1,23 @@
 """Results as the documents that `--json` prints."""
 
 import math
+from collections.abc import Callable, Sequence
 from functools import cache, singledispatch
+from typing import Any
 
 from reasoner.clock import UNITS, Moment
 from reasoner.reports.words import digits
 from reasoner.results.base import Record, Result, Weighed
-from reasoner.results.explanations import Check, Count, Explanation, Explanations, Part, Surprise
+from reasoner.results.explanations import (
+    Change,
+    Check,
+    Count,
+    Explanation,
+    Explanations,
+    Part,
+    Surprise,
+    WrongReading,
+)
 from reasoner.results.histories import Answers, Fit, Rates, Timeline
 from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
 
@@ -17,6 +28,8 @@ UNANSWERED: dict[str, Record] = {
         "normalised": "minimal",
         "explanations": [],
         "parts": [],
+        "changes": None,
+        "wrong_readings": None,
     },
     "count": {"count": None},
     "check": {"explanation": None, "minimal": None, "compact": None},
@@ -84,6 +97,17 @@ def _explanations(result: Explanations) -> Record:
             }
             for part in result.parts
         ],
+        "changes": _optional(_change, result.changes),
+        "wrong_readings": _optional(_wrong, result.wrong_readings),
+        "rivals": [
+            {"changes": list(map(_change, changes)), "count": count, "probability": probability}
+            for changes, count, probability in result.rivals
+        ],
+        "round_trips": [
+            {"variable": name, "from": _time(start), "to": _time(end), "probability": probability}
+            for start, end, name, probability in result.round_trips
+        ],
+        "too_wide": list(result.too_wide),
         "suspects": [
             {
                 "fluent": s.variable,
@@ -186,6 +210,33 @@ def _hypothesis(hypothesis: Hypothesis) -> Record:
         "probability": hypothesis.score,
         "log10_probability": _finite(hypothesis.log10_score),
         "marginal": hypothesis.marginal,
+    }
+
+
+def _optional(write: Callable[[Any], Record], items: Sequence[Any] | None) -> list[Record] | None:
+    return None if items is None else list(map(write, items))
+
+
+def _change(change: Change) -> Record:
+    return {
+        "variable": change.variable,
+        "was": change.was,
+        "became": change.became,
+        "from": _time(change.start),
+        "to": _time(change.end),
+        "probability": change.probability,
+        "likeliest": {"from": _time(change.likeliest[0]), "to": _time(change.likeliest[1])},
+    }
+
+
+def _wrong(reading: WrongReading) -> Record:
+    time, place, name, probability = reading
+    return {
+        "file": place.file,
+        "line": place.line,
+        "name": name,
+        "time": _time(time),
+        "probability": probability,
     }
 
 

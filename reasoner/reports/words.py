@@ -1,16 +1,17 @@
 """Numbers, names and changes as every report writes them.
 
 >>> percent(math.log10(0.797)), percent(math.log10(0.99998)), percent(-400.3)
-('79.7%', '99.998%', '5.01e-401')
+('79.7%', '99.998%', '5.01e-399%')
 """
 
 import math
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 
 from grammar.errors import printable
 from grammar.printer import show_name, show_value
-from reasoner.clock import UNITS, Clock
+from reasoner.clock import UNITS, Clock, Moment
 from reasoner.results.explanations import Surprise
 from reasoner.results.histories import Value
 
@@ -20,7 +21,7 @@ def percent(log10_probability: float | None) -> str:
     if log10_probability is None:
         return "?"
     if log10_probability < -6:
-        return "0%" if log10_probability == -math.inf else scientific(log10_probability)
+        return "0%" if log10_probability == -math.inf else scientific(log10_probability + 2) + "%"
     share = 100 * 10**log10_probability
     if share < 1:
         return f"{share:.{2 - math.floor(math.log10(share))}f}%"
@@ -91,6 +92,37 @@ def window(surprise: Surprise, clock: Clock) -> str:
     if clock.distance(surprise.start, surprise.end) == 1:
         return f"at {clock.text(surprise.end)}"
     return f"after {clock.text(surprise.start)}, by {clock.text(surprise.end)}"
+
+
+def between(start: Moment, end: Moment, clock: Clock, after: Moment | None = None) -> str:
+    """Write a window for a table, as in `09:10–09:25`, with no date that the time before has."""
+
+    def short(moment: Moment, before: Moment | None) -> str:
+        text = clock.text(moment)
+        date = re.match(r".*[T ](?=\d\d?:\d\d)", text)
+        same = date and before is not None and clock.text(before).startswith(date[0])
+        return text[date.end() :] if date and same else text
+
+    if clock.distance(start, end) == 1:
+        return short(end, after)
+    return f"{short(start, after)}{' – ' if clock.continuous else '–'}{short(end, start)}"
+
+
+def lasting(least: int, most: int, clock: Clock) -> str:
+    """Write a length of time, as in `30 min`, `about 2.5 h` or `5 to 35 min`."""
+    scale, unit = 1.0, "step" if most == 1 else "steps"
+    if clock.continuous:
+        unit = next((u for u, size in UNITS.items() if most * clock.step >= 2 * size), "ms")
+        unit = unit if UNITS[unit] >= clock.step or unit == "ms" else clock.unit() or unit
+        scale = clock.step / UNITS[unit]
+    low, high, middle = (
+        f"{x:,.0f}" if x >= 100 else f"{x:.3g}"
+        for x in (least * scale, most * scale, (least + most) / 2 * scale)
+    )
+    unit = "days" if unit == "day" and high != "1" else unit
+    if low == high:
+        return f"{high} {unit}"
+    return f"about {middle} {unit}" if most <= 1.2 * least else f"{low} to {high} {unit}"
 
 
 def sentence(surprise: Surprise, clock: Clock) -> str:

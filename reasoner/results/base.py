@@ -15,6 +15,8 @@ class Result(ABC):
 
     notices: tuple[str, ...] = ()
     """What was chosen or left out while reading the input."""
+    logs: tuple[str, ...] = ()
+    """For each log, a line on how it was read."""
     timed_out: bool = False
     """The deadline cut the work short, and this is what had been found."""
 

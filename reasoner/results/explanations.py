@@ -1,15 +1,26 @@
 """What `explain`, `count` and `check` return."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from grammar.errors import Place
 from reasoner.clock import Clock, Moment
 from reasoner.results.base import Record, Result, Weighed
-from reasoner.results.histories import Rates, Value
+from reasoner.results.histories import Rates, Reliability, Value
 
 Normalised = Literal["all", "minimal", "mixed"]
+
+CHANGE_COLUMNS = (
+    "variable",
+    "was",
+    "became",
+    "from",
+    "to",
+    "probability",
+    "likeliest_from",
+    "likeliest_to",
+)
 
 
 class Surprise(NamedTuple):
@@ -44,6 +55,49 @@ class Explanation(Weighed):
     second. Their windows could be cut at any step, and are cut where that is likeliest."""
 
 
+class Change(NamedTuple):
+    """A likely change: `variable` had the value `was` at `start`, and another at `end`."""
+
+    start: Moment
+    end: Moment
+    variable: str
+    was: Value
+    became: Value
+    """The likeliest next value."""
+    probability: float
+    likeliest: tuple[Moment, Moment]
+    """The stretch, between two consecutive relevant times, in which it is likeliest."""
+
+
+class Rivals(NamedTuple):
+    """Changes of which none is likely, but one surely happened."""
+
+    changes: tuple[Change, ...]
+    """The likeliest of them, which are among the result's `changes` too."""
+    count: int  # type: ignore[assignment]
+    probability: float
+    """That at least one of them did."""
+
+
+class RoundTrip(NamedTuple):
+    """A variable that changed and changed back between two times, at no likely moment."""
+
+    start: Moment
+    end: Moment
+    variable: str
+    probability: float
+
+
+class WrongReading(NamedTuple):
+    """A log's row, or an `@` statement, that is likelier wrong than right."""
+
+    time: Moment
+    place: Place
+    name: str | None
+    """What it is about, unless that is several names."""
+    probability: float
+
+
 @dataclass(frozen=True)
 class Part:
     """The likeliest explanations of one independent part of a scenario."""
@@ -64,6 +118,11 @@ class Part:
     """How its explanations were found."""
     representative: bool = False
     """Of those that differ only in where a long interval is cut, it lists the likeliest alone."""
+    telling: bool = True
+    """Its best explanations are short, and hold half the posterior or say more than `changes`."""
+    changes: tuple[Change, ...] = field(default=(), repr=False)
+    """The likely changes that fall in it."""
+    wrong_readings: tuple[WrongReading, ...] = field(default=(), repr=False)
 
 
 class Suspect(NamedTuple):
@@ -85,6 +144,20 @@ class Track(NamedTuple):
     """Whether an interval holds the value from each time on to the next."""
     covered: tuple[bool, ...]
     """Whether every step from each time on to the next is a relevant time too."""
+    chances: tuple[tuple[float, ...] | None, ...]
+    """The probability of each value at each time, where `explain` had to work that out."""
+    labels: tuple[Value, ...]
+    """The variable's values."""
+
+
+class Reading(NamedTuple):
+    """What a row that may be wrong reported."""
+
+    start: Moment
+    end: Moment
+    value: Value
+    wrong: float | None
+    """The probability that it is."""
 
 
 class Working(NamedTuple):
@@ -109,14 +182,30 @@ class Explanations(Result):
     normalised: Normalised
     parts: tuple[Part, ...]
     """The first part gathers what has no alternative, if there is any such thing."""
+    changes: tuple[Change, ...] | None = None
+    """The likely changes in time order, unless under `first_order` or an extension."""
+    wrong_readings: tuple[WrongReading, ...] | None = None
+    rivals: tuple[Rivals, ...] = ()
+    round_trips: tuple[RoundTrip, ...] = ()
+    """Those that are likelier than not."""
+    too_wide: tuple[str, ...] = ()
+    """The variables of the parts whose likely changes are out of reach."""
+    quiet: bool = True
+    """At these rates it is likelier than not that there were no changes, seen or unseen."""
+    listed: bool = True
+    """Explanations were asked for."""
     compact: bool
     """These are compact explanations, not candidates."""
     first_order: bool = False
     extended: bool = False
     suspects: tuple[Suspect, ...] = ()
     rates: tuple[Rates, ...] = ()
+    reliabilities: tuple[Reliability, ...] = ()
+    """Those that were fitted, for a `?`."""
     clock: Clock
     tracks: Sequence[Track] = field(default=(), compare=False)
+    readings: Mapping[str, Sequence[Reading]] = field(default_factory=dict, compare=False)
+    """For each name whose rows may be wrong, those rows in time order."""
     working: Working | None = None
 
     @property
@@ -124,8 +213,32 @@ class Explanations(Result):
         """Whether `count` is known."""
         return self.count is not None
 
-    def records(self) -> list[Record]:
-        """Return a row for each surprise of each explanation, and for each that has none."""
+    def records(
+        self, of: Literal["explanations", "changes", "wrong_readings"] | None = None
+    ) -> list[Record]:
+        """Return a row for each surprise of each explanation, and for each that has none.
+
+        Or for each likely change, which is all there is if no explanation was asked for; or for
+        each wrong reading.
+        """
+        if of == "wrong_readings":
+            return [
+                {
+                    "file": place.file,
+                    "line": place.line,
+                    "name": name,
+                    "time": time,
+                    "probability": p,
+                }
+                for time, place, name, p in self.wrong_readings or ()
+            ]
+        if of == "changes" or (of is None and not self.listed):
+            return [
+                dict(zip(CHANGE_COLUMNS, (*c[2:5], *c[:2], c.probability, *c.likeliest)))
+                for c in self.changes or ()
+            ]
+        if of not in (None, "explanations"):
+            raise ValueError(f"there are no records of {of!r}")
         rows: list[Record] = []
         for rank, explanation in enumerate(self.explanations, 1):
             head: Record = {"rank": rank, "probability": explanation.probability}
@@ -145,6 +258,10 @@ class Explanations(Result):
             if not explanation.surprises and not explanation.discarded:
                 rows.append(head)
         return rows
+
+    def to_csv(self) -> str:
+        """Return the likely changes as a table, which is what `--csv` prints."""
+        return str(self._report("csv").table(self))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

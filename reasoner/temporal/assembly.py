@@ -1,7 +1,9 @@
 """Put the parts' ranked boxes back into the user's names and times, and multiply them out."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -21,46 +23,124 @@ from reasoner.results.explanations import (
     Suspect,
     Working,
 )
+from reasoner.temporal.findings import Summary
 from reasoner.temporal.histories import Histories
 from reasoner.temporal.normalising import Cut, Solved, Window
+from reasoner.temporal.solving import SHORT, Outcome
 from reasoner.temporal.suspects import rare_priors
-from reasoner.temporal.tracks import Tracks
+from reasoner.temporal.tracks import Readings, Tracks
 
 
 def assemble(
-    histories: Histories, solved: Sequence[tuple[ModelPart, Solved]], request: Request, exact: bool
+    histories: Histories,
+    outcomes: Sequence[tuple[ModelPart, Outcome]],
+    request: Request,
+    exact: bool,
+    summary: Summary | None,
 ) -> Explanations:
     """Return the explanations of the whole, or only of these parts if some are missing."""
-    certain = _forced(histories, "all" if exact else "minimal")
-    described = [(_describe(histories, part, own), own.ranking.log_weights) for part, own in solved]
-    settled = _merge([certain, *(part for part, _ in described if part.count == 1)])
-    varied = [(part, weights) for part, weights in described if part.count != 1]
+    solved = [(part, own.solved) for part, own in outcomes if own.solved]
+    certain, *described = _with_findings(
+        histories,
+        [_forced(histories, "all" if exact else "minimal")]
+        + [_describe(histories, *own) for own in solved],
+        outcomes,
+        summary,
+    )
+    settled = _merge([certain, *(part for part in described if part.count == 1)])
+    weights = (own.ranking.log_weights for _, own in solved)
+    varied = [(part, own) for part, own in zip(described, weights) if part.count != 1]
     varied.sort(key=lambda item: [s[:4] for s in item[0].explanations[0].surprises[:1]])
     only = settled.explanations[0]
     if not varied or only.surprises or only.discarded or (only.probability or 0) < 1 - 1e-12:
         varied.insert(0, (settled, [0.0]))
     parts = [part for part, _ in varied]
-
     whole = len(solved) == len(histories.parts)
     count = product([part.count for part in parts]) if whole else None
-    return Explanations(
+    return replace(
+        unlisted(histories, summary),
         explanations=_multiply(varied, count, request) if whole else (),
         count=count,
         proven=whole and all(part.proven for part in parts),
         normalised=_overall([own.normalised for _, own in solved] or [certain.normalised]),
         parts=tuple(parts),
+        listed=True,
         compact=request.compact,
         suspects=_suspects(histories, solved),
-        rates=histories.scenario.dynamics.report(histories.parameters),
-        clock=histories.scenario.clock,
-        tracks=Tracks(histories),
     )
+
+
+def unlisted(histories: Histories, summary: Summary | None) -> Explanations:
+    """Return a result with no explanations."""
+    scenario = histories.scenario
+    # The likely changes may have come from finer cells than the explanations did.
+    findings = summary.findings if summary else None
+    result = Explanations(
+        explanations=(),
+        count=None,
+        proven=False,
+        normalised="all",
+        parts=(),
+        listed=False,
+        compact=True,
+        rates=scenario.dynamics.report(histories.parameters),
+        reliabilities=tuple(scenario.rows.report(histories.parameters.sensors)),
+        clock=scenario.clock,
+        tracks=Tracks(histories, findings),
+        readings=Readings(scenario, findings),
+    )
+    if summary is None:
+        return result
+    return replace(
+        result,
+        changes=summary.changes,
+        wrong_readings=tuple(sorted(summary.wrong_readings.values(), key=lambda own: own[:2])),
+        rivals=summary.rivals,
+        round_trips=summary.round_trips,
+        too_wide=summary.too_wide,
+        quiet=summary.quiet,
+    )
+
+
+def _with_findings(
+    histories: Histories,
+    parts: list[Part],
+    outcomes: Sequence[tuple[ModelPart, Outcome]],
+    summary: Summary | None,
+) -> list[Part]:
+    """Give each part, the forced one first, the likely changes and wrong readings that fall in it."""
+    if summary is None:
+        return parts
+    owners = np.zeros(len(histories.domains), np.int64)
+    for i, (part, _) in enumerate(outcomes, 1):
+        owners[part.nodes] = i
+    changes, wrong = defaultdict(list), defaultdict(list)
+    for change, point in zip(summary.changes, summary.points_in(histories).tolist()):
+        changes[owners.item(point) or owners.item(point - 1)].append(change)
+    nodes = owners[histories.trusted[0][list(summary.wrong_readings)]].tolist()
+    for reading, owner in zip(summary.wrong_readings.values(), nodes):
+        wrong[owner].append(reading)
+    found = []
+    for i, part in enumerate(parts):
+        best = part.explanations[0].surprises
+        short, mass = outcomes[i - 1][1][-2:] if i else (len(best) <= SHORT, None)
+        telling = short and (
+            mass is None
+            or mass >= 0.5
+            or not {s.variable for s in best} <= {c.variable for c in changes[i]}
+        )
+        if changes[i] or wrong[i] or not telling:
+            part = replace(
+                part, telling=telling, changes=tuple(changes[i]), wrong_readings=tuple(wrong[i])
+            )
+        found.append(part)
+    return found
 
 
 def working(histories: Histories, listed: Explanations, candidates: Explanations) -> Working:
     """Return the paper's steps towards the `listed` explanations."""
     points, distance = histories.points, histories.scenario.clock.distance
-    skipped = points.held | points.standing_in | np.roll(points.standing_in, 1)
+    skipped = histories.hidden | points.held | points.standing_in | np.roll(points.standing_in, 1)
     symbols, axioms = histories.scenario.symbols, []
     for point in (points.linked & ~skipped).nonzero()[0].tolist():
         variable = points.variables.item(point)
@@ -139,7 +219,17 @@ def _merge(parts: Sequence[Part]) -> Part:
     """Join parts that have one explanation each."""
     only = _join([part.explanations[0] for part in parts])
     normalised = _overall([part.normalised for part in parts[1:] or parts])
-    return Part((only,), 1, True, normalised, only.log10_probability)
+    return Part(
+        (only,),
+        1,
+        True,
+        normalised,
+        only.log10_probability,
+        route="listed" if parts[1:] else "forced",
+        telling=all(part.telling for part in parts) and len(only.surprises) <= SHORT,
+        changes=tuple(sorted((c for part in parts for c in part.changes), key=lambda c: c[:3])),
+        wrong_readings=tuple(own for part in parts for own in part.wrong_readings),
+    )
 
 
 def _join(explanations: Sequence[Explanation]) -> Explanation:

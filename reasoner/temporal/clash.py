@@ -61,12 +61,14 @@ def clash(scenario: Scenario) -> Contradiction:
     )
 
     places: list[Place] = []
-    atoms = [NO_INTS]
+    atoms, hint = [NO_INTS], None
     for row in _minimal_core(stepwise(Model(network.nodes, clauses, defaults=kept))):
         for block in blocks:
             if row < len(block.rows):
                 places.append(block.place(row))
                 atoms.append(block.select(np.array([row])).atoms()[0])
+                if any(block is own for own in scenario.rows.observations):
+                    hint = hint or scenario.rows.hint(block.rows.item(row))
                 break
             row -= len(block.rows)
         else:
@@ -76,7 +78,7 @@ def clash(scenario: Scenario) -> Contradiction:
         symbols.names[symbols.subjects[a]] for a in np.concatenate(atoms).tolist()
     )
     places += [definitions[name].place for name in names if name in definitions]
-    return Contradiction(sorted(places))
+    return Contradiction(sorted(places), hint)
 
 
 def _bans(network: Network, guards: dict[Rate, int]) -> Iterator[Clauses]:

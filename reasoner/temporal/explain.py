@@ -1,11 +1,14 @@
 """Explain a scenario, or count its candidates: solve each part, then combine them."""
 
+import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from itertools import repeat
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,25 +20,26 @@ from reasoner.engine.ranking import product
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
 from reasoner.model.model import Model, Unsatisfiable
-from reasoner.model.segments import SHORTENED, SUMMED, WRITTEN
+from reasoner.model.segments import SHORTENED, SUMMED, WRITTEN, Detail
 from reasoner.results.explanations import Count, Explanations
 from reasoner.run import checkpoint, expired
-from reasoner.temporal.assembly import assemble, working
+from reasoner.temporal.assembly import assemble, unlisted, working
+from reasoner.temporal.findings import Findings, Summary
 from reasoner.temporal.histories import Histories
-from reasoner.temporal.normalising import Solved, normalise
 from reasoner.temporal.shortened import RealTime, Stretcher, real_times
+from reasoner.temporal.solving import Context, Outcome, solve
 from reasoner.temporal.suspects import Prior, rare_priors
 from reasoner.temporal.theory import LIMIT, PERSISTENCE
 
 Sources = Sequence[str | os.PathLike[str]]
 Answer = TypeVar("Answer")
 
-
-class _Context(NamedTuple):
-    """What a part needs beside its model and its weights."""
-
-    priors: tuple[Prior, ...]
-    real: RealTime | None
+_FOR_CHANGES = (
+    Detail(200, 200),
+    Detail(12, 12),
+    SUMMED,
+)  # A cell holds 1/200 of a change that is spread evenly.
+_ENTRIES = 2**19  # In all the cells' tables, past which fewer cells are used.
 
 
 class _NeedsEveryStep(Exception):
@@ -121,54 +125,101 @@ def explain(
     limit: int | None,
     extensions: Sources,
 ) -> Explanations:
-    """List the `top` explanations, or all of them."""
+    """List the `top` explanations, or all of them, and the likely changes."""
     request = Request(top, limit or LIMIT, compact, counting=top is None)
+    if top == 0:
+        if first_order or extensions or steps:
+            raise InputError(
+                "likely changes come from all histories, so this lists nothing",
+                None,
+                "leave out `--first-order`, `--with` and `--steps`, or ask for some explanations",
+            )
+        return _only_changes(grounding)[0]
 
     def ask(histories: Histories) -> Explanations:
         weights = histories.tables.weights(histories.parameters, first_order, proposing=True)
-        priors = _by_part(histories)
+        priors, exact = _by_part(histories), not first_order and not extensions
+        shortened = any(segment.shortened for segment in histories.network.segments)
+        findings = Findings(histories) if exact and not shortened else None
+        needs = findings.needs() if findings else repeat(None)
+        contexts, notices = (
+            list(map(Context, priors, real_times(histories), needs)),
+            tuple(histories.notices),
+        )
         if extensions:
             from reasoner.temporal.extended import Extended
 
             extended = Extended(histories, extensions, request)
             notices = extended.notices
-        else:
-            notices, contexts = (
-                tuple(histories.notices),
-                list(map(_Context, priors, real_times(histories))),
-            )
 
-        def listed(request: Request) -> Explanations:
-            answers: Sequence[Solved | None]
+        def listed(request: Request) -> tuple[list[tuple[Part, Outcome]], bool]:
+            answers: Sequence[Outcome | None]
             if extensions:
-                answers = [extended.solve(weights, request, priors[0])]
+                answers = [Outcome(extended.solve(weights, request, priors[0]))]
             else:
                 answers = solve_parts(
-                    partial(_solve, request, first_order), histories.parts, weights, contexts
+                    partial(solve, request, first_order), histories.parts, weights, contexts
                 )
-            solved = [(part, own) for part, own in zip(histories.parts, answers) if own]
-            timed_out = expired() and not all(own and own.log_total is not None for own in answers)
-            for part, own in solved if top is None and not timed_out else ():
-                if own.cuts and own.ranking.count != len(own.cuts):
-                    raise _NeedsEveryStep
-                if own.ranking.count is None:
-                    raise _too_many(histories, part, request)
-            result = assemble(histories, solved, request, not first_order and not extensions)
-            return replace(
-                result,
-                first_order=first_order,
-                extended=bool(extensions),
-                notices=notices,
-                timed_out=timed_out,
+            done = [(part, own) for part, own in zip(histories.parts, answers) if own]
+            timed_out = expired() and not all(
+                own and own.solved and own.solved.log_total is not None and not own.wide
+                for own in answers
             )
+            for part, own in done if top is None and not timed_out else ():
+                assert own.solved
+                if own.solved.cuts and own.solved.ranking.count != len(own.solved.cuts):
+                    raise _NeedsEveryStep
+                if own.solved.ranking.count is None:
+                    raise _too_many(histories, part, request)
+            return done, timed_out
 
-        result = listed(request)
-        if not steps or result.timed_out:
+        done, timed_out = listed(request)
+        summary = None
+        if findings:
+            summary = findings.summary(done)
+        elif exact and not timed_out:
+            summary = _only_changes(grounding)[1]
+        result = assemble(histories, done, request, exact, summary)
+        result = replace(
+            result,
+            first_order=first_order,
+            extended=bool(extensions),
+            notices=notices,
+            timed_out=timed_out,
+        )
+        if not steps or timed_out:
             return result
-        candidates = listed(request._replace(compact=False)) if compact else result
+        request_ = request._replace(compact=False)
+        candidates = (
+            assemble(histories, listed(request_)[0], request_, exact, None) if compact else result
+        )
         return replace(result, working=working(histories, result, candidates))
 
     return at_the_steps(grounding, ask, bool(extensions))
+
+
+def _only_changes(grounding: Grounding) -> tuple[Explanations, Summary]:
+    """Find the likely changes from sums alone, with long intervals in as many cells as is cheap."""
+    for detail in _FOR_CHANGES:
+        with suppress(LimitError if detail != SUMMED else ()):
+            histories = Histories(grounding, detail)
+            sizes = (
+                len(c.lapses) * c.segment.group.entries
+                for c in histories.network.cells
+                if c.segment.group
+            )
+            if sum(sizes) <= _ENTRIES or detail == SUMMED:
+                break
+    if -math.inf in histories.weights[histories.settled.entries]:
+        raise Unsatisfiable
+    findings = Findings(histories)
+    contexts = (Context(needs=needs) for needs in findings.needs())
+    outcomes = solve_parts(
+        partial(solve, Request(0, LIMIT), False), histories.parts, histories.weights, contexts
+    )
+    summary = findings.summary([(part, own) for part, own in zip(histories.parts, outcomes) if own])
+    result = unlisted(histories, summary)
+    return replace(result, notices=tuple(histories.notices), timed_out=None in outcomes), summary
 
 
 def _by_part(histories: Histories) -> list[tuple[Prior, ...]]:
@@ -186,19 +237,6 @@ def _by_part(histories: Histories) -> list[tuple[Prior, ...]]:
         )
         for part in histories.parts
     ]
-
-
-def _solve(
-    request: Request, first_order: bool, task: tuple[Model, list[tuple[Floats, _Context]]]
-) -> list[Solved]:
-    plan, solved = Plan(task[0], PERSISTENCE, request), []
-    for weights, (priors, real) in task[1]:
-        if real:
-            solved.append(Stretcher(plan.model, real, request, first_order).solve(weights, priors))
-        else:
-            weigher = plan.weigher(weights)
-            solved.append(normalise(plan.rank(weigher), weigher, not first_order, priors))
-    return solved
 
 
 def _too_many(histories: Histories, part: Part, request: Request) -> LimitError:

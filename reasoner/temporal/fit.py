@@ -170,7 +170,9 @@ def fit(grounding: Grounding) -> Fit:
     fitter = Fitter(likelihood, Unknowns(scenario, everything=True))
     log_likelihood, values, parameters = fitter.run()
     symbols, fluents = scenario.symbols, {}
-    for variable in np.unique(likelihood.histories.points.variables).tolist():
+    for variable in np.unique(
+        likelihood.histories.points.variables[~likelihood.histories.hidden]
+    ).tolist():
         arrows = values.get(("arrow", variable), {})
         sources = dict.fromkeys(arrows, "fitted")
         name, own = symbols.names[variable], symbols.values[variable]

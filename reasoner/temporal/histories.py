@@ -29,6 +29,7 @@ from reasoner.errors import LimitError
 from reasoner.model.bans import bans, joint_bans
 from reasoner.model.dynamics import Parameters
 from reasoner.model.grounding import Grounding
+from reasoner.model.groups import impossible
 from reasoner.model.model import (
     FALSE,
     KNOWN,
@@ -80,6 +81,8 @@ class Histories:
     def _build(self, detail: Detail, whole: bool, likelihood: bool) -> None:
         network, chains = self.network, self.parameters.chains
         self.points = points = network.points
+        self.hidden = np.isin(points.variables, list(self.scenario.dynamics.hidden))
+        """Marks the points of glitches, which no answer shows."""
         several = [network.clauses, bans(network).clauses().normalised()]
         for cells in network.cells if detail.cells > 1 else ():
             several.append(joint_bans(cells, [chains[v] for v in cells.segment.variables]))
@@ -92,7 +95,7 @@ class Histories:
         before = np.roll(own, 1)
         still_open = ~single(own) | (points.linked & ~single(before))
         self.tables = Tables(network, still_open | likelihood)
-        changing = points.linked & (still_open | (own != before))
+        changing = points.linked & (still_open | (own != before)) & ~self.hidden
         defaults = stack([self._persistence(changing.nonzero()[0]), self._readings()])
         model = Model(nodes, self.unsimplified.clauses, self.tables.factors, defaults)
         self.model = condition(model, domains)
@@ -140,7 +143,8 @@ class Histories:
             for cells, first, stop in zip(self.network.cells, ids.tolist(), ids[1:].tolist())
             if (group := cells.segment.group)
             and len(group.sizes) > 1
-            and len(group.impossible([chains[v] for v in cells.segment.variables])[0])
+            and not any(chains[v].hidden for v in cells.segment.variables)
+            and len(impossible(group, tuple(chains[v] for v in cells.segment.variables))[0])
             for factor in range(first, stop)
         }
         if not suspects:

@@ -15,7 +15,7 @@ def learn(grounding: Grounding) -> None:
     scenario.require_rates()
     dynamics, names = scenario.dynamics, scenario.symbols.names
     if noisy := {
-        variable for variable in dynamics.learnt if names[variable] in scenario.rows.noisy
+        variable for variable in dynamics.learnt if scenario.rows.are_noisy(names[variable])
     }:
         _estimate(grounding, noisy)
     if any(statement.number is None for statement in scenario.rates.statements):

@@ -39,6 +39,14 @@ class Solved(NamedTuple):
     cuts: Sequence[Cut] = ()
     """One for each box, if the part has shortened segments."""
 
+    def first(self, top: int | None) -> "Solved":
+        """Return it with only so many boxes."""
+        boxes, log_weights = self.ranking.boxes[:top], self.ranking.log_weights[:top]
+        return self._replace(
+            ranking=self.ranking._replace(boxes=boxes, log_weights=log_weights),
+            cuts=self.cuts[:top],
+        )
+
 
 def normalise(ranking: Ranking, weigher: Weigher, exact: bool, priors: Sequence[Prior]) -> Solved:
     """Find what to divide by: all histories if that is wanted and in reach, else the candidates."""

@@ -376,6 +376,8 @@ class Stretcher:
         for allowed in kinds:
             barred = group.lapses() & strict != 0
             for place, values, differs in group.changes(own.chains):
+                if own.chains[place].hidden:
+                    continue
                 barred = (
                     barred
                     | differs & ~np.isin(values, [x for i, x in allowed if i == place])[:, None]

@@ -111,7 +111,9 @@ def rare_priors(histories: Histories) -> Iterator[Prior]:
     """Yield the rare values that first points may have, by their nodes in the whole network."""
     points, chains = histories.points, histories.parameters.chains
     first = firsts(points.variables).nonzero()[0]
-    first = first[[not chains[v].transient for v in points.variables[first].tolist()]]
+    first = first[
+        [not (chains[v].transient or chains[v].hidden) for v in points.variables[first].tolist()]
+    ]
     for _, rows in groups(histories.network.nodes.sizes[first]):
         own = first[rows]
         kinds = Kinds(points.variables[own], points.gaps(own).view(np.int64), 0 * own + PRIOR)

@@ -8,11 +8,11 @@ import numpy as np
 from reasoner.arrays import Bools, Ints, distinct, take
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.ranking import best_solutions
-from reasoner.engine.weighing import log_multiplicity
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.solver.program import facts, numbered
 from reasoner.engine.sweep import total
 from reasoner.engine.theory import Theory, by_value, literal_facts, point_facts
+from reasoner.engine.weighing import log_multiplicity
 from reasoner.model.model import KNOWN, Model, full
 
 LIMIT = 250_000

@@ -54,6 +54,8 @@ def _timeline(histories: Histories) -> Timeline:
 
     fluents: dict[str, tuple[Marginal, ...] | tuple[Distribution, ...]] = {}
     for variable, own in groups(points.variables):
+        if histories.hidden[own[0]]:
+            continue
         own = own[~np.isnan(chances[starts[own]])]
         name, values = scenario.symbols.names[variable], scenario.symbols.values[variable]
         moments = map(scenario.clock.moment, points.times[own].tolist())

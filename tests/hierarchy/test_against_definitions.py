@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 from brute_force import World, random_timed, show
 from pytest import approx
-from reasoner.engine.solver.corrections import Listing
 
 import reasoner
 from reasoner.engine import plan
+from reasoner.engine.solver.corrections import Listing
 
 
 class Declared(NamedTuple):

@@ -6,7 +6,17 @@ import random
 
 import numpy as np
 import pytest
-from brute_force import domain, equals, fluent_of, key, random_formula, random_timed, random_world, show, split
+from brute_force import (
+    domain,
+    equals,
+    fluent_of,
+    key,
+    random_formula,
+    random_timed,
+    random_world,
+    show,
+    split,
+)
 from pytest import approx
 
 import reasoner
@@ -95,7 +105,9 @@ def test_a_contradiction_quotes_a_minimal_clash(seeds, kind):
                 ask(world.text())
         quoted = [p.text for p in caught.value.statements if not p.text.startswith("define")]
         rest = [
-            line for line in world.text().splitlines() if line.startswith(("define", "transient", "variable"))
+            line
+            for line in world.text().splitlines()
+            if line.startswith(("define", "transient", "variable"))
         ]
         rest += [f"[0] {show(equals(name, domain(name)[0]))} | true" for name in world.names]
         for name in (n for n in world.names if len(world.chains[n]) > 1 and True in domain(n)):
@@ -169,7 +181,9 @@ def test_the_search_tells_the_truth(seeds, monkeypatch, request, many, width, co
                 assert probability == approx(sum(map(each.get, world.picks(box)))), text
         for part in result.parts if width == "wide" and len(result.parts) == 1 else ():
             weights = [sum(map(each.get, world.picks(key(e)))) for e in part.explanations]
-            assert [10**odds for odds in part.log10_odds] == approx([w / weights[0] for w in weights])
+            assert [10**odds for odds in part.log10_odds] == approx(
+                [w / weights[0] for w in weights]
+            )
         best = reasoner.explain(text, top=1, candidates=not compact)
         if best.proven:
             proven += best.count is None

@@ -103,7 +103,9 @@ class Program:
             logger=lambda _code, message: messages.append(message),
         )
         self._control.enable_cleanup = False
-        self._control.add("".join([encoding(name, bool(extension)) for name in encodings]) + instance)
+        self._control.add(
+            "".join([encoding(name, bool(extension)) for name in encodings]) + instance
+        )
         if extension:
             extension.ground(self._control, messages, encodings)
         else:

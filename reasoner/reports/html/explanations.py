@@ -73,9 +73,7 @@ def _lines(items: Sequence[Item], clock: Clock) -> list[Line]:
 
 def _line(item: Item, clock: Clock) -> Line:
     if isinstance(item, Place):
-        return Line(
-            "discarded", item.quoted(), "taken as false", f"{printable(item.file)}:{item.line}"
-        )
+        return Line("discarded", item.quoted(), "was wrong", f"{printable(item.file)}:{item.line}")
     return Line(
         "fell" if item.was else "rose",
         words.name(item.variable),

@@ -1,7 +1,10 @@
-"""The report of `explain`: what surely changed, each part's alternatives, then the small print."""
+"""The report of `explain`: what changed, each part's alternatives, then the small print.
+
+A short scenario is shown by its explanations, in the paper's notation. A log, or anything long or
+noisy, leads with its likely changes, and has explanations only for the parts that are in doubt.
+"""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from grammar import Place
@@ -9,14 +12,15 @@ from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.items import Item, difference, items_of, needless
-from reasoner.reports.text.histories import rate_remarks
+from reasoner.reports.spells import tells_a_story
+from reasoner.reports.text import changes
+from reasoner.reports.text.histories import rate_remarks, reliability_remarks
 from reasoner.reports.text.layout import Room, left_out, paragraph, table
 from reasoner.reports.text.steps import steps
 from reasoner.reports.words import counted, percent
 from reasoner.results.explanations import Explanation, Explanations, Part, Surprise
 
-_MANY = 30  # Changes, past which the report leads with a summary.
-_SURE = 0.95  # In such a report, a part whose best alternative is this likely gets no table.
+_SURE = 0.95  # After likely changes, a part whose best alternative is this likely gets no table.
 _LONG = 6  # Items, past which an alternative is shown by how it differs from the first.
 
 Row = tuple[str, ...]
@@ -26,35 +30,49 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
     """Yield the report's blocks of lines."""
     yield from steps(result, room)
     yield paragraph(headline(result))
-    best = result.explanations[0] if result.explanations else None
-    crowded = best is not None and len(best.surprises) > _MANY
-    if best and crowded:
-        yield from _summary(result, best, room)
-    open_parts = [part for part in result.parts if part.count != 1]
-    for part in result.parts:
-        if part.count == 1 and items_of(part.explanations[0]):
-            yield _settled(part.explanations[0], result.clock, room, changes=not crowded)
-    numbered = list(enumerate(open_parts, 1))
-    if crowded and not room.full:
-        numbered = [
-            (n, part) for n, part in numbered if (part.explanations[0].probability or 0) < _SURE
-        ]
-    shown, rest = room.cut(numbered, 1000, "part")
-    if sure := len(open_parts) - len(numbered):
-        rest.append(
-            left_out(
-                sure,
-                f"part with one alternative over {_SURE:.0%}",
-                f"parts with one alternative over {_SURE:.0%}",
-            )
-        )
-    for number, part in shown:
-        title = f"Part {number} of {len(open_parts):,}" if len(open_parts) > 1 else "Alternatives"
-        yield _alternatives(title, part, result, room, brief=crowded and len(open_parts) > 1)
+    parts = shown_parts(result, room)
+    if tells_a_story(result):
+        yield from changes.lead(result, room)
+        shown, rest = room.cut(parts, 10, "part in doubt", "parts in doubt")
+        for number, part in enumerate(shown, 1):
+            title = f"In doubt, {number} of {len(parts):,}" if len(parts) > 1 else "In doubt"
+            yield _alternatives(title, part, result, room, brief=True)
+    else:
+        for part in result.parts:
+            if part.count == 1 and (only := items_of(part.explanations[0])):
+                items, rest = room.cut(only, 50, "item")
+                yield [
+                    "In every explanation:",
+                    *table([_cells(item, result) for item in items]),
+                    *rest,
+                ]
+        shown, rest = room.cut(parts, 1000, "part")
+        for number, part in enumerate(shown, 1):
+            title = f"Part {number} of {len(parts):,}" if len(parts) > 1 else "Alternatives"
+            yield _alternatives(title, part, result, room, brief=False)
     yield rest
+    if not tells_a_story(result):
+        yield from changes.unplaced(result, room)
     yield suspect_lines(result, room)
     yield [line for remark in small_print(result) for line in paragraph(remark)]
     yield from rate_remarks(result.rates, result.clock, room)
+    yield reliability_remarks(result.reliabilities, room)
+
+
+def shown_parts(result: Explanations, room: Room) -> list[Part]:
+    """Return the parts that get a table of alternatives."""
+    parts = [part for part in result.parts if part.count != 1]
+    if not tells_a_story(result):
+        return parts
+    wide = set(result.too_wide)
+    return [
+        part
+        for part in parts
+        if part.telling
+        or result.changes is None
+        or any(s.variable in wide for s in part.explanations[0].surprises)
+        if room.full or (part.explanations[0].probability or 0) < _SURE
+    ]
 
 
 def _noun(result: Explanations) -> str:
@@ -62,18 +80,26 @@ def _noun(result: Explanations) -> str:
 
 
 def headline(result: Explanations) -> str:
-    """Say how many explanations there are."""
-    if not result.explanations:
+    """Say how much changed, or how many explanations there are."""
+    if result.listed and not result.explanations:
         return "Not every part was explained. Those that were follow."
+    return changes.headline(result) if tells_a_story(result) else _how_many(result)
+
+
+def _how_many(result: Explanations) -> str:
     best = result.explanations[0]
     figure = best.log10_probability
+    if result.count == 1 and not items_of(best) and not result.quiet:
+        if result.round_trips:
+            first = result.round_trips[0]
+            how = "almost surely" if first.probability > 0.99 else "likely"
+            return f"No observed value differs, but {words.name(first.variable)} {how} changed and changed back."
+        return "No observed value differs, though at these rates changes may well have gone unseen."
     if result.count == 1:
         text = f"1 {_noun(result)}" + ("" if items_of(best) else ": nothing needs to have changed")
         return text + ("." if figure is None else f" (probability {percent(figure)}).")
     text = (
-        f"An unknown number of {_noun(result)}s"
-        if result.count is None
-        else counted(result.count, _noun(result))
+        f"Many {_noun(result)}s" if result.count is None else counted(result.count, _noun(result))
     )
     parts = sum(part.count != 1 for part in result.parts)
     if parts > 1:
@@ -83,17 +109,15 @@ def headline(result: Explanations) -> str:
     return text + "."
 
 
-def _cells(item: Item, clock: Clock) -> Row:
+def _cells(item: Item, result: Explanations) -> Row:
     if isinstance(item, Place):
-        return (f"{printable(item.file)}:{item.line}", f"taken as false: {item.quoted()}")
+        return (f"{printable(item.file)}:{item.line} was wrong", item.quoted())
     own = "" if item.probability is None else f"({words.chance(item.probability)})"
-    return words.notation(item, clock), words.sentence(item, clock), own
-
-
-def _settled(only: Explanation, clock: Clock, room: Room, changes: bool) -> list[str]:
-    items, rest = room.cut(items_of(only) if changes else only.discarded, 50, "item")
-    lines = table([_cells(item, clock) for item in items])
-    return ["In every explanation:", *lines, *rest] if lines else []
+    clock, sentence = result.clock, words.sentence(item, result.clock)
+    # Only where times are short is there room to say it twice.
+    if tells_a_story(result) or len(clock.text(clock.moment(clock.last))) > 8:
+        return sentence, own
+    return words.notation(item, clock), sentence, own
 
 
 def _alternatives(
@@ -111,74 +135,62 @@ def _alternatives(
         lead = [words.times(part.log10_odds[rank]) if figure is None else percent(figure)]
         if shares and figure is not None and minimal is not None:
             lead.append(percent(min(0.0, figure - minimal)))
-        body = _body(items_of(explanation), first if rank else [], result.clock, room)
+        body = _body(items_of(explanation), first if rank else [], result, room)
+        body += [(line,) for line in order_lines(explanation, result.clock)[: room.most(3)]]
         rows += [(*(lead if i == 0 else [""] * len(lead)), *row) for i, row in enumerate(body)]
-    if part.normalised == "all" and minimal is not None and (rest := needless(minimal)):
+    if (
+        part.normalised == "all"
+        and minimal is not None
+        and (rest := needless(minimal))
+        and not brief
+    ):
         rows.append((words.chance(rest), *[""] * shares, "histories with needless changes"))
 
     names = dict.fromkeys(s.variable for explanation in listed for s in explanation.surprises)
     if title != "Alternatives" and names:
         title += f" ({words.listed(list(map(words.name, names)), 4)})"
-    if part.count is None:
+    if part.representative:
+        title += ", each at its likeliest times"
+    elif part.count is None:
         title += f", the {'likeliest' if part.proven else 'best found'} of many"
-    elif part.count > len(part.explanations):
+    elif part.count > len(part.explanations) and not brief:
         title += f", the {len(part.explanations):,} likeliest of {part.count:,}"
     lines = [f"{title}:", *table(rows, right=1 + shares)]
     if hidden := len(part.explanations) - len(listed):
         lines.append(left_out(hidden, "unlikely alternative"))
+    if (total := sum(e.probability or 0 for e in listed)) > 1.005:
+        lines.append(
+            f"  These add up to {total:.0%} because their windows overlap: one history can fit several."
+        )
     return lines
 
 
-def _body(items: Sequence[Item], first: Sequence[Item], clock: Clock, room: Room) -> list[Row]:
+def order_lines(explanation: Explanation, clock: Clock) -> list[str]:
+    """Say which change came first, for each two whose windows are cut only to keep them in order."""
+    lines, pairs = [], set(explanation.order)
+    for first, second in explanation.order:
+        what = [f"{words.name(own.variable)} {words.change(own.was)}" for own in (first, second)]
+        if (second, first) in pairs:
+            lines += [f"{what[0]} in the same step as {what[1]}"] * (first < second)
+        elif (
+            0 <= clock.distance(second.start, first.end) <= 1 and first.variable != second.variable
+        ):
+            lines.append(f"first {what[0]}, then {what[1]}")
+    return lines
+
+
+def _body(
+    items: Sequence[Item], first: Sequence[Item], result: Explanations, room: Room
+) -> list[Row]:
     if len(first) > _LONG and not room.full and (differs := difference(items, first)):
         marked = [(sign, item) for sign, side in zip("-+", differs) for item in side]
         shown, rest = room.cut(marked, 20, "difference")
-        cells = [(sign, _cells(item, clock)) for sign, item in shown]
+        cells = [(sign, _cells(item, result)) for sign, item in shown]
         rows = [(f"{sign} {row[0]}", *row[1:]) for sign, row in cells]
         return [("as the first, but",), *rows, *((line.strip(),) for line in rest)]
-    listed, rest = room.cut(items, _MANY, "item")
-    rows = [_cells(item, clock) for item in listed] or [("nothing changed",)]
+    listed, rest = room.cut(items, 30, "item")
+    rows = [_cells(item, result) for item in listed] or [("no change",)]
     return [*rows, *((line.strip(),) for line in rest)]
-
-
-def _summary(result: Explanations, best: Explanation, room: Room) -> Iterator[list[str]]:
-    """Sum up a long explanation, and pair its changes into spells of the rarer value."""
-    clock = result.clock
-    changes = Counter(surprise.variable for surprise in best.surprises)
-    variables, rest = room.cut(changes.most_common(), 10, "variable")
-    rows = [(counted(count, "change"), words.name(name)) for name, count in variables]
-    total = counted(len(best.surprises), "change")
-    subject = "It" if result.count == 1 else "The likeliest"
-    head = f"{subject} has {total} in {counted(len(changes), 'variable')}:"
-    yield [head, *table(rows, right=1), *rest]
-
-    usual = {rates.variable: rates.p is not None and rates.p >= 0.5 for rates in result.rates}
-    spells: list[list[Surprise]] = []
-    under_way: dict[str, list[Surprise]] = {}
-    for surprise in best.surprises:
-        if surprise.variable in under_way:
-            under_way.pop(surprise.variable).append(surprise)
-        else:
-            spells.append([surprise])
-            if surprise.was == usual[surprise.variable]:
-                under_way[surprise.variable] = spells[-1]
-
-    def own(surprise: Surprise) -> str:
-        return (
-            "" if surprise.probability in (None, 1) else f" ({words.chance(surprise.probability)})"
-        )
-
-    shown, rest = room.cut(spells, 200, "spell")
-    lines = [
-        (
-            words.sentence(begin, clock) + own(begin),
-            "".join(
-                f"{words.value(begin.was)} again {words.window(e, clock)}{own(e)}" for e in end
-            ),
-        )
-        for begin, *end in shown
-    ]
-    yield ["Its outages and other spells, in time order:", *table(lines), *rest]
 
 
 def suspect_lines(result: Explanations, room: Room) -> list[str]:
@@ -198,30 +210,43 @@ def suspect_lines(result: Explanations, room: Room) -> list[str]:
 
 def small_print(result: Explanations) -> Iterator[str]:
     """Yield what a reader has to know about the figures."""
-    parts, figures = result.parts, [p.explanations[0].log10_probability for p in result.parts]
-    if any(s.probability is not None for p in parts for s in p.explanations[0].surprises):
+    story = tells_a_story(result)
+    parts = shown_parts(result, Room(full=False)) if story else result.parts
+    figures = [part.explanations[0].log10_probability for part in parts]
+    surprises: Iterator[Surprise] = (s for p in parts for s in p.explanations[0].surprises)
+    if any(surprise.probability is not None for surprise in surprises):
         yield "In parentheses: that change's own probability, whichever explanation is true."
-    if any(part.overlapping for part in parts):
-        yield "Some explanations overlap, so their probabilities can add up to more than 100%."
+    if any(part.representative for part in parts):
+        yield (
+            "Inside a long interval only the order of changes is known. Explanations that differ "
+            "only in where their windows are cut are shown once, cut where that is likeliest."
+        )
     if any(
         p.count != 1 and p.normalised == "all" and (p.log10_minimal or 0) < math.log10(0.5)
         for p in parts
     ):
         yield "Needless changes are likely at these rates; `share` is among the candidates alone."
-    if any(part.count is None for part in parts) and not result.timed_out:
+    searched = [part for part in parts if part.route == "searched"]
+    if searched and not result.timed_out:
         yield (
-            "A part is past the work budget (--limit), so it is not counted. What it lists is "
+            "A part has too many explanations to go through (--limit). What it lists is "
             + ("minimal" + (", with windows as wide as was verified" if result.compact else ""))
-            + ("." if result.proven else ", but something unlisted may be likelier.")
+            + (
+                "."
+                if all(p.proven for p in searched)
+                else ", but something unlisted may be likelier."
+            )
         )
+    if result.too_wide and not result.timed_out:
+        names = words.listed(list(map(words.name, result.too_wide)), 4)
+        instead = " The best explanation's changes stand in for them." * (story and result.listed)
+        yield f"The likely changes of {names} are out of reach: too many values are open at once.{instead}"
     if None in figures:
         yield (
             "Some probabilities are unknown, since the sum to divide by is out of reach or zero. "
             "The ranking goes by the odds, and `0.5x` is half as likely as the first."
         )
-    if result.normalised != "all" and any(
-        f is not None and p.normalised != "all" for p, f in zip(parts, figures)
-    ):
+    if any(f is not None and p.normalised != "all" for p, f in zip(parts, figures)):
         if result.extended:
             yield "Probabilities are shares among the candidates that the extension keeps."
         elif result.first_order:

@@ -7,7 +7,7 @@ from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.text.layout import Room, paragraph, table
-from reasoner.results.histories import Answers, Arrow, Fit, Rates, Timeline
+from reasoner.results.histories import Answers, Arrow, Fit, Rates, Reliability, Timeline
 
 _VERDICTS = {
     "certain": "it holds in every history",
@@ -119,6 +119,23 @@ def rate_remarks(
             for i, cells in enumerate(_arrow_cells(arrows, clock))
         ]
         yield [title, *table(rows), *rest] if rows else []
+
+
+def reliability_remarks(reliabilities: Sequence[Reliability], room: Room) -> list[str]:
+    """List the reliabilities that were fitted."""
+    shown, rest = room.cut(reliabilities, 10, "reliability", "reliabilities")
+    rows = [
+        (
+            words.chance(p),
+            words.name(name) + ("" if truth is None else f", when it is {words.value(truth)}"),
+        )
+        for name, truth, p in shown
+    ]
+    return (
+        ["Rows that are right, as fitted for each `?`:", *table(rows, right=1), *rest]
+        if rows
+        else []
+    )
 
 
 def _arrow_cells(arrows: Sequence[Arrow], clock: Clock) -> Iterator[list[str]]:

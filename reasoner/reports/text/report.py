@@ -26,5 +26,12 @@ _REPORTS: dict[type, Callable[[Any, Room], Iterable[list[str]]]] = {
 
 def report(result: Result, full: bool = False) -> str:
     """Write a result. Unless `full`, long lists are cut, each with a line that says so."""
-    blocks = [[INCOMPLETE] * result.timed_out, *_REPORTS[type(result)](result, Room(full))]
+    room = Room(full)
+    logs, rest = room.cut(result.logs, 20, "log")
+    opening = [*logs, *rest]
+    if isinstance(result, Fit):  # Its report can be given back as input.
+        opening = [f"# {line}" for line in opening]
+    elif isinstance(result, Count):  # Its report is one number, for scripts to read.
+        opening = []
+    blocks = [[INCOMPLETE] * result.timed_out, opening, *_REPORTS[type(result)](result, room)]
     return "\n\n".join("\n".join(block) for block in blocks if block)

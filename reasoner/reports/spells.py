@@ -1,0 +1,84 @@
+"""Pair changes into *spells*: a value that a variable took, and kept for a while."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reasoner.clock import Clock
+from reasoner.results.explanations import Change, Explanations, Surprise
+from reasoner.results.histories import Value
+
+
+class Spell(NamedTuple):
+    """A change, and the one that ends what it began, if there is one."""
+
+    begin: Change | Surprise
+    end: Change | Surprise | None
+
+    @property
+    def value(self) -> Value | None:
+        """The value that was taken, if that is known."""
+        return became(self.begin)
+
+    def length(self, clock: Clock) -> tuple[int, int] | None:
+        """Return the fewest and the most steps that it can have lasted."""
+        if self.end is None:
+            return None
+        least = clock.distance(self.begin.end, self.end.start) + 1
+        return max(1, least), max(1, clock.distance(self.begin.start, self.end.end) - 1)
+
+
+def became(change: Change | Surprise) -> Value | None:
+    """Return the next value, which a surprise leaves open unless it is of a Boolean."""
+    if isinstance(change, Change):
+        return change.became
+    return not change.was if isinstance(change.was, bool) else None
+
+
+def story(result: Explanations) -> list[Change | Surprise]:
+    """Return the likely changes, and where those are out of reach the best explanation's."""
+    best = result.explanations[0].surprises if result.explanations else ()
+    if result.changes is None:
+        return list(best)
+    known = {change[:4] for change in result.changes}
+    wide = [own for own in best if own.variable in result.too_wide and own[:4] not in known]
+    return sorted([*result.changes, *wide], key=lambda change: change[:3])
+
+
+def tells_a_story(result: Explanations) -> bool:
+    """Tell whether to lead with spells, and not with whole explanations."""
+    changes = len(result.explanations[0].surprises) if result.explanations else 0
+    short = result.listed and changes <= 30 and all(part.telling for part in result.parts)
+    return not short or bool(result.logs and result.changes is not None and not result.working)
+
+
+def spells(changes: Sequence[Change | Surprise], result: Explanations) -> list[Spell]:
+    """Return the spells in time order. A Boolean's are those of its rarer value."""
+    priors = {rates.variable: rates.p for rates in result.rates}
+    by_variable = defaultdict(list)
+    for change in changes:
+        by_variable[change.variable].append(change)
+    found = [own for name, listed in by_variable.items() for own in _paired(listed, priors[name])]
+    return sorted(found, key=lambda spell: spell.begin[:3])
+
+
+def _paired(changes: Sequence[Change | Surprise], p: float | None) -> Iterator[Spell]:
+    usual = None if p is None else changes[0].was if abs(p - 0.5) < 1e-9 else p > 0.5
+    ends = set()
+    for i, begin in enumerate(changes):
+        if p is not None and begin.was != usual:
+            if i not in ends:
+                yield Spell(begin, None)
+            continue
+        # Rival moments for one change are listed apart, so take the likeliest of the next few.
+        value, rivals = became(begin), []
+        for j in range(i + 1, len(changes)):
+            if changes[j].was == value or value is None:
+                rivals.append(j)
+            elif rivals:
+                break
+            if sum(changes[k].probability or 1 for k in rivals) > 0.5 or j > i + 8:
+                break
+        end = max(rivals, key=lambda j: changes[j].probability or 1, default=None)
+        ends.add(end)
+        yield Spell(begin, None if end is None else changes[end])

@@ -1,0 +1,126 @@
+"""What changed, when, for how long and how surely: the lead of a long or noisy input's report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from grammar.errors import printable
+from reasoner.clock import Clock
+from reasoner.reports import words
+from reasoner.reports.spells import Spell, spells, story
+from reasoner.reports.text.layout import Room, paragraph, table
+from reasoner.reports.words import counted
+from reasoner.results.explanations import Change, Explanations, Surprise
+
+_MANY = 30  # Changes, past which they are first counted by variable.
+
+
+def headline(result: Explanations) -> str:
+    """Say how much changed, and how many readings were wrong."""
+    changes, wrong = story(result), result.wrong_readings or ()
+    rivals = {change for own in result.rivals for change in own.changes}
+    likely = [c for c in changes if c.probability is None or c.probability > 0.5]
+    possible = len(changes) - len(likely) - len(rivals)
+    if likely:
+        variables = {change.variable for change in likely}
+        subject = (
+            words.name(likely[0].variable)
+            if len(variables) == 1
+            else counted(len(variables), "variable")
+        )
+        text = f"{counted(len(likely), 'change')} in {subject}"
+        text += f", and {possible:,} more that {'is' if possible == 1 else 'are'} possible" * bool(
+            possible
+        )
+    elif possible:
+        text = f"{counted(possible, 'change is', 'changes are')} possible, none likelier than not"
+        if sum(change.probability or 0 for change in changes) > 0.9:
+            text = f"Something likely changed: {text}"
+    elif rivals or result.round_trips:
+        text = "Something changed"
+    elif result.too_wide:
+        text = "No change was found"
+    elif result.quiet:
+        text = "Most likely, nothing changed"
+    else:
+        text = "No one change is likely, though at these rates some may well have gone unseen"
+    if wrong:
+        text += f". {counted(len(wrong), 'reading was', 'readings were')} likely wrong"
+    return text + "."
+
+
+def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
+    """Yield the changes as spells, and then what else the posterior shows."""
+    rivals = {change for own in result.rivals for change in own.changes}
+    changes = [change for change in story(result) if change not in rivals]
+    counts = Counter(c.variable for c in changes if c.probability is None or c.probability > 0.5)
+    if len(changes) > _MANY and len(counts) > 1:
+        shown, rest = room.cut(counts.most_common(), 10, "variable")
+        yield [
+            *table([(counted(n, "change"), words.name(name)) for name, n in shown], right=1),
+            *rest,
+        ]
+    listed, rest = room.cut(spells(changes, result), 200, "spell")
+    if listed:
+        rows = [_row(spell, result.clock) for spell in listed]
+        used = [i for i, column in enumerate(zip(*rows)) if any(column) or not i]
+        headings = ("sure", "what", "began", "ended", "lasted")
+        yield [*table([[row[i] for i in used] for row in (headings, *rows)], right=1), *rest]
+    yield from unplaced(result, room)
+    wrong, rest = room.cut(result.wrong_readings or (), 10, "wrong reading")
+    rows = [
+        (words.chance(p), f"{printable(place.file)}:{place.line}", place.quoted())
+        for _, place, _, p in wrong
+    ]
+    yield ["Readings that were likely wrong:", *table(rows, right=1), *rest] if rows else []
+
+
+def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
+    begin, end = spell
+    name, length = words.name(begin.variable), spell.length(clock)
+    sure = "" if begin.probability is None else words.chance(begin.probability)
+    lasted = words.lasting(*length, clock) if length else ""
+    if isinstance(begin.was, str):
+        what = f"{name} left {words.value(begin.was)}"
+        if spell.value is not None:
+            what = f"{name} {words.value(begin.was)} -> {words.value(spell.value)}"
+        # What ends it begins the next spell, and is printed there.
+        return sure, what, words.between(begin.start, begin.end, clock), "", lasted
+    ended = words.between(end.start, end.end, clock, begin.end) if end else ""
+    if (
+        end
+        and end.probability is not None
+        and abs(end.probability - (begin.probability or 0)) > 0.05
+    ):
+        ended += f" ({words.chance(end.probability)})"
+    return (
+        sure,
+        f"{name} {words.change(begin.was)}",
+        words.between(begin.start, begin.end, clock),
+        ended,
+        lasted,
+    )
+
+
+def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
+    """Yield the changes that surely happened, though to no likely variable or at no likely time."""
+    clock = result.clock
+    groups, others = room.cut(result.rivals, 20, "such group")
+    for changes, count, probability in groups:
+        shown, rest = room.cut(changes, 10, "rival")
+        title = f"One of {count:,} changes happened ({words.chance(probability)}), though none of them is likely"
+        title += f". The {len(changes)} likeliest:" if count > len(changes) else ":"
+        yield [*paragraph(title), *table(_rivals(shown, clock), right=1), *rest]
+    yield others
+    trips, rest = room.cut(result.round_trips, 10, "such gap")
+    rows = [
+        (
+            words.chance(p),
+            f"{words.name(name)} changed and changed back between {clock.text(start)} and {clock.text(end)}",
+        )
+        for start, end, name, p in trips
+    ]
+    yield ["At no one likely time:", *table(rows, right=1), *rest] if rows else []
+
+
+def _rivals(changes: Sequence[Change], clock: Clock) -> list[tuple[str, str]]:
+    return [(words.chance(c.probability), words.sentence(Surprise(*c[:4]), clock)) for c in changes]

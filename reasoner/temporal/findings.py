@@ -1,0 +1,256 @@
+"""What the posterior of a whole scenario says, in the user's names and times."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from reasoner.arrays import Bools, Floats, Ints, bounds, groups, ramp, ranges, tally
+from reasoner.engine.parts import Part
+from reasoner.model.model import KNOWN
+from reasoner.model.tables import HELD, LINK, Kinds, point_tables
+from reasoner.results.explanations import Change, Rivals, RoundTrip, WrongReading
+from reasoner.temporal.histories import Histories
+from reasoner.temporal.likely import LIKELY, Found, Likely
+
+
+class Needs(NamedTuple):
+    """What finding a part's likely changes needs beside its model and its weights."""
+
+    axioms: int
+    """How many of its defaults are of persistence."""
+    spans: bytes
+    """Their times, if it has so many variables that none of some rivals may be likely."""
+    restless: bool
+    """Something in it may well change and change back, even if no value differs."""
+
+
+class Summary(NamedTuple):
+    """What the posterior says of the whole input."""
+
+    changes: tuple[Change, ...]
+    wrong_readings: dict[int, WrongReading]
+    """By the number of the reading."""
+    rivals: tuple[Rivals, ...]
+    round_trips: tuple[RoundTrip, ...]
+    too_wide: tuple[str, ...]
+    quiet: bool
+    findings: "Findings"
+    points: Ints
+    """The one at the end of each change's likeliest stretch."""
+
+    def points_in(self, histories: Histories) -> Ints:
+        """Return those points, or the next ones, among histories that may have fewer."""
+        own, theirs = self.findings.histories.points, histories.points
+        if own is theirs:
+            return self.points
+        found = []
+        for variable, time in zip(
+            own.variables[self.points].tolist(), own.times[self.points].tolist()
+        ):
+            points = theirs.of(variable)
+            found.append(points.start + theirs.times[points.start : points.stop].searchsorted(time))
+        return np.array(found, np.int64)
+
+
+class _Outcome(Protocol):
+    @property
+    def likely(self) -> Likely | None: ...
+    @property
+    def wide(self) -> bool: ...
+
+
+class Findings:
+    """Gathers the parts' likely changes with those that are forced."""
+
+    def __init__(self, histories: Histories) -> None:
+        self.histories, self._points = histories, histories.points
+        self._restless = self._restless_links()
+        self.changes: list[Change] = []
+        self._scattered: list[RoundTrip] = []
+        self._ends: list[int] = []
+        self.rivals: list[Rivals] = []
+        sizes = histories.unsimplified.nodes.sizes
+        self.starts = bounds(sizes)
+        self.marginals = (histories.domains.repeat(sizes) >> ramp(sizes) & 1).astype(np.float64)
+        """Those of each node's values, or NaN where they were not worked out."""
+        self.marginals[
+            ranges(self.starts[histories.model.nodes.ids], histories.model.nodes.sizes)
+        ] = np.nan
+        self.wrong = np.zeros(len(histories.trusted[0]))
+        """The probability that each reading is, or NaN likewise."""
+        ids = histories.model.defaults.ids
+        self.wrong[ids[ids >= histories.first_reading] - histories.first_reading] = np.nan
+        self._lost = np.zeros(self.starts[-1])  # By point and value, as the marginals are.
+        self._give_up(histories.settled.defaults, np.ones(len(histories.settled.defaults)))
+        for default in histories.settled.defaults.tolist():
+            if default < histories.first_reading:
+                self._change((default, default), default, 1.0, KNOWN)
+
+    def needs(self) -> Iterator[Needs]:
+        """Yield those of each part."""
+        histories, times, count = self.histories, self._points.times, len(self._points.times)
+        restless = np.zeros(len(histories.domains), np.bool_)
+        restless[:count] = self._restless | np.roll(self._restless, -1)
+        some = restless.any()
+        for part in histories.parts:
+            axioms, spans = int(part.defaults.searchsorted(histories.first_reading)), b""
+            if axioms * LIKELY > 1 and part.model.chains[-1] * LIKELY >= 1:
+                points = part.defaults[:axioms] % count
+                if len(np.unique(self._points.variables[points])) * LIKELY > 1:
+                    spans = (times[np.stack([points - 1, points])] - times[points[0]]).tobytes()
+            yield Needs(axioms, spans, some and restless[part.nodes].any())
+
+    def summary(self, outcomes: Sequence[tuple[Part, _Outcome]]) -> Summary:
+        """Take in what the parts' posteriors say."""
+        names, wide = self.histories.scenario.symbols.names, set[int]()
+        for part, outcome in outcomes:
+            if outcome.likely:
+                self._add(part, outcome.likely)
+            elif outcome.wide:
+                points = part.defaults[part.defaults < self.histories.first_reading] % len(
+                    self._points.times
+                )
+                wide.update(self._points.variables[points].tolist())
+        order = sorted(range(len(self.changes)), key=lambda i: self.changes[i][:3])
+        return Summary(
+            tuple(self.changes[i] for i in order),
+            dict(self._wrong_readings()),
+            tuple(self.rivals),
+            tuple(sorted([*self._scattered, *self._round_trips()])),
+            tuple(names[variable] for variable in sorted(wide)),
+            self._lost.sum() + self._unseen < math.log(2),
+            self,
+            np.array(self._ends, np.int64)[order],
+        )
+
+    def _add(self, part: Part, likely: Likely) -> None:
+        def change(found: Found) -> Change:
+            first, last = map(part.defaults.item, found.window)
+            return self._change((first, last), part.defaults.item(found.likeliest), *found[2:])
+
+        for found in likely.changes:
+            change(found)
+        for listed, count, probability in likely.rivalries:
+            self.rivals.append(Rivals(tuple(map(change, listed)), count, probability))
+        for defaults, probability in likely.scattered:
+            points, moment = (
+                part.defaults[defaults] % len(self._points.times),
+                self.histories.scenario.clock.moment,
+            )
+            start, end = (
+                moment(self._points.times.item(own)) for own in (points.min() - 1, points.max())
+            )
+            self._scattered.append(
+                RoundTrip(start, end, self.histories.name(points[0]), probability)
+            )
+        self.marginals[ranges(self.starts[part.nodes], part.model.nodes.sizes)] = likely.marginals
+        self._give_up(part.defaults, likely.default_marginals)
+
+    def _give_up(self, defaults: Ints, chances: Floats) -> None:
+        axioms = defaults.searchsorted(self.histories.first_reading)
+        slots, points = np.divmod(defaults[:axioms], max(1, len(self._points.times)))
+        self._lost[self.starts[points + 1] - 1 - slots] = chances[:axioms]
+        self.wrong[defaults[axioms:] - self.histories.first_reading] = chances[axioms:]
+
+    def _change(
+        self, window: tuple[int, int], likeliest: int, probability: float, became: int
+    ) -> Change:
+        """Note a change, given its defaults' ids."""
+        histories = self.histories
+        start, end, name, was, _ = histories.surprise(*window)
+        stretch = (
+            (start, end) if window[0] == window[1] else histories.surprise(likeliest, likeliest)[:2]
+        )
+        point = histories.axiom(likeliest)[0]
+        if became == KNOWN:
+            became = histories.domains.item(point).bit_length() - 1
+        values = histories.scenario.symbols.values[self._points.variables.item(point)]
+        self.changes.append(Change(start, end, name, was, values[became], probability, stretch))
+        self._ends.append(point)
+        return self.changes[-1]
+
+    def _wrong_readings(self) -> Iterator[tuple[int, WrongReading]]:
+        """Yield the readings that are likelier wrong than right, each with its number."""
+        scenario, first = self.histories.scenario, 0
+        names, subjects = scenario.symbols.names, np.array(scenario.symbols.subjects, np.int64)
+        shown = {hidden: name for name, hidden in scenario.rows.hidden.items()}
+        for block, _, _ in scenario.readings:
+            rows = (self.wrong[first : first + len(block.rows)] > 0.5 + 1e-9).nonzero()[0]
+            times = np.min([own.starts[rows] for own in block.stamped] or [0 * rows], axis=0)
+            for row, time, about in zip(
+                rows.tolist(), times.tolist(), subjects[block.atoms()[rows]].tolist()
+            ):
+                name = shown.get(names[about[0]], names[about[0]]) if len(set(about)) == 1 else None
+                wrong = WrongReading(
+                    scenario.clock.moment(time),
+                    block.place(row),
+                    name,
+                    self.wrong.item(first + row),
+                )
+                yield first + row, wrong
+            first += len(block.rows)
+
+    def _restless_links(self) -> Bools:
+        """Mark the links of the variables that may be likelier than not to make a round trip."""
+        points, chains = self._points, self.histories.parameters.chains
+        paces, slowest = np.zeros((2, len(self.histories.scenario.symbols.names)))
+        known = {chain: sorted(map(sum, chain.rates)) for chain in set(chains.values())}
+        paces[list(chains)] = [known[chain][-1] for chain in chains.values()]
+        slowest[list(chains)] = [known[chain][-2:][0] for chain in chains.values()]
+        free = points.linked & ~(points.held | points.joint | self.histories.hidden)
+        gaps = np.diff(points.times, prepend=0) * free
+        if not self.histories.scenario.clock.continuous:
+            gaps *= gaps > 1
+        # Two changes in a gap, against none.
+        faster, slower = (np.minimum(own[points.variables] * gaps, 10) for own in (paces, slowest))
+        odds = np.expm1(slower) * np.minimum(faster / 2, 2)
+        self._unseen = float(odds.sum())
+        marked: Bools = (tally(points.variables, odds, len(paces)) > 0.3)[points.variables] & (
+            gaps > 0
+        )
+        return marked
+
+    def _round_trips(self) -> Iterator[RoundTrip]:
+        """Yield each gap with a round trip that is likelier than not.
+
+        A variable with no such gap and no likely change may still have one somewhere.
+        """
+        histories, points, changed = (
+            self.histories,
+            self._points,
+            {c.variable for c in [*self.changes, *self._scattered]},
+        )
+        moment, links = histories.scenario.clock.moment, self._restless.nonzero()[0]
+        for _, rows in groups(points.variables[links]):
+            own, name = links[rows], histories.name(links[rows[0]])
+            chances = np.nan_to_num(self._round_trip_chances(own))
+            spans = [(i, i, chances.item(i)) for i in (chances > 0.5).nonzero()[0].tolist()]
+            if not spans and name not in changed:
+                spans = [(0, -1, 1 - float(np.prod(1 - chances)))]
+            for first, last, chance in spans:
+                if chance > 0.5:
+                    start, end = points.times.item(own[first] - 1), points.times.item(own[last])
+                    yield RoundTrip(moment(start), moment(end), name, chance)
+
+    def _round_trip_chances(self, links: Ints) -> Floats:
+        histories, points = self.histories, self._points
+        gaps, which = np.unique(points.gaps(links).view(np.int64), return_inverse=True)
+        same, stays = (
+            point_tables(
+                Kinds(0 * gaps + points.variables[links[0]], gaps, 0 * gaps + kind),
+                histories.parameters.chains,
+                histories.scenario.clock.continuous,
+            ).diagonal(axis1=1, axis2=2)
+            for kind in (LINK, HELD)
+        )
+        with np.errstate(invalid="ignore"):
+            trips = np.nan_to_num(-np.expm1(stays - same))[which]
+        values = np.arange(trips.shape[1])
+        kept = (
+            self.marginals[self.starts[links - 1, None] + values]
+            - self._lost[self.starts[links, None] + values]
+        )
+        chances: Floats = (kept.clip(0, 1) * trips).sum(axis=1)
+        return chances

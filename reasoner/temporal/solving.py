@@ -1,0 +1,100 @@
+"""Solve one part of a scenario: its explanations, and its likely changes."""
+
+import math
+from typing import NamedTuple
+
+from reasoner.arrays import Floats
+from reasoner.engine.plan import Plan, Ranking, Request
+from reasoner.engine.weighing import Weigher
+from reasoner.errors import Timeout
+from reasoner.model.model import Model, Unsatisfiable
+from reasoner.temporal.findings import Needs
+from reasoner.temporal.histories import satisfiable
+from reasoner.temporal.likely import LIKELY, Likely, likely
+from reasoner.temporal.normalising import Solved, normalise
+from reasoner.temporal.shortened import RealTime, Stretcher
+from reasoner.temporal.suspects import Prior
+from reasoner.temporal.theory import PERSISTENCE
+
+TOP = 10
+"""So many of a part's explanations decide whether they are worth showing, whatever is listed."""
+SHORT = 30
+"""The changes that each of them may have for that."""
+
+
+class Context(NamedTuple):
+    """What a part needs beside its model and its weights."""
+
+    priors: tuple[Prior, ...] = ()
+    real: RealTime | None = None
+    needs: Needs | None = None
+    """Unless its likely changes are not wanted."""
+
+
+class Outcome(NamedTuple):
+    """What was asked for of a part, as far as it is in reach."""
+
+    solved: Solved | None
+    likely: Likely | None = None
+    wide: bool = False
+    short: bool = True
+    """None of its best explanations has many changes."""
+    mass: float | None = None
+    """What they hold of the posterior together, or enough of that to tell if it is half."""
+
+
+def solve(
+    request: Request, first_order: bool, task: tuple[Model, list[tuple[Floats, Context]]]
+) -> list[Outcome]:
+    """Solve a model under each of its weights. If the top 0 are asked for, list nothing."""
+    plan = Plan(task[0], PERSISTENCE, request)
+    return [
+        _solve(plan, request, first_order, plan.weigher(weights), own) for weights, own in task[1]
+    ]
+
+
+def _solve(
+    plan: Plan, request: Request, first_order: bool, weigher: Weigher, context: Context
+) -> Outcome:
+    priors, real, needs = context
+    if request.top == 0:
+        posterior = weigher.posterior
+        if posterior.log_total == -math.inf if posterior else not satisfiable(plan.model):
+            raise Unsatisfiable
+        assert needs
+        return Outcome(
+            None, posterior and likely(posterior, needs.axioms, needs.spans), not posterior
+        )
+    if real:
+        wanted = request._replace(top=request.top and max(request.top, TOP))
+        solved = Stretcher(plan.model, real, wanted, first_order).solve(weigher.weights, priors)
+        short, mass = _standing(solved.ranking, solved.log_total, len(plan.model.defaults.ids))
+        return Outcome(solved.first(request.top), None, False, short, mass)
+    ranking = plan.rank(weigher)
+    solved = normalise(ranking, weigher, not first_order, priors)
+    if not needs or solved.normalised != "all":
+        return Outcome(solved, wide=bool(needs))
+    try:
+        short, mass = _standing(ranking, solved.log_total, needs.axioms)
+        if short and mass < 0.5 and len(ranking.boxes) == request.top and request.top < TOP:
+            # The rest are no likelier than the last, which may settle it without listing them.
+            most = mass + (TOP - request.top) * math.exp(ranking.log_weights[-1] - solved.log_total)
+            if most >= 0.5 or not ranking.proven:
+                short, mass = _standing(plan.rank(weigher, TOP), solved.log_total, needs.axioms)
+        unchanged = ranking.boxes[0] == (0, 0) and mass > 1 - LIKELY and len(ranking.boxes) == 1
+        if unchanged and not needs.restless:
+            return Outcome(solved, None, False, short, mass)
+        assert weigher.posterior
+        return Outcome(
+            solved, likely(weigher.posterior, needs.axioms, needs.spans), False, short, mass
+        )
+    except Timeout:
+        return Outcome(solved, wide=True)
+
+
+def _standing(ranking: Ranking, log_total: float | None, axioms: int) -> tuple[bool, float]:
+    """Tell whether the best explanations are short, and what they hold together."""
+    persistence = (1 << axioms) - 1
+    short = all((firsts & persistence).bit_count() <= SHORT for firsts, _ in ranking.boxes[:TOP])
+    mass = sum(math.exp(min(0, own - (log_total or 0))) for own in ranking.log_weights[:TOP])
+    return short, mass
