@@ -47,7 +47,7 @@ class Places(Sequence[Place]):
         return Place(self.file, self.lines[row], self.columns[row], self.texts[row])
 
 
-class Block:
+class Batch:
     """The observations of one form, as read so far."""
 
     def __init__(self, form: Form, file: str, times: Times) -> None:

@@ -12,7 +12,7 @@ which stands where the first of them does.
 from collections.abc import Callable, Hashable
 
 from grammar import notation, source
-from grammar.columns import Block
+from grammar.columns import Batch
 from grammar.declarations import BUILDERS
 from grammar.errors import InputError, Place
 from grammar.forms import Filled, Form, Times, form_of, form_of_statement
@@ -45,7 +45,7 @@ def parse_query(text: str, file: str = "<query>") -> Observations:
     """Read one timed formula, whose times may be negative, as a block of one row."""
     place = Place(file, 1, 1, text.strip(SPACES))
     form = form_of("observation", notation.tokenize(notation.query(), place), place)
-    block = Block(form, file, Times(signed=True))
+    block = Batch(form, file, Times(signed=True))
     block.add(WORD.findall(place.text), place.line, place.column, place.text)
     return block.finish()
 
@@ -93,10 +93,10 @@ class _Reader:
     def __init__(self, file: str) -> None:
         self.file = file
         self.times = Times()
-        self.statements: list[Statement | Block] = []
-        self.known: dict[_Key, Form | Block] = {}
+        self.statements: list[Statement | Batch] = []
+        self.known: dict[_Key, Form | Batch] = {}
         self.bounds: dict[_Key, list[int]] = {}
-        self.blocks: dict[Hashable, Block] = {}
+        self.blocks: dict[Hashable, Batch] = {}
 
     def read(self, text: str, progress: Callable[[int], None] | None) -> None:
         """Build each declaration, and add each observation to its block."""
@@ -110,7 +110,7 @@ class _Reader:
             found = known.get(key) or self._look_further(
                 key, words, Place(file, line, column, written)
             )
-            if isinstance(found, Block):
+            if isinstance(found, Batch):
                 found.add(words, line, column, written)
             else:
                 place = Place(file, line, column, written)
@@ -120,7 +120,7 @@ class _Reader:
 
     def finish(self) -> list[Statement]:
         """Return the statements, or raise the first mistake in any block."""
-        finished: dict[Block, Observations] = {}
+        finished: dict[Batch, Observations] = {}
         mistakes: list[InputError] = []
         for block in self.blocks.values():
             try:
@@ -129,9 +129,9 @@ class _Reader:
                 mistakes.append(mistake)
         if mistakes:
             raise min(mistakes, key=lambda e: e.place.position() if e.place else (0, 0)) from None
-        return [finished[s] if isinstance(s, Block) else s for s in self.statements]
+        return [finished[s] if isinstance(s, Batch) else s for s in self.statements]
 
-    def _look_further(self, key: _Key, words: list[str], place: Place) -> Form | Block:
+    def _look_further(self, key: _Key, words: list[str], place: Place) -> Form | Batch:
         """Find a form that is new, or that is known by its key together with its bounds."""
         if found := self.known.get((*key, *(words[i] for i in self.bounds.get(key, ())))):
             return found
@@ -142,10 +142,10 @@ class _Reader:
         self.known[(*key, *(words[i] for i in form.bounds))] = found
         return found
 
-    def _block(self, form: Form, width: int) -> Block:
+    def _block(self, form: Form, width: int) -> Batch:
         """Return a form's block. Spacing, quotes and the choice among signs make no new one."""
         layout = (form.shape, tuple(form.stamps), "number" in form.fields, width)
         if layout not in self.blocks:
-            self.blocks[layout] = Block(form, self.file, self.times)
+            self.blocks[layout] = Batch(form, self.file, self.times)
             self.statements.append(self.blocks[layout])
         return self.blocks[layout]

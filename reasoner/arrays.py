@@ -49,7 +49,8 @@ def ramp(lengths: Ints) -> Ints:
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Count so far from each start in turn."""
     ends = bounds(lengths)
-    return np.arange(ends[-1]) + (starts - ends[:-1]).repeat(lengths)
+    counted: Ints = np.arange(ends[-1]) + (starts - ends[:-1]).repeat(lengths)
+    return counted
 
 
 def firsts(*columns: NDArray[Any]) -> Bools:

@@ -108,7 +108,8 @@ class Clock:
             raise InputError(
                 "this time falls between two steps",
                 place,
-                f"the input's times go in steps of {self.step_length()}; write one of them as finely as this",
+                f"the input's times go in steps of {self.step_length()}; "
+                "write one of them as finely as this",
             )
         return steps
 

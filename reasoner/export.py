@@ -21,7 +21,7 @@ def scenario(source: Scenario) -> str:
         histories = Histories(grounding, WRITTEN, whole=True)
     except LimitError:
         histories = Histories(grounding, SHORTENED, whole=True)
-        header += f"% Intervals are too long to write out, so {CELLS} steps stand for each stretch of them.\n"
+        header += f"% {CELLS} steps stand for each stretch of the intervals, which are too long.\n"
     return header + facts.scenario_facts(histories)[0]
 
 

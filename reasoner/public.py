@@ -20,10 +20,9 @@ from reasoner.results.histories import Answer, Answers, Fit, Rates, Timeline
 from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
 
 __all__ = [
-    "Answer", "Answers", "Change", "Check", "Contradiction", "Count", "Explanation", "Explanations", "Fit",
-    "Hypothesis", "Input", "InputError", "Interpretation", "Interpretations", "LimitError",
-    "LogFile", "LogOptions", "Part", "Place", "Rates", "Result", "Rows", "RuledOut", "Surprise",
-    "Text", "Timeline", "Timeout", "WrongReading",
-    "check", "count", "explain", "facts", "fit", "interpret",
-    "query", "timeline",
+    "Answer", "Answers", "Change", "Check", "Contradiction", "Count", "Explanation",
+    "Explanations", "Fit", "Hypothesis", "Input", "InputError", "Interpretation",
+    "Interpretations", "LimitError", "LogFile", "LogOptions", "Part", "Place", "Rates", "Result",
+    "Rows", "RuledOut", "Surprise", "Text", "Timeline", "Timeout", "WrongReading",
+    "check", "count", "explain", "facts", "fit", "interpret", "query", "timeline",
 ]  # fmt: skip

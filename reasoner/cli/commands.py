@@ -60,7 +60,8 @@ def answer(options: Namespace) -> Output:
         text = result.to_csv().rstrip("\n")
         if result.too_wide:
             notices += (
-                f"the likely changes of `{result.too_wide[0]}` and all that is tied to it are out of reach, and left out",
+                f"the likely changes of `{result.too_wide[0]}` and all that is tied to it "
+                "are out of reach, and left out",
             )
     else:
         text = result.to_text(full=given.get("full") or given.get("all", False))

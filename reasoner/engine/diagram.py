@@ -194,7 +194,7 @@ def _steps(
         return heappop(spare) if spare else next(fresh)
 
     for layer, domain in enumerate(model.nodes.domains[order].tolist()):
-        context, freed, owed, opened = [], [], [], []
+        context, freed, owed, opened = [], list[int](), [], []
         for earlier in contexts.get(layer, ()):
             context.append(value_bits[earlier])
             if last_use[earlier] == layer:
@@ -260,7 +260,7 @@ def _advance(states: NDArray[Any], step: _Step) -> tuple[Layer, NDArray[Any]]:
         if step.domain >> value & 1 and _END not in unsettled:
             reached[value, :width] = _after(states, step, value, unsettled)
     index = np.int64 if width <= 2**12 else np.int32  # NumPy indexes faster with its own integers.
-    context = np.zeros(width + 1, index)
+    context: NDArray[Any] = np.zeros(width + 1, index)
     for bits, size in step.context:
         digits = sum((states & bit != 0) << i for i, bit in enumerate(bits))
         context[:width] = context[:width] * size + np.minimum(digits, size - 1)
@@ -292,7 +292,7 @@ def _after(states: NDArray[Any], step: _Step, value: int, opened: list[int]) -> 
             kept |= own
         else:
             moved.append((own, following))
-    after = states & kept | raised
+    after: NDArray[Any] = states & kept | raised
     for old, new in moved:
         after[states & old != 0] |= new
     if fatal:

@@ -24,7 +24,7 @@ def keeps_all(model: Model) -> bool:
     """Tell whether a glance finds a solution that gives up no default."""
     masks = model.unchanged
     _, nodes, wanted = model.clauses.literals
-    return bool(masks.all() and model.clauses.count((masks & -masks)[nodes] & wanted != 0).all())
+    return bool(masks.all() and model.clauses.lengths((masks & -masks)[nodes] & wanted != 0).all())
 
 
 class Lister:

@@ -4,10 +4,10 @@ The choice is between the model's own ranks and Sloan's order (*An algorithm for
 wavefront reduction of sparse matrices*, 1986), forwards and backwards.
 
 >>> from reasoner.model.model import Clauses, Nodes
->>> nodes = Nodes(np.full(20, 2), np.full(20, 3), np.arange(20), np.arange(20))
->>> nested = Clauses.of(np.array([[i, 19 - i] for i in range(10)]), np.full((10, 2), 2))
+>>> nodes = Nodes(np.full(30, 2), np.full(30, 3), np.arange(30), np.arange(30))
+>>> nested = Clauses.of(np.array([[i, 29 - i] for i in range(15)]), np.full((15, 2), 2))
 >>> order = narrow_order(Model(nodes, nested)).tolist()
->>> abs(order.index(3) - order.index(16))
+>>> abs(order.index(3) - order.index(26))
 1
 """
 
@@ -55,7 +55,7 @@ def _edges(model: Model) -> Ints:
     linked = model.linked.nonzero()[0]
     pairs = [(linked - 1, linked), (scoped, last)]
     clauses, nodes, _ = model.clauses.literals
-    short = model.clauses.count()[clauses] <= _CLIQUE
+    short = model.clauses.lengths()[clauses] <= _CLIQUE
     for apart in range(1, _CLIQUE):
         same = (clauses[apart:] == clauses[:-apart]) & (short[apart:] | (apart == 1))
         pairs.append((nodes[:-apart][same], nodes[apart:][same]))

@@ -35,7 +35,7 @@ Models = dict[tuple[bytes, ...], Model]
 """The distinct models that have been met."""
 
 
-class Part(NamedTuple):
+class Submodel(NamedTuple):
     """A model cut out of a larger one, and the ids that its pieces have there."""
 
     model: Model
@@ -65,11 +65,11 @@ def settled(model: Model) -> Settled:
 
 def require_stepwise(model: Model) -> None:
     """Raise `Unsatisfiable` if a stepwise clause has no literal left, and so is in no part."""
-    if not model.clauses.count().all():
+    if not model.clauses.lengths().all():
         raise Unsatisfiable
 
 
-def split(model: Model, whole: bool = False, models: Models | None = None) -> list[Part]:
+def split(model: Model, whole: bool = False, models: Models | None = None) -> list[Submodel]:
     """Return the independent parts, or if `whole`, all of them as one."""
     checkpoint()
     labels = np.zeros(len(model.nodes.ids), np.int64) if whole else _labels(model)
@@ -103,13 +103,13 @@ def split(model: Model, whole: bool = False, models: Models | None = None) -> li
         if key not in models:
             models[key] = _model(*[table[rows].T.copy() for table, rows in zip(tables, own)])
         ids = nodes.ids[own[0]], defaults.ids[own[3]], factor_ids[own[4]], entries[own[5]]
-        parts.append(Part(models[key], *ids))
+        parts.append(Submodel(models[key], *ids))
     return parts
 
 
 def solve_parts(
     solve: Callable[[tuple[Model, list[tuple[Floats, Context]]]], Sequence[Answer]],
-    parts: Sequence[Part],
+    parts: Sequence[Submodel],
     weights: Floats,
     contexts: Iterable[Context],
 ) -> list[Answer | None]:
@@ -149,8 +149,8 @@ def _by_part(labels: Ints, count: int) -> tuple[Ints, Ints]:
 
 def _literals(clauses: Clauses, labels: Ints, local: Ints, count: int) -> tuple[list[Any], Ints]:
     """Sort the clauses by part and then canonically, and drop those that repeat."""
-    clauses = clauses.select(clauses.count() > 0)
-    lengths, (_, nodes, masks) = clauses.count(), clauses.literals
+    clauses = clauses.select(clauses.lengths() > 0)
+    lengths, (_, nodes, masks) = clauses.lengths(), clauses.literals
     starts = bounds(lengths)[:-1]
     mixed = (local[nodes] + 1) * 0x2545F4914F6CDD1D + masks * 0x1B873593
     hashes = np.add.reduceat((mixed ^ mixed >> 29) * mixed, starts) + clauses.stepwise

@@ -33,7 +33,7 @@ from reasoner.model.model import Model, Unsatisfiable
 
 Route = Literal["swept", "listed", "searched"]
 
-_FEW = 100  # Answers, or defaults, so few that listing is always worth a try.
+FEW = 100  # Answers, or defaults, so few that listing is always worth a try.
 _HISTORY = 8  # Linked nodes in a row, past which a part's count explodes with its length.
 _HISTORY_SHARE = 25  # So ranking one lists only this fraction of the budget,
 _SETTLED = 8  # or this over its size squared, where its posterior rests on a few solutions anyway.
@@ -60,7 +60,8 @@ class Ranking(NamedTuple):
     log_weights: list[float]
     weighed: bool = True
     """Otherwise the weights only rank, roughly."""
-    count: int | None = None
+    number: int | None = None
+    """Of all its boxes, if that is known."""
     proven: bool = False
     """Nothing unlisted is heavier than something listed."""
     log_answers: float | None = None
@@ -90,9 +91,9 @@ class Plan:
         limit, defaults = self._request.limit, len(self.model.defaults.ids)
         paid = int(limit / share / self._theory.effort(self.model))
         found = self._lister.found.sets
-        singles = found and all(answer.bit_count() <= 3 for answer in found[:_FEW])
+        singles = found and all(answer.bit_count() <= 3 for answer in found[:FEW])
         return max(
-            min(limit, _FEW), paid, defaults + 1 if singles and defaults <= limit // 10 else 0
+            min(limit, FEW), paid, defaults + 1 if singles and defaults <= limit // 10 else 0
         )
 
     def weigher(self, weights: Floats) -> Weigher:
@@ -108,7 +109,7 @@ class Plan:
 
     def listing(self, weigher: Weigher | None = None) -> Listing:
         """List the answers. With a `weigher`, they are wanted only as a way to the best ones."""
-        many = len(self.model.defaults.ids) > _FEW
+        many = len(self.model.defaults.ids) > FEW
         history = self.model.linked.any() and np.bincount(self.model.chains).max() > _HISTORY
 
         def hopeless(budget: int) -> bool:
@@ -117,7 +118,7 @@ class Plan:
         def budget() -> int:
             if not (history and weigher and weigher.posterior):
                 return self.budget()
-            if weigher.posterior.entropy > math.log(_FEW):
+            if weigher.posterior.entropy > math.log(FEW):
                 return self.budget(_HISTORY_SHARE)
             return self.budget(max(_HISTORY_SHARE, self.model.size**2 // _SETTLED))
 
@@ -125,7 +126,7 @@ class Plan:
         # a first few answers.
         if history and many and hopeless(max(budget(), len(self.model.defaults.ids) + 1)):
             return Listing([], False)
-        first = self._lister.list(min(self._request.limit, _FEW))
+        first = self._lister.list(min(self._request.limit, FEW))
         if first.complete or (not history and hopeless(budget())):
             return first
         return self._lister.list(budget())
@@ -178,7 +179,7 @@ class Plan:
             "listed",
             *_top(cover.boxes, cover.weigh(own), self._request.top),
             weighed=log_weights is not None,
-            count=len(cover.boxes),
+            number=len(cover.boxes),
             proven=log_weights is not None or len(cover.boxes) <= (self._request.top or math.inf),
             log_answers=None if log_weights is None else log_sum(log_weights),
             overlapping=len(cover.covered) > len(answers),
@@ -189,8 +190,8 @@ class Plan:
     def _answers(self) -> tuple[Diagram, int] | None:
         """The diagram of the answers and their number, if the theory has one and it is narrow."""
         model = self._theory.answers(self.model)
-        diagram = model and compile_diagram(model)
-        return diagram and (diagram, count(diagram))
+        diagram = compile_diagram(model) if model else None
+        return (diagram, count(diagram)) if diagram else None
 
     def _swept(self, weigher: Weigher) -> Ranking:
         assert self._answers
@@ -248,7 +249,7 @@ class Plan:
             plan = Plan(
                 model, self._theory, self._request._replace(top=top, limit=max(_PIECE, 10 * top))
             )
-            plan._lister.list(_FEW)
+            plan._lister.list(FEW)
             self._pieces[model] = plan, plan._lister.list(plan.budget())
         plan, listing = self._pieces[model]
         weigher, cover = plan.weigher(weights), plan._cover(listing.sets)

@@ -16,7 +16,7 @@ import numpy as np
 from reasoner.arrays import Bools, Floats, bounds, firsts
 from reasoner.engine.bits import bitset, members, unpack
 from reasoner.engine.compaction import Box, windows
-from reasoner.engine.parts import Models, Part, settled, split
+from reasoner.engine.parts import Models, Submodel, settled, split
 from reasoner.engine.ranking import best_products, best_solutions, heaviest
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.solver.corrections import COSTS
@@ -110,10 +110,7 @@ class Search:
         corrections = theory.corrections(model, [COSTS], instance)
         widener = Widener(model) if self._merging else None
         runs = np.append(0, ~model.defaults.joins[:-1]).cumsum()
-        tried = 0
-        for tried, (defaults, least) in enumerate(
-            islice(corrections.cheapest(theory.minimal), self._top), 1
-        ):
+        for defaults, least in islice(corrections.cheapest(theory.minimal), self._top):
             if widener:  # The same changes at other times are in its windows, so look for others.
                 given_up = unpack([defaults], size)[0]
                 self._add(widener.widen(given_up)[0], given_up)
@@ -125,7 +122,7 @@ class Search:
             self.found[defaults, defaults] = None if weight is None else weight.item(0)
             if least is not None and theory.resolution is None:
                 self.ceiling = most - (least + size) / scale  # Each cost may be rounded by 1.
-        if tried < self._top and not widener:
+        if len(self.found) < self._top and not widener:
             self.ceiling = -math.inf
 
     def _add(self, allowed: Bools, proposal: Bools) -> bool:
@@ -165,7 +162,7 @@ class Search:
         weighed, complete = all(own.weighed for own in lists), all(own.complete for own in lists)
         return Best(boxes, log_weights, weighed, complete)
 
-    def _piece(self, piece: Part, weights: Floats, proposal: Bools | None) -> Best:
+    def _piece(self, piece: Submodel, weights: Floats, proposal: Bools | None) -> Best:
         key = piece.model, weights.tobytes()
         if key not in self._pieces:
             self._pieces[key] = self._list_best(piece.model, weights)
@@ -180,7 +177,7 @@ class Search:
         return Best([kept[i][0] for i in order], [kept[i][1] for i in order], weighed, False)
 
 
-def _in_whole(piece: Part, boxes: list[Box]) -> tuple[list[int], list[int]]:
+def _in_whole(piece: Submodel, boxes: list[Box]) -> tuple[list[int], list[int]]:
     """Return the first and the last defaults of at most one box, as the whole numbers them."""
     firsts_, lasts = boxes[0] if boxes else (0, 0)
     own = piece.defaults.item

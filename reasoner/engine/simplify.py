@@ -32,7 +32,7 @@ def propagate(domains: Ints, clauses: Clauses) -> Ints:
     domains = domains.copy()
     if not domains.all():
         raise Unsatisfiable(domains.argmin())
-    lengths = clauses.count()
+    lengths = clauses.lengths()
     starts, (_, nodes, masks) = bounds(lengths), clauses.literals
     by_node: tuple[Ints, Ints] | None = None
     due = (~clauses.stepwise).nonzero()[0]
@@ -77,7 +77,7 @@ def condition(model: Model, domains: Ints) -> Model:
     _, nodes, masks = model.clauses.literals
     alive = masks & domains[nodes]
     clauses = model.clauses._replace(literals=model.clauses.literals._replace(masks=alive))
-    clauses = clauses.select(clauses.count(alive == domains[nodes]) == 0, alive != 0)
+    clauses = clauses.select(clauses.lengths(alive == domains[nodes]) == 0, alive != 0)
     clauses = clauses._replace(
         literals=clauses.literals._replace(nodes=number[clauses.literals.nodes])
     )

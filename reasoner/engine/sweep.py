@@ -87,7 +87,8 @@ class Posterior:
     @cached_property
     def _forwards(self) -> tuple[list[Floats], Floats]:
         """The probability of each state of each layer, and of each cell."""
-        above, cells, starts = [np.array([1.0, 0.0])], [np.zeros(0)], self._starts
+        above, starts = [np.array([1.0, 0.0])], self._starts
+        cells: list[NDArray[Any]] = [np.zeros(0)]
         for layer, (target, cell) in enumerate(self.diagram.layers):
             flow = self._shares(layer)
             flow *= above[-1]

@@ -36,7 +36,9 @@ def pins(model: Model, given_up: Bools) -> Masks:
     """Return the values left to each node where exactly the defaults in a column are given up."""
     values, before, after, _, _ = model.defaults
     domains = model.nodes.domains
-    kind = np.int8 if model.nodes.sizes.max(initial=0) < 8 else np.int64
+    kind: type[np.signedinteger[Any]] = (
+        np.int8 if model.nodes.sizes.max(initial=0) < 8 else np.int64
+    )
     if not given_up.any():
         return model.unchanged.astype(kind)[:, None].repeat(given_up.shape[1], axis=1)
     masks = domains.astype(kind)[:, None].repeat(given_up.shape[1], axis=1)
@@ -120,7 +122,7 @@ class Weigher:
             if narrowed is not None:
                 masks &= narrowed[:, chunk].astype(masks.dtype)
             read = masks[self._read]
-            summed = (read & (read - 1)).any(axis=0).nonzero()[0]
+            summed = np.flatnonzero((read & (read - 1)).any(axis=0))
             if len(summed) < masks.shape[1]:
                 log_weights[chunk] = self._product(masks)
             if not len(summed):
@@ -177,7 +179,7 @@ class Weigher:
             own = weights[part.entries]
             if (key := (part.model, own.tobytes())) not in self._totals:
                 diagram = compile_diagram(part.model)
-                self._totals[key] = diagram and total(diagram, diagram.tables(own))
+                self._totals[key] = total(diagram, diagram.tables(own)) if diagram else None
             if (found := self._totals[key]) is None:
                 return None
             log_weight += found

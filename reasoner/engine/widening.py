@@ -20,7 +20,7 @@ class Widener:
     def __init__(self, model: Model) -> None:
         self._model = model
         clauses, nodes, masks = (column.tolist() for column in model.clauses.literals)
-        starts = bounds(model.clauses.count()).tolist()
+        starts = bounds(model.clauses.lengths()).tolist()
         literals = list(zip(nodes, masks))
         self._on: dict[int, list[list[tuple[int, int]]]] = defaultdict(list)
         own = [literals[i:j] for i, j in zip(starts, starts[1:])]  # noqa: RUF007

@@ -44,7 +44,7 @@ def interpret(
             selection for selection in space.select(theory, request, space.parts) if selection
         ]
     whole = len(selections) == len(space.parts)
-    count = product([selection.count for selection in selections]) if whole else None
+    count = product([selection.number for selection in selections]) if whole else None
     log_total = _log_total(space, selections, hierarchy.declarations) if whole else None
     if count is None and request.top is None and not expired():
         raise LimitError(

@@ -20,7 +20,8 @@ class Selection(NamedTuple):
 
     sets: list[int]
     log_weights: list[float]
-    count: int | None
+    number: int | None
+    """Of all its interpretations, if that is known."""
     proven: bool
     uneven: bool
     """Its interpretations differ in size."""
@@ -61,7 +62,7 @@ def selection(ranking: Ranking, weigher: Weigher) -> Selection:
             marginals += np.exp(log_weights[start : start + step] - log_total) @ chosen
         marginals = np.minimum(marginals, 1)
     return Selection(
-        sets, ranking.log_weights, ranking.count, ranking.proven, uneven, log_total, marginals
+        sets, ranking.log_weights, ranking.number, ranking.proven, uneven, log_total, marginals
     )
 
 

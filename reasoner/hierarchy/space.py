@@ -11,7 +11,7 @@ from grammar import InputError
 from grammar.syntax import Statement
 from reasoner.arrays import NO_INTS, stack
 from reasoner.engine.compaction import singly
-from reasoner.engine.parts import Part, solve_parts, split
+from reasoner.engine.parts import Submodel, solve_parts, split
 from reasoner.engine.plan import Plan, Request
 from reasoner.engine.simplify import simplify, stepwise
 from reasoner.engine.solver.corrections import Corrections
@@ -77,7 +77,7 @@ class Hierarchy:
 class Space:
     """The parts of a level, or one part for it all if `whole`.
 
-    A default's id is its variant's. A variant whose claims cannot hold even alone may be in no part.
+    A default's id is its variant's. One whose claims cannot hold even alone may be in no part.
     """
 
     def __init__(self, hierarchy: Hierarchy, level: int, whole: bool) -> None:
@@ -89,7 +89,8 @@ class Space:
         nodes = Nodes(two, 0 * own + (FALSE | TRUE), own, own)
         pairs = np.array(list(tier.conflicts), np.int64).reshape(-1, 2)
         clauses = [Clauses.of(pairs, 0 * pairs + FALSE)]
-        self._network, self._claims = None, (NO_INTS, NO_INTS)
+        self._network: Network | None = None
+        self._claims = NO_INTS, NO_INTS
         if any(variant.claimants for variant in tier.variants):
             self._ground_claims(hierarchy)
         if self._network:
@@ -114,11 +115,8 @@ class Space:
 
     def _ground_claims(self, hierarchy: Hierarchy) -> None:
         """Require each claim under a guard, which the variants that make it then imply."""
-        scenario, grounding, variants = (
-            hierarchy.scenario,
-            hierarchy.grounding.fork(),
-            self.tier.variants,
-        )
+        scenario, grounding = hierarchy.scenario, hierarchy.grounding.fork()
+        variants = self.tier.variants
         guards = {}
         for name in sorted(frozenset().union(*(variant.claimants for variant in variants))):
             guard = grounding.fresh(np.zeros(1, np.int64))
@@ -137,7 +135,7 @@ class Space:
         self._claims = claiming, network.literals(literals)[0]
 
     def select(
-        self, theory: Hypotheses, request: Request, parts: Sequence[Part]
+        self, theory: Hypotheses, request: Request, parts: Sequence[Submodel]
     ) -> list[Selection | None]:
         """Interpret each of these parts, or give `None` where the deadline cuts in."""
         return solve_parts(partial(select, theory, request), parts, self._weights, repeat(None))

@@ -26,7 +26,9 @@ _CLAIMS = 6  # Units for one that has to be checked against claims.
 
 def _conflicting(model: Model) -> Bools:
     """Mark the clauses that are conflicts."""
-    marked: Bools = model.clauses.count(model.clauses.literals.nodes < len(model.defaults.ids)) == 2
+    marked: Bools = (
+        model.clauses.lengths(model.clauses.literals.nodes < len(model.defaults.ids)) == 2
+    )
     return marked
 
 
@@ -72,7 +74,7 @@ class Hypotheses(Theory):
             + facts("unclaiming", unclaiming.tolist())
             + point_facts(model, np.arange(count, len(model.linked)))
             + facts("claim", zip(claims.nodes.tolist(), claims.clauses.tolist()))
-            + facts("clause", (others.count(claiming) == 0).nonzero()[0].tolist())
+            + facts("clause", (others.lengths(claiming) == 0).nonzero()[0].tolist())
             + literal_facts(model, take(others.literals, ~claiming))
             + instance,
         )
@@ -93,7 +95,7 @@ class Hypotheses(Theory):
         return apart > math.log2(count)
 
     def answers(self, model: Model) -> Model | None:
-        """With no claims, being maximal is a clause for each hypothesis: it or an opponent is in."""
+        """Without claims, a maximal set has each hypothesis or one of its opponents."""
         if has_claims(model):
             return None
         if not self.minimal:

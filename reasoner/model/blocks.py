@@ -18,7 +18,7 @@ MAX_COUNTER = 200_000
 """For one `atleast`: its bound times the operands that may be false, which is its gates."""
 
 
-class Stamped(NamedTuple):
+class StampedColumn(NamedTuple):
     """A stamped formula in each row. Times are steps."""
 
     starts: Ints
@@ -27,16 +27,16 @@ class Stamped(NamedTuple):
     atoms: Ints
     """A row of atoms, as `Symbols` numbers them."""
 
-    def select(self, rows: Ints | Bools) -> "Stamped":
+    def select(self, rows: Ints | Bools) -> "StampedColumn":
         """Return some of the rows."""
-        return Stamped(self.starts[rows], self.ends[rows], self.shape, self.atoms[rows])
+        return StampedColumn(self.starts[rows], self.ends[rows], self.shape, self.atoms[rows])
 
 
 class Block(NamedTuple):
     """Timed formulas of one shape."""
 
     shape: Shape
-    stamped: Sequence[Stamped]
+    stamped: Sequence[StampedColumn]
     rows: Ints
     """What `locate` knows each formula by."""
     locate: Callable[[int], Place]
@@ -65,7 +65,7 @@ class Block(NamedTuple):
         cls, starts: Ints, ends: Ints, atoms: Ints, locate: Callable[[int], Place]
     ) -> "Block":
         """Return a formula for each atom, which holds from its start to its end."""
-        stamped = Stamped(starts, ends, (ATOM,), atoms[:, None])
+        stamped = StampedColumn(starts, ends, (ATOM,), atoms[:, None])
         return cls((ATOM,), [stamped], np.arange(len(atoms)), locate)
 
 
@@ -110,7 +110,7 @@ class Numberer:
             last = first if ends is starts else self._times(ends, places)
             atoms = [self.atoms(column, places) for column in columns]
             matrix = np.array(atoms, np.int64).reshape(len(columns), len(places)).T
-            stamped.append(Stamped(first, last, shape, matrix))
+            stamped.append(StampedColumn(first, last, shape, matrix))
         check_counters(observations.shape, partial(places.__getitem__, 0))
         return Block(observations.shape, stamped, np.arange(len(places)), places.__getitem__)
 

@@ -8,7 +8,7 @@ from reasoner.model.chains import Chain
 from reasoner.model.noise import Sensor
 from reasoner.model.parameters import Given, Pair
 from reasoner.model.rates import RateTable
-from reasoner.model.rows import Rows
+from reasoner.model.rows import LogRows
 from reasoner.model.symbols import Symbols
 from reasoner.results.histories import Rates, Source
 
@@ -29,7 +29,7 @@ class Dynamics:
         transients: Collection[str],
         symbols: Symbols,
         rates: RateTable,
-        rows: Rows,
+        rows: LogRows,
         clock: Clock,
     ) -> None:
         self._symbols, self._clock = symbols, clock

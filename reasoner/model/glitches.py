@@ -5,6 +5,7 @@ variable, whose rates are written here as statements like the user's own.
 """
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from grammar import InputError, show_name
 from grammar.syntax import EVERY, Glitch, Pattern, Rate
@@ -39,11 +40,11 @@ class Glitches:
         for statement in statements:
             _check(statement, names, rows, clock)
         for name in names:
-            if (statement := _applying(statements, name)) and statement.number:
+            if (glitch := _applying(statements, name)) and glitch.number:
                 hidden = f"{name}~glitch"
                 while hidden in taken:
                     hidden += "'"
-                _, on, unit, (lasting, its_unit), place = statement
+                _, on, unit, (lasting, its_unit), place = glitch
                 self.hidden[name] = hidden
                 self.rates += [
                     Rate("eps", hidden, False, None, on, unit, place),
@@ -60,15 +61,16 @@ def _applying(statements: Sequence[Glitch], name: str) -> Glitch | None:
     """Return a name's own statement, else a pattern's, else that of `*`."""
     fitting = [own for own in statements if _fits(own, name)]
     tiers = [isinstance(own.subject, Pattern) + (own.subject == EVERY) for own in fitting]
-    first, *others = [own for own, tier in zip(fitting, tiers) if tier == min(tiers)] or [None]
-    for other in others:
-        if first and other and other[1:4] != first[1:4]:
+    alike = [own for own, tier in zip(fitting, tiers) if tier == min(tiers)]
+    for first, other in pairwise(alike):
+        if other[1:4] != first[1:4]:
             raise InputError(
-                f"this gives `{show_name(name)}` other glitches than `{first.place.text}` at {first.place}",
+                f"this gives `{show_name(name)}` other glitches than "
+                f"`{first.place.text}` at {first.place}",
                 other.place,
                 "keep one of the two",
             )
-    return first
+    return alike[0] if alike else None
 
 
 def _check(statement: Glitch, names: Sequence[str], rows: Sequence[Series], clock: Clock) -> None:

@@ -21,7 +21,7 @@ import numpy as np
 from grammar import Place
 from grammar.syntax import ATOM, NOT, Shape
 from reasoner.arrays import Ints, distinct, groups, stack, take
-from reasoner.model.blocks import Block, Stamped
+from reasoner.model.blocks import Block, StampedColumn
 from reasoner.model.scenario import Scenario
 from reasoner.model.tseitin import FIRST_ATOM, ONE, Template, asserted, conjuncts, valued
 from reasoner.run import checkpoint
@@ -44,7 +44,7 @@ class Disjunctions(NamedTuple):
     clauses: Ints
     """The clause of each literal, counted from 0."""
     literals: Ints
-    count: int
+    length: int
     stepwise: bool = False
 
 
@@ -153,7 +153,7 @@ class Grounding:
                     self.add(np.stack([-under, -self._throughout(own, block.select(rows))], axis=1))
                 else:
                     self._note(own, block.select(rows), under, required=True)
-        if template.count or len(template.read):
+        if template.length or len(template.read):
             self._combine(template, block, guards)
 
     def literals(self, block: Block) -> Ints:
@@ -168,7 +168,7 @@ class Grounding:
         if count := len(template.demanded):
             demanded = (atoms[:, template.demanded] ^ template.negated).ravel()
             self._mention(Mentions(demanded, times.repeat(count), np.full(len(demanded), DEMANDED)))
-        if template.count or len(template.read):
+        if template.length or len(template.read):
             self._apply(template, atoms, times, guards)
 
     def values(self, shape: Shape, atoms: Ints, times: Ints) -> Ints:
@@ -196,7 +196,7 @@ class Grounding:
                     if lasting
                     else self.values(own.shape, own.atoms, own.starts)
                 )
-        if block.shape == (ATOM,) and not template.count:
+        if block.shape == (ATOM,) and not template.length:
             return literals[:, 0]
         slots = self._slots(template, block.times())
         self.aliases.append((slots[:, FIRST_ATOM + template.read].ravel(), literals.ravel()))
@@ -212,16 +212,16 @@ class Grounding:
 
     def _emit(self, template: Template, slots: Ints, guards: Ints | None) -> Ints:
         """Add a template's clauses for each row of slots, and return its output."""
-        if template.count:
+        if template.length:
             clauses = template.clauses
             literals = slots[:, np.abs(template.slots)] * np.sign(template.slots)
             if guards is not None:
-                said = np.arange(template.wiring, template.count)
+                said = np.arange(template.wiring, template.length)
                 clauses = np.append(clauses, said)
                 literals = np.hstack([literals, -guards[:, None].repeat(len(said), axis=1)])
-            numbers = (template.count * np.arange(len(slots))[:, None] + clauses).ravel()
+            numbers = (template.length * np.arange(len(slots))[:, None] + clauses).ravel()
             self.clauses.append(
-                Disjunctions(numbers, literals.ravel(), template.count * len(slots))
+                Disjunctions(numbers, literals.ravel(), template.length * len(slots))
             )
         return slots[:, abs(template.output)] * (1 if template.output > 0 else -1)
 
@@ -253,12 +253,12 @@ class Grounding:
             self.aliases.append((propositions[read], (literals[kinds] * (2 * masks - 3))[read]))
         self._depth = 0
 
-    def _throughout(self, stamped: Stamped, block: Block) -> Ints:
+    def _throughout(self, stamped: StampedColumn, block: Block) -> Ints:
         gates = self.fresh(stamped.starts)  # Then a sweep carries one bit, and not one a step.
         self._note(stamped, block, gates, required=False)
         return gates
 
-    def _note(self, stamped: Stamped, block: Block, literals: Ints, required: bool) -> None:
+    def _note(self, stamped: StampedColumn, block: Block, literals: Ints, required: bool) -> None:
         """Note the intervals of each conjunct of these formulas."""
         starts, ends, shape, atoms = stamped
         for _, rows in groups(distinct(0 * starts, *atoms.T)[1]):
@@ -300,7 +300,7 @@ class Grounding:
         )
 
 
-def _by_length(stamped: Stamped) -> Iterator[tuple[Ints, Stamped, bool]]:
+def _by_length(stamped: StampedColumn) -> Iterator[tuple[Ints, StampedColumn, bool]]:
     """Yield the rows that are instants, and those that last."""
     lasting = stamped.starts != stamped.ends
     for kind in (False, True):

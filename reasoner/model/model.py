@@ -58,7 +58,8 @@ def single(masks: Ints) -> Bools:
 
 def lowest(masks: Ints) -> Ints:
     """Return the least value in each mask."""
-    return np.frexp(masks & -masks)[1].astype(np.int64) - 1
+    exponents: Ints = np.frexp(masks & -masks)[1].astype(np.int64)
+    return exponents - 1
 
 
 class Nodes(NamedTuple):
@@ -113,7 +114,7 @@ class Clauses(NamedTuple):
             kept._replace(clauses=(chosen.cumsum() - 1)[kept.clauses]), self.stepwise[chosen]
         )
 
-    def count(self, literals: Bools | slice = slice(None)) -> Ints:
+    def lengths(self, literals: Bools | slice = slice(None)) -> Ints:
         """Return how many of these literals each clause has."""
         return np.bincount(self.literals.clauses[literals], minlength=len(self.stepwise))
 
@@ -216,7 +217,8 @@ class Model:
         masks, own = self.nodes.domains.copy(), (np.minimum(before, after) == KNOWN).nonzero()[0]
         value, arriving = 1 << values[own], before[own] == KNOWN
         np.bitwise_and.at(masks, np.maximum(before, after)[own], np.where(arriving, value, ~value))
-        return np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])[self.chains]
+        left: Ints = np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])[self.chains]
+        return left
 
 
 def row_major(rows: Ints, sizes: Ints, count: int) -> tuple[Ints, Ints]:

@@ -161,14 +161,15 @@ class Network:
 
     def gates_from(self, proposition: int) -> Ints:
         """Return the gates that the grounding was given from this proposition on."""
-        return self._nodes[self._gates[(self._gates >= proposition) & (self._gates < self._given)]]
+        own: Ints = self._gates[(self._gates >= proposition) & (self._gates < self._given)]
+        return self._nodes[own]
 
     def _clauses(self, own: Disjunctions) -> Clauses:
         literals = Literals(own.clauses, *self.literals(own.literals))
-        return Clauses(literals, np.full(own.count, own.stepwise))
+        return Clauses(literals, np.full(own.length, own.stepwise))
 
     def _hold(self, masks: Ints, starts: Ints, ends: Ints, guards: Ints) -> Clauses:
-        """Force every point under a held interval, or return the clauses that do so under guards."""
+        """Force each point under a held interval, or return clauses that do so under guards."""
         size, sure = len(self.points.times), guards == ONE
         for mask, rows in groups(np.where(sure, masks, 0)):
             if mask:

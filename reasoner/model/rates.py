@@ -6,7 +6,7 @@ A name's own statement beats a pattern's, which beats that of `*`.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from grammar import InputError, Place, show_name
 from grammar.syntax import EVERY, Parameter, Pattern, Rate
@@ -24,6 +24,7 @@ class Key(NamedTuple):
 
 
 Statements = dict[Key, Rate]
+_Key = TypeVar("_Key")
 
 
 class RateTable:
@@ -43,7 +44,7 @@ class RateTable:
                 self._patterns.append(rate)
 
     def check(self, known: Collection[str], transients: Collection[str]) -> None:
-        """Refuse the statements that are about nothing, or about something that has no such number."""
+        """Refuse a statement about nothing, or about something that has no such number."""
         symbols = self._symbols
         for name, rates in self._own.items():
             for parameter, *_, place in rates:
@@ -78,7 +79,7 @@ class RateTable:
         return name in self._own or any(rate.subject != EVERY for rate in self._patterns)
 
     def tiers(self, symbol: int) -> list[Statements]:
-        """Return the statements that apply to a symbol: its own, the patterns', and those of `*`."""
+        """Return the statements that apply to a symbol: its own, the patterns', then `*`'s."""
         name = self._symbols.names[symbol]
         own = self._keyed(self._own.get(name, ()), symbol)
         fitting = [
@@ -127,7 +128,7 @@ def first(tiers: Iterable[Statements], *keys: Key) -> Rate | None:
     return next((tier[key] for tier in tiers for key in keys if key in tier), None)
 
 
-def _keep(seen: dict[Key, Rate] | dict[object, Rate], key: Key, rate: Rate, name: str = "") -> None:
+def _keep(seen: dict[_Key, Rate], key: _Key, rate: Rate, name: str = "") -> None:
     """Note a statement. A number overrides a `?`, and two numbers have to agree."""
     earlier = seen.setdefault(key, rate)
     if earlier.number is None:

@@ -10,7 +10,7 @@ from grammar.syntax import ATOM, Operator, Pattern, Rate
 from reasoner.arrays import Ints, bounds
 from reasoner.clock import Clock, Stamps
 from reasoner.model import glitches, noise
-from reasoner.model.blocks import Block, Readings, Stamped
+from reasoner.model.blocks import Block, Readings, StampedColumn
 from reasoner.model.model import FALSE
 from reasoner.model.noise import Sensor
 from reasoner.model.parameters import Tally
@@ -22,7 +22,7 @@ from reasoner.series import Series
 _NONE = -1  # In place of an atom or a sensor.
 
 
-class Rows:
+class LogRows:
     """What the logs say, in steps and in the symbols' own values. Rows are numbered throughout."""
 
     def __init__(
@@ -82,7 +82,8 @@ class Rows:
                 raise InputError(
                     f"`reliability` is for samples, but `{shown}` is logged as events or intervals",
                     rate.place,
-                    f"write `{glitches.example(shown, self._clock)}`, or read the log with `--samples`",
+                    f"write `{glitches.example(shown, self._clock)}`, "
+                    "or read the log with `--samples`",
                 )
         for name in sorted(sampled):
             symbol = self._symbols.index[name]
@@ -138,7 +139,7 @@ class Rows:
         for own in block(calm, calm):
             # The truth is as the row says exactly while there is no glitch.
             atoms = np.stack([said, calm], axis=1)[kinds[own.rows]]
-            either = Stamped(*own.stamped[0][:2], (ATOM, ATOM, Operator("iff", 2)), atoms)
+            either = StampedColumn(*own.stamped[0][:2], (ATOM, ATOM, Operator("iff", 2)), atoms)
             self.glitching.append(own._replace(stamped=[either]))
             self.readings.append(Readings(own, 0 * own.rows + _NONE, 0 * own.rows + 1))
         self.observations += self.glitching

@@ -31,7 +31,7 @@ from reasoner.model.definitions import Definitions
 from reasoner.model.dynamics import Dynamics
 from reasoner.model.glitches import Glitches
 from reasoner.model.rates import RateTable
-from reasoner.model.rows import Rows
+from reasoner.model.rows import LogRows
 from reasoner.model.symbols import Symbols, require_known
 from reasoner.run import checkpoint
 from reasoner.series import Log
@@ -94,7 +94,7 @@ class Scenario:
         """The atoms of each definition, in the order of the symbols."""
         self.queries = list(map(numberer.block, queries))
         self.claims = {name: numberer.block(own) for name, own in claimed.items() if claims}
-        self.rows = Rows(series, symbols, self.rates, glitches.hidden, self.clock)
+        self.rows = LogRows(series, symbols, self.rates, glitches.hidden, self.clock)
         self.observations: list[Block] = []
         """The reliable ones."""
         self.readings: list[Readings] = []
@@ -144,7 +144,8 @@ class Scenario:
                     name = self.symbols.names[variable]
                     unit = f"/{self.clock.unit()}" if self.clock.unit() else ""
                     raise InputError(
-                        f"`{show_name(name)}` is under an unreliable observation, so it needs a rate",
+                        f"`{show_name(name)}` is under an unreliable observation, "
+                        "so it needs a rate",
                         locate(block.place(row), name),
                         f"give one, as in `eps({show_name(name)}) = 0.001{unit}`, "
                         f"or have it estimated, with `eps({show_name(name)}) = ?`",

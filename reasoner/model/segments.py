@@ -138,7 +138,7 @@ class Cutter:
         sorted_times = {variable: sorted(times) for variable, times in self._times.items()}
         for cluster in self._overlapping(intervals):
             checkpoint("cutting intervals")
-            starting, cuts = defaultdict(list), set()
+            starting, cuts = defaultdict(list), set[int]()
             for interval in cluster:
                 starting[interval.start].append(interval)
                 cuts.update(interval[1:3])
@@ -254,7 +254,10 @@ class Cutter:
             return
         hint = "`--all`, `--with` and `facts` look at every step; use coarser times"
         if wide:
-            hint = f"only up to {MAX_JOINT:,} joint values cost the same at any length; tie fewer variables together, or use coarser times"
+            hint = (
+                f"only up to {MAX_JOINT:,} joint values cost the same at any length; "
+                "tie fewer variables together, or use coarser times"
+            )
         elif restless:
             hint = "a rate of 1 makes a change at every step; use coarser times"
         name = self._scenario.symbols.names[self._variables(interval.conjunct)[0]]

@@ -121,7 +121,8 @@ class Symbols:
             values = ", ".join(show_value(str(known)) for known in self.values[symbol])
             hint = f"its values are {values}"
             if self.names[symbol] not in self._declared:
-                hint += f"; for one that no row has, write `variable {name} in {{{values}, {show_value(value)}}}`"
+                declaration = f"variable {name} in {{{values}, {show_value(value)}}}"
+                hint += f"; for one that no row has, write `{declaration}`"
             message = f"`{name}` has no value `{show_value(value)}`"
             raise InputError(message, locate(place(), value), hint)
         return found
@@ -143,9 +144,9 @@ class Symbols:
         hint = f"compare it, as in `{name} = {first}`"
         if self.names[symbol] in self._logged:
             hint += f", or make its rows true and false with `read {name} = {first}`"
+        values = ", ".join(show_value(str(value)) for value in self.values[symbol])
         return InputError(
-            f"`{name}` has the values {', '.join(show_value(str(v)) for v in self.values[symbol])}, "
-            "so it is not true or false",
+            f"`{name}` has the values {values}, so it is not true or false",
             locate(place, self.names[symbol]),
             hint,
         )

@@ -102,7 +102,7 @@ class Tables:
         """Where the table of each of `kinds` starts."""
         first, offsets = kinds == PRIOR, self.offsets[which]
         yield Factors.of(own[first, None], sizes, offsets[first])
-        yield Factors.of(own[~first, None] + [-1, 0], sizes, offsets[~first])
+        yield Factors.of(np.stack([own - 1, own], axis=1)[~first], sizes, offsets[~first])
 
     def _lay_readings(self) -> Factors:
         network = self._network
@@ -117,7 +117,7 @@ class Tables:
         offsets = self._reserve(sizes[nodes[rows]])
         columns = sensors[rows], reported[rows], sizes[nodes[rows]], masks[rows], offsets
         self.readings = list(zip(*(column.tolist() for column in columns)))
-        """For each table of readings: its sensor, the report, its node's size and mask, its offset."""
+        """Of each table of readings: sensor, report, the node's size and mask, and offset."""
         return Factors.of(nodes[:, None], sizes, offsets[which])
 
     def _lay_cells(self, cells: Cells) -> Factors:

@@ -52,7 +52,7 @@ def _standing(chains: int, shape: tuple[int, ...]) -> Transitions:
 def then(first: Transitions, second: Transitions) -> Transitions:
     """Return one gap followed by another."""
     paths = np.full(first.paths.shape, -np.inf)
-    for one, other in product(range(paths.shape[1]), repeat=2):
+    for one, other in product(range(first.paths.shape[1]), repeat=2):
         both = _log_product(first.paths[:, one], second.paths[:, other])
         np.logaddexp(paths[:, one | other], both, out=paths[:, one | other])
     arrived = np.logaddexp.reduce(first.paths, axis=1)

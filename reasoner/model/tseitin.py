@@ -42,7 +42,8 @@ class Template(NamedTuple):
     slots: Ints
     wiring: int
     """So many of the clauses define the gates. The rest are what the formula asserts."""
-    count: int
+    length: int
+    """The number of clauses."""
     output: int
 
 

@@ -84,7 +84,8 @@ def fluent(variable: str, own: Value) -> str:
 
 def notation(surprise: Surprise, clock: Clock) -> str:
     """Write `<a, 0, 20>`."""
-    return f"<{fluent(surprise.variable, surprise.was)}, {clock.text(surprise.start)}, {clock.text(surprise.end)}>"
+    start, end = clock.text(surprise.start), clock.text(surprise.end)
+    return f"<{fluent(surprise.variable, surprise.was)}, {start}, {end}>"
 
 
 def window(surprise: Surprise, clock: Clock) -> str:

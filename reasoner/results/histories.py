@@ -55,11 +55,11 @@ class Rates(NamedTuple):
     ) -> "Rates":
         """Sum up a chain."""
         sources = [arrow.source for arrow in arrows]
-        source = max(sources, key=get_args(Source).index, default="given")
+        source: Source = "transient" if transient else "given"
+        source = max([source, *sources], key=get_args(Source).index)
         rates = {arrow.key: arrow.rate for arrow in arrows}
         p = prior.get(True)
         eps, eps_not = (None if p is None else rates.get(key, 0) for key in ("eps", "eps_not"))
-        source = "transient" if transient else source
         return cls(variable, p, eps, eps_not, source, (), (), tuple(prior.items()), tuple(arrows))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from grammar import Place
 from reasoner.engine.compaction import windows
-from reasoner.engine.parts import Part as ModelPart
+from reasoner.engine.parts import Submodel
 from reasoner.engine.plan import Request
 from reasoner.engine.ranking import best_products, product, require_listable
 from reasoner.results.base import log10_probability
@@ -28,12 +28,12 @@ from reasoner.temporal.histories import Histories
 from reasoner.temporal.normalising import Cut, Solved, Window
 from reasoner.temporal.solving import SHORT, Outcome
 from reasoner.temporal.suspects import rare_priors
-from reasoner.temporal.tracks import Readings, Tracks
+from reasoner.temporal.tracks import ReadingsByName, Tracks
 
 
 def assemble(
     histories: Histories,
-    outcomes: Sequence[tuple[ModelPart, Outcome]],
+    outcomes: Sequence[tuple[Submodel, Outcome]],
     request: Request,
     exact: bool,
     summary: Summary | None,
@@ -87,7 +87,7 @@ def unlisted(histories: Histories, summary: Summary | None) -> Explanations:
         reliabilities=tuple(scenario.rows.report(histories.parameters.sensors)),
         clock=scenario.clock,
         tracks=Tracks(histories, findings),
-        readings=Readings(scenario, findings),
+        readings=ReadingsByName(scenario, findings),
     )
     if summary is None:
         return result
@@ -105,15 +105,15 @@ def unlisted(histories: Histories, summary: Summary | None) -> Explanations:
 def _with_findings(
     histories: Histories,
     parts: list[Part],
-    outcomes: Sequence[tuple[ModelPart, Outcome]],
+    outcomes: Sequence[tuple[Submodel, Outcome]],
     summary: Summary | None,
 ) -> list[Part]:
-    """Give each part, the forced one first, the likely changes and wrong readings that fall in it."""
+    """Give each part, the forced one first, its likely changes and wrong readings."""
     if summary is None:
         return parts
     owners = np.zeros(len(histories.domains), np.int64)
-    for i, (part, _) in enumerate(outcomes, 1):
-        owners[part.nodes] = i
+    for i, (submodel, _) in enumerate(outcomes, 1):
+        owners[submodel.nodes] = i
     changes, wrong = defaultdict(list), defaultdict(list)
     for change, point in zip(summary.changes, summary.points_in(histories).tolist()):
         changes[owners.item(point) or owners.item(point - 1)].append(change)
@@ -165,7 +165,7 @@ def _forced(histories: Histories, normalised: Normalised) -> Part:
     return Part((only,), 1, True, normalised, 0.0)
 
 
-def _describe(histories: Histories, part: ModelPart, solved: Solved) -> Part:
+def _describe(histories: Histories, part: Submodel, solved: Solved) -> Part:
     ranking, log_total, normalised, chances, _, cuts = solved
     meanings: dict[Window, Surprise | Place] = {}
 
@@ -200,14 +200,14 @@ def _describe(histories: Histories, part: ModelPart, solved: Solved) -> Part:
         minimal = log10_probability(ranking.log_answers, log_total)
     return Part(
         tuple(explanations),
-        ranking.count,
+        ranking.number,
         ranking.proven,
         normalised,
         minimal,
         tuple([_odds(weight, ranking.log_weights[0]) for weight in ranking.log_weights]),
         ranking.overlapping,
         "listed" if ranking.route == "listed" else "searched",
-        bool(cuts) and ranking.count != len(cuts),
+        bool(cuts) and ranking.number != len(cuts),
     )
 
 
@@ -264,7 +264,7 @@ def _overall(kinds: Iterable[Normalised]) -> Normalised:
 
 
 def _suspects(
-    histories: Histories, solved: Sequence[tuple[ModelPart, Solved]]
+    histories: Histories, solved: Sequence[tuple[Submodel, Solved]]
 ) -> tuple[Suspect, ...]:
     found = [
         (part.nodes.item(node), value, chance)

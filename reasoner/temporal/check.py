@@ -145,7 +145,7 @@ class _Checker:
 
         sure = {own[0].default for own in options if len(own) == 1 and own[0].part == _FORCED}
         missing = next((default for default in self._forced if default not in sure), None)
-        if missing is not None or not self._histories.model.clauses.count().all():
+        if missing is not None or not self._histories.model.clauses.lengths().all():
             elsewhere = {
                 i: next(
                     o for o in options[i] if o[:2] != (_FORCED, missing) or len(options[i]) == 1

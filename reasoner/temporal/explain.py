@@ -14,7 +14,7 @@ import numpy as np
 
 from grammar import InputError
 from reasoner.arrays import Floats
-from reasoner.engine.parts import Part, require_stepwise, solve_parts
+from reasoner.engine.parts import Submodel, require_stepwise, solve_parts
 from reasoner.engine.plan import Plan, Request
 from reasoner.engine.ranking import product
 from reasoner.errors import LimitError
@@ -26,7 +26,8 @@ from reasoner.run import checkpoint, expired
 from reasoner.temporal.assembly import assemble, unlisted, working
 from reasoner.temporal.findings import Findings, Summary
 from reasoner.temporal.histories import Histories
-from reasoner.temporal.shortened import RealTime, Stretcher, real_times
+from reasoner.temporal.real_time import RealTime, real_times
+from reasoner.temporal.shortened import ShortenedPart
 from reasoner.temporal.solving import Context, Outcome, solve
 from reasoner.temporal.suspects import Prior, rare_priors
 from reasoner.temporal.theory import LIMIT, PERSISTENCE
@@ -34,11 +35,7 @@ from reasoner.temporal.theory import LIMIT, PERSISTENCE
 Sources = Sequence[str | os.PathLike[str]]
 Answer = TypeVar("Answer")
 
-_FOR_CHANGES = (
-    Detail(200, 200),
-    Detail(12, 12),
-    SUMMED,
-)  # A cell holds 1/200 of a change that is spread evenly.
+_FOR_CHANGES = Detail(200, 200), Detail(12, 12)  # Of 200 cells, one is what a window may leave out.
 _ENTRIES = 2**19  # In all the cells' tables, past which fewer cells are used.
 
 
@@ -68,7 +65,8 @@ def at_the_steps(
             if not any(segment.shortened for segment in histories.network.segments):
                 break
     raise InputError(
-        "only a lapse shorter than one step fits this input, and explanations are judged at the steps",
+        "only a lapse shorter than one step fits this input, "
+        "and explanations are judged at the steps",
         min(own.place() for own in grounding.intervals if not own.required),
         f"the step is {grounding.scenario.clock.step_length()}; write one of the times more finely",
     )
@@ -101,7 +99,7 @@ def _count(request: Request, task: tuple[Model, list[tuple[Floats, RealTime | No
     model, counts = task[0], []
     for _, real in task[1]:
         found = (
-            Stretcher(model, real, request).count_all()
+            ShortenedPart(model, real, request).count()
             if real
             else Plan(model, PERSISTENCE, request).count()
         )
@@ -152,7 +150,7 @@ def explain(
             extended = Extended(histories, extensions, request)
             notices = extended.notices
 
-        def listed(request: Request) -> tuple[list[tuple[Part, Outcome]], bool]:
+        def listed(request: Request) -> tuple[list[tuple[Submodel, Outcome]], bool]:
             answers: Sequence[Outcome | None]
             if extensions:
                 answers = [Outcome(extended.solve(weights, request, priors[0]))]
@@ -167,9 +165,9 @@ def explain(
             )
             for part, own in done if top is None and not timed_out else ():
                 assert own.solved
-                if own.solved.cuts and own.solved.ranking.count != len(own.solved.cuts):
+                if own.solved.cuts and own.solved.ranking.number != len(own.solved.cuts):
                     raise _NeedsEveryStep
-                if own.solved.ranking.count is None:
+                if own.solved.ranking.number is None:
                     raise _too_many(histories, part, request)
             return done, timed_out
 
@@ -199,17 +197,8 @@ def explain(
 
 
 def _only_changes(grounding: Grounding) -> tuple[Explanations, Summary]:
-    """Find the likely changes from sums alone, with long intervals in as many cells as is cheap."""
-    for detail in _FOR_CHANGES:
-        with suppress(LimitError if detail != SUMMED else ()):
-            histories = Histories(grounding, detail)
-            sizes = (
-                len(c.lapses) * c.segment.group.entries
-                for c in histories.network.cells
-                if c.segment.group
-            )
-            if sum(sizes) <= _ENTRIES or detail == SUMMED:
-                break
+    """Find the likely changes from sums alone."""
+    histories = _in_cells(grounding)
     if -math.inf in histories.weights[histories.settled.entries]:
         raise Unsatisfiable
     findings = Findings(histories)
@@ -220,6 +209,17 @@ def _only_changes(grounding: Grounding) -> tuple[Explanations, Summary]:
     summary = findings.summary([(part, own) for part, own in zip(histories.parts, outcomes) if own])
     result = unlisted(histories, summary)
     return replace(result, notices=tuple(histories.notices), timed_out=None in outcomes), summary
+
+
+def _in_cells(grounding: Grounding) -> Histories:
+    """Return the histories with each long interval in as many cells as is cheap."""
+    for detail in _FOR_CHANGES:
+        with suppress(LimitError):
+            histories = Histories(grounding, detail)
+            cells = [(own.segment.group, len(own.lapses)) for own in histories.network.cells]
+            if sum(group.entries * count for group, count in cells if group) <= _ENTRIES:
+                return histories
+    return Histories(grounding, SUMMED)
 
 
 def _by_part(histories: Histories) -> list[tuple[Prior, ...]]:
@@ -239,7 +239,7 @@ def _by_part(histories: Histories) -> list[tuple[Prior, ...]]:
     ]
 
 
-def _too_many(histories: Histories, part: Part, request: Request) -> LimitError:
+def _too_many(histories: Histories, part: Submodel, request: Request) -> LimitError:
     return LimitError(
         f"the part with {histories.describe(part)} is past the work budget, "
         f"which for its size is {Plan(part.model, PERSISTENCE, request).budget():,} candidates",

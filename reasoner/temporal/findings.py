@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from reasoner.arrays import Bools, Floats, Ints, bounds, groups, ramp, ranges, tally
-from reasoner.engine.parts import Part
+from reasoner.engine.parts import Submodel
 from reasoner.model.model import KNOWN
 from reasoner.model.tables import HELD, LINK, Kinds, point_tables
 from reasoner.results.explanations import Change, Rivals, RoundTrip, WrongReading
@@ -100,9 +100,9 @@ class Findings:
                 points = part.defaults[:axioms] % count
                 if len(np.unique(self._points.variables[points])) * LIKELY > 1:
                     spans = (times[np.stack([points - 1, points])] - times[points[0]]).tobytes()
-            yield Needs(axioms, spans, some and restless[part.nodes].any())
+            yield Needs(axioms, spans, bool(some and restless[part.nodes].any()))
 
-    def summary(self, outcomes: Sequence[tuple[Part, _Outcome]]) -> Summary:
+    def summary(self, outcomes: Sequence[tuple[Submodel, _Outcome]]) -> Summary:
         """Take in what the parts' posteriors say."""
         names, wide = self.histories.scenario.symbols.names, set[int]()
         for part, outcome in outcomes:
@@ -125,7 +125,7 @@ class Findings:
             np.array(self._ends, np.int64)[order],
         )
 
-    def _add(self, part: Part, likely: Likely) -> None:
+    def _add(self, part: Submodel, likely: Likely) -> None:
         def change(found: Found) -> Change:
             first, last = map(part.defaults.item, found.window)
             return self._change((first, last), part.defaults.item(found.likeliest), *found[2:])
@@ -135,10 +135,8 @@ class Findings:
         for listed, count, probability in likely.rivalries:
             self.rivals.append(Rivals(tuple(map(change, listed)), count, probability))
         for defaults, probability in likely.scattered:
-            points, moment = (
-                part.defaults[defaults] % len(self._points.times),
-                self.histories.scenario.clock.moment,
-            )
+            points = part.defaults[defaults] % len(self._points.times)
+            moment = self.histories.scenario.clock.moment
             start, end = (
                 moment(self._points.times.item(own)) for own in (points.min() - 1, points.max())
             )
@@ -217,11 +215,8 @@ class Findings:
 
         A variable with no such gap and no likely change may still have one somewhere.
         """
-        histories, points, changed = (
-            self.histories,
-            self._points,
-            {c.variable for c in [*self.changes, *self._scattered]},
-        )
+        histories, points = self.histories, self._points
+        changed = {own.variable for own in self.changes} | {own.variable for own in self._scattered}
         moment, links = histories.scenario.clock.moment, self._restless.nonzero()[0]
         for _, rows in groups(points.variables[links]):
             own, name = links[rows], histories.name(links[rows[0]])

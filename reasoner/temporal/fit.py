@@ -13,7 +13,7 @@ from reasoner.arrays import Floats, Ints, groups, ranges, tally
 from reasoner.model.dynamics import Parameters
 from reasoner.model.grounding import Grounding
 from reasoner.model.parameters import Pair
-from reasoner.results.histories import Arrow, Fit
+from reasoner.results.histories import Arrow, Fit, Source
 from reasoner.temporal.ascent import Summit, climb
 from reasoner.temporal.likelihood import Likelihood
 from reasoner.temporal.unknowns import Unknowns
@@ -43,12 +43,12 @@ class Fitter:
         tables, swayed = self._likelihood.tables, defaultdict(list)
         kinds, chains = tables.kinds, self._scenario.parameters.chains
         for variable, rows in groups(kinds.variables):
-            entries = np.full(len(rows), len(chains[variable].prior) ** 2)
-            swayed[False, variable].append(ranges(tables.offsets[rows], entries))
+            lengths = np.full(len(rows), len(chains[variable].prior) ** 2)
+            swayed[False, variable].append(ranges(tables.offsets[rows], lengths))
         for sensor, _, size, _, offset in tables.readings:
             swayed[True, sensor].append(np.arange(offset, offset + size))
         colours: dict[int, int] = {}
-        neighbours = defaultdict(set)
+        neighbours: dict[int, set[int]] = defaultdict(set)
         for variables, group, offsets in tables.groups():
             for variable in variables:
                 swayed[False, variable] += [
@@ -142,7 +142,7 @@ class Fitter:
     def _bound(
         self, values: dict[tuple[str, int], dict[Pair, float]], parameters: Parameters
     ) -> None:
-        """Give half a change to each arrow that was never taken, since a rate of 0 would forbid it."""
+        """Give half a change to each arrow never taken, since a rate of 0 would forbid it."""
         unknowns, clock = self._unknowns, self._scenario.clock
         tallies = self._likelihood.tallies(self._likelihood.expect(parameters)[1])
         spent, changes = np.zeros((2, unknowns.count))
@@ -165,7 +165,7 @@ class Fitter:
 
 
 def fit(grounding: Grounding) -> Fit:
-    """Fit every rate that has no statement of its own and does not forbid anything, and each `?`."""
+    """Fit each `?`, and each rate that has no statement of its own and forbids nothing."""
     scenario, likelihood = grounding.scenario, Likelihood(grounding)
     fitter = Fitter(likelihood, Unknowns(scenario, everything=True))
     log_likelihood, values, parameters = fitter.run()
@@ -174,7 +174,7 @@ def fit(grounding: Grounding) -> Fit:
         likelihood.histories.points.variables[~likelihood.histories.hidden]
     ).tolist():
         arrows = values.get(("arrow", variable), {})
-        sources = dict.fromkeys(arrows, "fitted")
+        sources: dict[tuple[int, int], Source] = dict.fromkeys(arrows, "fitted")
         name, own = symbols.names[variable], symbols.values[variable]
         rates = scenario.dynamics.given[variable].report(name, parameters.chains[variable], sources)
         keys = {(x, y): Arrow(own[x], own[y], 0, "fitted").key for x, y in arrows}

@@ -22,7 +22,7 @@ from grammar import Place, show_name
 from reasoner.arrays import Bools, Ints, bounds, ramp, stack
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.listing import keeps_all
-from reasoner.engine.parts import Part, settled, split
+from reasoner.engine.parts import Submodel, settled, split
 from reasoner.engine.simplify import condition, propagate
 from reasoner.engine.sweep import total
 from reasoner.errors import LimitError
@@ -176,7 +176,7 @@ class Histories:
             for reason, segment in reasons.items()
         ]
 
-    def require_possible(self, but: Part | None = None) -> None:
+    def require_possible(self, but: Submodel | None = None) -> None:
         """Raise `Unsatisfiable` unless every part, `but` perhaps one, has a history."""
         first_cell = self.tables.first_cell
         if self.network.cells and -math.inf in self.weights[self.settled.entries]:
@@ -198,7 +198,7 @@ class Histories:
         """Return the name of a point's variable."""
         return self.scenario.symbols.names[self.points.variables.item(point)]
 
-    def describe(self, part: Part) -> str:
+    def describe(self, part: Submodel) -> str:
         """Name a part, for a message."""
         variables = np.unique(
             self.points.variables[part.nodes[part.nodes < len(self.points.times)]]
@@ -207,7 +207,7 @@ class Histories:
         return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
     def too_wide(
-        self, part: Part, place: Place | None = None, verdict: str | None = None
+        self, part: Submodel, place: Place | None = None, verdict: str | None = None
     ) -> LimitError:
         """Return the error for a part whose sums are out of reach."""
         return LimitError(
@@ -267,7 +267,7 @@ def satisfiable(model: Model) -> bool:
     domains = model.nodes.domains
     # Giving every node its first value, or its last, settles most parts of a log.
     for values in (domains & -domains, 1 << np.frexp(domains)[1].astype(np.int64) - 1):
-        if clauses.count(values[nodes] & masks != 0).all():
+        if clauses.lengths(values[nodes] & masks != 0).all():
             return True
     model = Model(model.nodes, clauses, defaults=model.defaults)
     if keeps_all(model):

@@ -66,7 +66,7 @@ class Likelihood:
         return total, reads
 
     def tallies(self, reads: Floats) -> dict[int, Tally]:
-        """Return each variable's expected changes between its points, and its time in each value."""
+        """Return each variable's expected changes between points, and its time in each value."""
         taken: dict[int, Floats] = defaultdict(lambda: np.zeros(()))
         spent: dict[int, Floats] = defaultdict(lambda: np.zeros(()))
 

@@ -41,7 +41,7 @@ class Rivalry(NamedTuple):
     """Changes of which none is likely, but one surely happened."""
 
     likeliest: list[Found]
-    count: int
+    number: int
     probability: float
 
 
@@ -56,7 +56,7 @@ class Likely(NamedTuple):
     default_marginals: Floats
 
 
-class _Run:
+class _Trace:
     """One value of one variable, along consecutive points."""
 
     def __init__(self, held: Floats, lost: Floats) -> None:
@@ -125,15 +125,19 @@ def _windows(posterior: Posterior, axioms: int, least: float) -> Iterator[tuple[
     goes_on = (after[:-1] == before[1:]) & (before[1:] != KNOWN) & (values[:-1] == values[1:])
     firsts = np.concatenate([[0], (~goes_on).nonzero()[0] + 1, [axioms]])
     seeds = seeds[(-lost[seeds]).round(12).argsort(kind="stable")]
-    taken, seen, runs = np.zeros(axioms, np.bool_), np.zeros(axioms, np.bool_), dict[int, _Run]()
-    for seed, run in zip(seeds.tolist(), firsts.searchsorted(seeds, "right").tolist()):
-        start, stop = firsts.item(run - 1), firsts.item(run)
-        while not seen[seed]:
+    taken, seen, traces = (
+        np.zeros(axioms, np.bool_),
+        np.zeros(axioms, np.bool_),
+        dict[int, _Trace](),
+    )
+    for seed, trace in zip(seeds.tolist(), firsts.searchsorted(seeds, "right").tolist()):
+        start, stop = firsts.item(trace - 1), firsts.item(trace)
+        while not seen[seed]:  # A window may be trimmed to leave out its own seed.
             first, last, best = seed, seed, lost.item(seed)
             if stop - start > 1 and best < 1 - _TRIMMED:
-                if run not in runs:
-                    runs[run] = _Run(np.append(had[start], has[start:stop]), lost[start:stop])
-                first, last, best = runs[run].window(seed - start, taken[start:stop])
+                if trace not in traces:
+                    traces[trace] = _Trace(np.append(had[start], has[start:stop]), lost[start:stop])
+                first, last, best = traces[trace].window(seed - start, taken[start:stop])
                 first, last = start + first, start + last
             seen[first : last + 1] = True
             if best >= 0.9 * least:
@@ -157,16 +161,10 @@ def likely(posterior: Posterior, axioms: int, spans: bytes) -> Likely:
     ]
     changes = [_with_next_value(posterior, own) for own in found if own.probability >= LIKELY]
     unlikely = [own for own in found if own.probability < LIKELY]
-    rivalries = (
-        list(_rivalries(posterior, unlikely, np.frombuffer(spans, np.int64).reshape(2, -1)))
-        if spans
-        else []
-    )
-    scattered = (
-        list(_scattered(posterior, axioms, [own.likeliest for own in changes]))
-        if not rivalries
-        else []
-    )
+    times = np.frombuffer(spans, np.int64).reshape(2, -1)
+    rivalries = list(_rivalries(posterior, unlikely, times)) if spans else []
+    named = [own.likeliest for own in changes]
+    scattered = [] if rivalries else list(_scattered(posterior, axioms, named))
     return Likely(changes, rivalries, scattered, posterior.marginals, posterior.default_marginals)
 
 

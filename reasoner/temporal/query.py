@@ -8,7 +8,7 @@ import numpy as np
 from grammar import InputError, show_name
 from reasoner.arrays import Floats, Ints
 from reasoner.engine.diagram import compile_diagram
-from reasoner.engine.parts import Part
+from reasoner.engine.parts import Submodel
 from reasoner.engine.plan import Plan, Request
 from reasoner.engine.simplify import stepwise
 from reasoner.engine.solver.corrections import Corrections
@@ -82,8 +82,10 @@ class _Asked:
             raise histories.too_wide(part, self._place, None if doubtful else self._verdict())
         if doubtful:
             verdict = None
+        elif math.isinf(odds):
+            verdict = "certain" if odds > 0 else "impossible"
         else:
-            verdict = {math.inf: "certain", -math.inf: "impossible"}.get(odds) or self._verdict()
+            verdict = self._verdict()
         figure = log10_probability(0, float(np.logaddexp(0, -odds)))
         return Answer(self._place.text, verdict, rates, log10_probability=figure)
 
@@ -116,10 +118,8 @@ class _Asked:
 
 def _parameters(scenario: Scenario, question: Block) -> Parameters:
     """Return the chains, with rates assumed for a span that takes in the query's own times."""
-    clock, times = (
-        scenario.clock,
-        [column.item(0) for own in question.stamped for column in own[:2]],
-    )
+    clock = scenario.clock
+    times = [column.item(0) for own in question.stamped for column in own[:2]]
     known = () if scenario.empty else (clock.first, clock.last)
     span = max(1, max([*times, *known], default=0) - min([*times, *known], default=0))
     parameters = scenario.parameters if span == clock.span else scenario.dynamics.parameters(span)
@@ -135,8 +135,8 @@ def _parameters(scenario: Scenario, question: Block) -> Parameters:
     return parameters
 
 
-def _locate(histories: Histories, literal: Ints) -> tuple[Part | None, int, int]:
-    """Return a literal's part, and its node and mask there. With none, the mask says if it holds."""
+def _locate(histories: Histories, literal: Ints) -> tuple[Submodel | None, int, int]:
+    """Return a literal's part, and its node and mask there. In no part, a mask means true."""
     node, mask = (own.item(0) for own in histories.network.literals(literal))
     domain = histories.domains.item(node)
     if mask & domain in (0, domain):

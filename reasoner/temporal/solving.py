@@ -12,7 +12,8 @@ from reasoner.temporal.findings import Needs
 from reasoner.temporal.histories import satisfiable
 from reasoner.temporal.likely import LIKELY, Likely, likely
 from reasoner.temporal.normalising import Solved, normalise
-from reasoner.temporal.shortened import RealTime, Stretcher
+from reasoner.temporal.real_time import RealTime
+from reasoner.temporal.shortened import ShortenedPart
 from reasoner.temporal.suspects import Prior
 from reasoner.temporal.theory import PERSISTENCE
 
@@ -62,17 +63,17 @@ def _solve(
         if posterior.log_total == -math.inf if posterior else not satisfiable(plan.model):
             raise Unsatisfiable
         assert needs
-        return Outcome(
-            None, posterior and likely(posterior, needs.axioms, needs.spans), not posterior
-        )
+        if posterior is None:
+            return Outcome(None, wide=True)
+        return Outcome(None, likely(posterior, needs.axioms, needs.spans))
     if real:
         wanted = request._replace(top=request.top and max(request.top, TOP))
-        solved = Stretcher(plan.model, real, wanted, first_order).solve(weigher.weights, priors)
+        solved = ShortenedPart(plan.model, real, wanted, first_order).solve(weigher.weights, priors)
         short, mass = _standing(solved.ranking, solved.log_total, len(plan.model.defaults.ids))
         return Outcome(solved.first(request.top), None, False, short, mass)
     ranking = plan.rank(weigher)
     solved = normalise(ranking, weigher, not first_order, priors)
-    if not needs or solved.normalised != "all":
+    if not needs or solved.normalised != "all" or solved.log_total is None:
         return Outcome(solved, wide=bool(needs))
     try:
         short, mass = _standing(ranking, solved.log_total, needs.axioms)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, bounds, firsts, groups
+from reasoner.arrays import Bools, Floats, bounds, firsts, groups, stack, take
 from reasoner.engine.bits import members, unpack
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.solver.corrections import COSTS
@@ -78,9 +78,7 @@ def suspects(
         np.zeros(len(nodes), np.bool_),
         np.arange(len(nodes)),
     )
-    both = Defaults(
-        *map(np.concatenate, zip(model.defaults._replace(ids=model.defaults.ids * 0 - 1), common))
-    )
+    both = stack([model.defaults._replace(ids=np.full(len(given_up), -1)), common])
     domains = pins(model, given_up[:, None])[:, 0].astype(np.int64)
     rest = restrict(
         Model(model.nodes._replace(domains=domains), stepwise(model).clauses, defaults=both),
@@ -90,9 +88,7 @@ def suspects(
     named = set(ids[(ids >= 0) & (before == KNOWN)].tolist())
     own = (ids >= 0) & (before != KNOWN)
     ids, log_odds = ids[own], np.array([prior for _, _, prior in priors])[ids[own]]
-    rest = Model(
-        rest.nodes, rest.clauses, defaults=Defaults(*(column[own] for column in rest.defaults))
-    )
+    rest = Model(rest.nodes, rest.clauses, defaults=take(rest.defaults, own))
     costs = facts(
         "cost", enumerate(np.rint(-20 * np.maximum(log_odds, -1e3)).astype(np.int64).tolist())
     )
@@ -104,7 +100,7 @@ def suspects(
         if odds < likeliest - _SLACK:
             break
         named.update(ids[members(chosen)].tolist())
-    return [Suspected(*priors[i][:2], None) for i in sorted(named)]
+    return [Suspected(priors[i].node, priors[i].value, None) for i in sorted(named)]
 
 
 def rare_priors(histories: Histories) -> Iterator[Prior]:

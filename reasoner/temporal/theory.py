@@ -54,7 +54,7 @@ class Persistence(Theory):
             return False
         _, before, after, _, _ = model.defaults
         chains = model.chains[np.maximum(before, after)]
-        # A unit of cost outweighs all solutions together, so it leaves their count as the remainder.
+        # A unit of cost outweighs all solutions together, so their count is the remainder.
         cold = float(np.log(model.nodes.sizes).sum()) + 20
         costs, spare = np.ones(len(chains)), log_multiplicity(model)
         for again in (False, True):
@@ -78,10 +78,10 @@ class Persistence(Theory):
         on_chain[stretches[1:]] = True
         chains = np.where(on_chain[:-2], model.chains, -1)
 
-        literals, lengths = model.clauses.literals, model.clauses.count()
+        literals, lengths = model.clauses.literals, model.clauses.lengths()
         if idle is not None:
             literals = take(
-                literals, model.clauses.count(idle[literals.nodes])[literals.clauses] == 0
+                literals, model.clauses.lengths(idle[literals.nodes])[literals.clauses] == 0
             )
         long = lengths[literals.clauses] > _LONG
         clauses, size, nodes, value = by_value(model, take(literals, ~long))

@@ -54,14 +54,16 @@ class Tracks(Sequence[Track]):
         for variable, rows in groups(points.variables):
             own, labels = slice(rows[0], rows[-1] + 1), self._values[variable]
             values = [labels[x] if x >= 0 else None for x in forced[own]]
-            columns = (
-                moments[own],
-                values,
-                held[own].tolist(),
-                covered[own],
-                self._chances(variable, times[own]),
+            track = Track(
+                self._names[variable],
+                tuple(moments[own]),
+                tuple(values),
+                tuple(held[own].tolist()),
+                tuple(covered[own]),
+                tuple(self._chances(variable, times[own])),
+                labels,
             )
-            tracks.append(Track(self._names[variable], *map(tuple, columns), labels))  # type: ignore[call-arg]
+            tracks.append(track)
         return tracks
 
     def __len__(self) -> int:
@@ -75,7 +77,7 @@ class Tracks(Sequence[Track]):
         return self._tracks[index]
 
 
-class Readings(Mapping[str, Sequence[Reading]]):
+class ReadingsByName(Mapping[str, Sequence[Reading]]):
     """The readings of each name: noisy rows, and `@` statements of a single value."""
 
     def __init__(self, scenario: Scenario, findings: Findings | None) -> None:

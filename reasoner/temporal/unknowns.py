@@ -17,7 +17,7 @@ from reasoner.model.scenario import Scenario
 _FARTHEST = 80.0  # No logarithm or log-odds goes past this.
 
 
-class Slot(NamedTuple):
+class Unknown(NamedTuple):
     """One number of one variable or sensor."""
 
     kind: Literal["arrow", "prior", "reliability"]
@@ -45,7 +45,7 @@ class Unknowns:
         self.capped = False
         """A Boolean's two rates are kept from adding up to more than 1."""
 
-    def _of_chains(self, everything: bool) -> Iterator[tuple[Slot, Hashable]]:
+    def _of_chains(self, everything: bool) -> Iterator[tuple[Unknown, Hashable]]:
         def movable(statement: Rate | None) -> bool:
             if statement is None:
                 return everything
@@ -63,12 +63,12 @@ class Unknowns:
                 elif free:
                     del free[0]  # It gets what the others leave.
                 yield from (
-                    (slot, slot) for slot in (Slot("prior", variable, (x, x)) for x in free)
+                    (slot, slot) for slot in (Unknown("prior", variable, (x, x)) for x in free)
                 )
                 continue
             asked = [own.statement for own in given.arrows.values() if own.rate is None]
             for arrow in pairs(len(given.values)):
-                slot, own = Slot("arrow", variable, arrow), given.arrows.get(arrow)
+                slot, own = Unknown("arrow", variable, arrow), given.arrows.get(arrow)
                 # A `?` for one direction of a Boolean is for the other too, unless that is given.
                 statement = (
                     own.statement
@@ -80,11 +80,11 @@ class Unknowns:
                 if movable(statement) and not (own and own.implied):
                     yield slot, _shared(statement, slot, tuple(given.values[x] for x in arrow))
 
-    def _of_sensors(self) -> Iterator[tuple[Slot, Hashable]]:
+    def _of_sensors(self) -> Iterator[tuple[Unknown, Hashable]]:
         for name, (sensor, statements) in self._scenario.rows.noisy.items():
             for value, statement in enumerate(statements):
                 if statement and statement.number is None:
-                    slot = Slot("reliability", sensor, (value, value))
+                    slot = Unknown("reliability", sensor, (value, value))
                     yield (
                         slot,
                         _shared(
@@ -115,8 +115,8 @@ class Unknowns:
     def _probabilities(self, given: Given, odds: Mapping[Pair, float]) -> dict[Pair, float]:
         """Share out what the fixed arrows leave of each value's one step."""
         left, totals = [1.0] * len(given.values), [1.0] * len(given.values)
-        for arrow, own in given.arrows.items():
-            left[arrow[0]] -= 0 if arrow in odds else own.rate or 0
+        for arrow, stated in given.arrows.items():
+            left[arrow[0]] -= 0 if arrow in odds else stated.rate or 0
         for (source, _), own in odds.items():
             totals[source] += own
         rates = {

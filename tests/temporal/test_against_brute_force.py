@@ -194,7 +194,7 @@ def test_the_search_tells_the_truth(seeds, monkeypatch, request, many, width, co
 
 @KINDS
 def test_pruned_listing_equals_direct_listing(seeds, monkeypatch, kind):
-    monkeypatch.setattr(plan, "_FEW", 0)
+    monkeypatch.setattr(plan, "FEW", 0)
     monkeypatch.setattr(listing, "_DIRECT", 0)
     for world in consistent(seeds, **kind):
         result = reasoner.explain(world.text(), top=None, candidates=True)

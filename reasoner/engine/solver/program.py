@@ -26,7 +26,7 @@ AnswerSet = clingo.Model
 Found = TypeVar("Found")
 
 
-class Outcome(Generic[Found]):
+class Solutions(Generic[Found]):
     """What one search found."""
 
     def __init__(self) -> None:
@@ -145,12 +145,12 @@ class Program:
         models: int = 1,
         assumptions: Sequence[int] = (),
         conflicts: int | None = None,
-    ) -> Outcome[Found]:
+    ) -> Solutions[Found]:
         """Read up to so many `models`, 0 for all, within so many `conflicts`."""
         checkpoint()
         limit = "umax" if conflicts is None or conflicts >= 2**32 else str(conflicts)
         self._configure(**mode._asdict(), models=str(min(models, 2**62)), solve_limit=limit)
-        outcome: Outcome[Found] = Outcome()
+        outcome: Solutions[Found] = Solutions()
         keep = outcome.found.append
 
         def keep_core(core: Sequence[int]) -> None:
@@ -170,7 +170,7 @@ class Program:
         return outcome
 
     def costs(self) -> list[int]:
-        """Return the costs of the last answer set, which `clingo.Model.cost` would wrap at 32 bits."""
+        """Return the last answer set's costs, which `clingo.Model.cost` wraps at 32 bits."""
         return [round(cost) for cost in self._control.statistics["summary"]["costs"]]
 
     def _configure(self, **settings: str) -> None:

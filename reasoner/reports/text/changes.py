@@ -107,7 +107,8 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
     groups, others = room.cut(result.rivals, 20, "such group")
     for changes, count, probability in groups:
         shown, rest = room.cut(changes, 10, "rival")
-        title = f"One of {count:,} changes happened ({words.chance(probability)}), though none of them is likely"
+        title = f"One of {count:,} changes happened ({words.chance(probability)})"
+        title += ", though none of them is likely"
         title += f". The {len(changes)} likeliest:" if count > len(changes) else ":"
         yield [*paragraph(title), *table(_rivals(shown, clock), right=1), *rest]
     yield others
@@ -115,7 +116,8 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
     rows = [
         (
             words.chance(p),
-            f"{words.name(name)} changed and changed back between {clock.text(start)} and {clock.text(end)}",
+            f"{words.name(name)} changed and changed back "
+            f"between {clock.text(start)} and {clock.text(end)}",
         )
         for start, end, name, p in trips
     ]

@@ -93,7 +93,8 @@ def _how_many(result: Explanations) -> str:
         if result.round_trips:
             first = result.round_trips[0]
             how = "almost surely" if first.probability > 0.99 else "likely"
-            return f"No observed value differs, but {words.name(first.variable)} {how} changed and changed back."
+            name = words.name(first.variable)
+            return f"No observed value differs, but {name} {how} changed and changed back."
         return "No observed value differs, though at these rates changes may well have gone unseen."
     if result.count == 1:
         text = f"1 {_noun(result)}" + ("" if items_of(best) else ": nothing needs to have changed")
@@ -160,13 +161,14 @@ def _alternatives(
         lines.append(left_out(hidden, "unlikely alternative"))
     if (total := sum(e.probability or 0 for e in listed)) > 1.005:
         lines.append(
-            f"  These add up to {total:.0%} because their windows overlap: one history can fit several."
+            f"  These add up to {total:.0%} because their windows overlap: "
+            "one history can fit several."
         )
     return lines
 
 
 def order_lines(explanation: Explanation, clock: Clock) -> list[str]:
-    """Say which change came first, for each two whose windows are cut only to keep them in order."""
+    """Say which came first of each two changes whose windows are cut to keep them in order."""
     lines, pairs = [], set(explanation.order)
     for first, second in explanation.order:
         what = [f"{words.name(own.variable)} {words.change(own.was)}" for own in (first, second)]
@@ -240,7 +242,8 @@ def small_print(result: Explanations) -> Iterator[str]:
     if result.too_wide and not result.timed_out:
         names = words.listed(list(map(words.name, result.too_wide)), 4)
         instead = " The best explanation's changes stand in for them." * (story and result.listed)
-        yield f"The likely changes of {names} are out of reach: too many values are open at once.{instead}"
+        reason = "too many values are open at once"
+        yield f"The likely changes of {names} are out of reach: {reason}.{instead}"
     if None in figures:
         yield (
             "Some probabilities are unknown, since the sum to divide by is out of reach or zero. "

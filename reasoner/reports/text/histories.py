@@ -43,7 +43,7 @@ def answers(result: Answers, room: Room) -> Iterator[list[str]]:
     for answer, (_, formula, _) in zip(result.queries, rows):
         formulas.setdefault(answer.rates or result.rates, []).append(formula)
     if len(formulas) == 1:
-        yield from rate_remarks(*formulas, result.clock, room)
+        yield from rate_remarks(next(iter(formulas)), result.clock, room)
         return
     yield from rate_remarks(result.rates, result.clock, room, _ORIGINS.keys() - {"assumed"})
     for rates, own in formulas.items():
@@ -61,8 +61,8 @@ def timeline(result: Timeline, room: Room) -> Iterator[list[str]]:
         rows: list[tuple[str, ...]] = []
         for p, run in shown:
             times = [
-                text(marginal.time)
-                for marginal in (run if len(run) < 3 or room.full else run[:: len(run) - 1])
+                text(time)
+                for time, _ in (run if len(run) < 3 or room.full else run[:: len(run) - 1])
             ]
             if len(times) < len(run):
                 times = [f"{times[0]} to {times[1]}, at each of {len(run):,} times"]
@@ -88,7 +88,8 @@ def fit(result: Fit, _: Room) -> Iterator[list[str]]:
         for arrow in rates.arrows:
             subject = words.fluent(rates.variable, arrow.was)
             if isinstance(arrow.was, str):
-                subject = f"{words.name(rates.variable)}: {words.value(arrow.was)} -> {words.value(arrow.became)}"
+                was, became = words.value(arrow.was), words.value(arrow.became)
+                subject = f"{words.name(rates.variable)}: {was} -> {became}"
             statement = f"eps({subject}) = {words.rate(arrow.rate, result.clock, 6)}"
             if arrow.key in rates.bounded:
                 lines.append(f"{statement}  # never seen: half a change, since 0 would forbid it")

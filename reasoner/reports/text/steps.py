@@ -15,6 +15,7 @@ def steps(result: Explanations, room: Room) -> Iterator[list[str]]:
     if working is None:
         return
     tracks, rest = room.cut(result.tracks, 100, "variable")
+    rows: list[tuple[str, ...]]
     rows = [(f"RT({words.name(t.variable)})", f"= {{{_times(t, clock, room)}}}") for t in tracks]
     yield ["Relevant times (Definition 10):", *table(rows), *rest]
 
