@@ -101,7 +101,7 @@ def test_files_standard_input_and_text_make_one_input(cli, tmp_path):
         ),
         (["explain"], 2, "error: there is no input"),
         (
-            ["explain", "-e", "[0] a", "--top", "0"],
+            ["explain", "-e", "[0] a", "--top", "-1"],
             2,
             "error: argument --top: expected a whole number",
         ),

@@ -84,7 +84,7 @@ def test_rules_that_allow_nothing(cli, rules):
             'atom does not occur in any rule head: surprise("a",true,0)',
         ),
         ('holds("a", 5).', 1, "`holds` may be read, not defined"),
-        (":- _true(2).", 4, "names that start with `_` are internal"),
+        (":- _true(2).", 4, "atom does not occur in any rule head: _true(2)"),
         (":- not holds(V, 5).", 1, "'V' is unsafe"),
         (':- holds("a" 5).', 14, "syntax error, unexpected <NUMBER>"),
         (":- holds(“a”, 5).", 10, "unexpected `“`"),

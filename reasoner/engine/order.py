@@ -13,10 +13,11 @@ wavefront reduction of sparse matrices*, 1986), forwards and backwards.
 
 from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, tally
+from reasoner.arrays import Bools, Floats, Ints, bounds, tally
 from reasoner.model.model import Model
 from reasoner.run import checkpoint
 
@@ -31,37 +32,45 @@ def narrow_order(model: Model) -> Ints:
     best, bits = model.nodes.ranks.argsort(), np.log2(model.nodes.sizes)
     if bits.sum() <= _FEW:
         return best
-    edges = _edges(model)
-    cost = _cost(edges, best, bits)
+    ties = _ties(model)
+    cost = _cost(model, ties, best, bits)
     neighbours: list[list[int]] = []
     for greed in (16, 2):
         if cost <= _CHEAP * len(best):
             break
         checkpoint()
-        neighbours = neighbours or _neighbours(edges, len(best))
+        neighbours = neighbours or _neighbours(np.concatenate(ties, axis=1), len(best))
         order = np.array(_sloan(neighbours, model.nodes.ranks.argsort().tolist(), greed))
         for other in (order[::-1], order):
-            if (other_cost := _cost(edges, other, bits)) < cost:
+            if (other_cost := _cost(model, ties, other, bits)) < cost:
                 best, cost = other, other_cost
         if cost > _HOPELESS * len(best):
             break
     return best
 
 
-def _edges(model: Model) -> Ints:
-    """Return the pairs of nodes of which one has to wait for the other, in two rows."""
+class _Ties(NamedTuple):
+    """Pairs of nodes of which one has to wait for the other, each kind in two rows."""
+
+    factors: Ints
+    short_clauses: Ints
+    long_clauses: Ints
+
+
+def _ties(model: Model) -> _Ties:
     factors, scoped, _ = model.factors.scopes
     last = scoped[factors.searchsorted(factors, "right") - 1]
     linked = model.linked.nonzero()[0]
-    pairs = [(linked - 1, linked), (scoped, last)]
+    weighed = np.concatenate([[linked - 1, linked], [scoped, last]], axis=1)
     clauses, nodes, _ = model.clauses.literals
     short = model.clauses.lengths()[clauses] <= _CLIQUE
-    for apart in range(1, _CLIQUE):
-        same = (clauses[apart:] == clauses[:-apart]) & (short[apart:] | (apart == 1))
-        pairs.append((nodes[:-apart][same], nodes[apart:][same]))
-    edges = np.concatenate([np.stack(pair) for pair in pairs], axis=1)
-    between_two: Ints = edges[:, edges[0] != edges[1]]
-    return between_two
+
+    def pairs(apart: int, chosen: Bools) -> Ints:
+        same = (clauses[apart:] == clauses[:-apart]) & chosen[apart:]
+        return np.stack([nodes[:-apart][same], nodes[apart:][same]])
+
+    cliques = np.concatenate([pairs(apart, short) for apart in range(1, _CLIQUE)], axis=1)
+    return _Ties(weighed[:, weighed[0] != weighed[1]], cliques, pairs(1, ~short))
 
 
 def _neighbours(edges: Ints, size: int) -> list[list[int]]:
@@ -71,15 +80,35 @@ def _neighbours(edges: Ints, size: int) -> list[list[int]]:
     return list(map(list, neighbours))
 
 
-def _cost(edges: Ints, order: Ints, bits: Floats) -> float:
-    """Bound the number of states, from how many placed nodes wait for a neighbour."""
-    position = np.empty(len(order), np.int64)
-    position[order] = np.arange(len(order))
-    x, y = position[edges]
-    last = np.arange(len(order))
-    np.maximum.at(last, np.minimum(x, y), np.maximum(x, y))
-    waiting = np.cumsum(bits[order] - tally(last, bits[order], len(order)))
-    return float(np.exp2(np.minimum(waiting, 900)).sum())
+def _cost(model: Model, ties: _Ties, order: Ints, bits: Floats) -> float:
+    """Bound the number of states.
+
+    A short clause costs the bits of its placed nodes, or a bit of its own if that comes to less.
+    Clauses of two literals that end on the same node share theirs.
+    """
+    size = len(order)
+    position = np.empty(size, np.int64)
+    position[order] = own = np.arange(size)
+
+    def pending(starts: Ints, ends: Ints, costs: Floats) -> Floats:
+        return np.cumsum(tally(starts, costs, size) - tally(ends, costs, size))
+
+    def waiting(edges: Ints) -> Floats:
+        (x, y), last = position[edges], own.copy()
+        np.maximum.at(last, np.minimum(x, y), np.maximum(x, y))
+        return pending(own, last, bits[order])
+
+    lengths = model.clauses.lengths()
+    lengths = lengths[lengths > 0]
+    placed, starts = position[model.clauses.literals.nodes], bounds(lengths)[:-1]
+    first, last = np.minimum.reduceat(placed, starts), np.maximum.reduceat(placed, starts)
+    earliest = own.copy()
+    np.minimum.at(earliest, last[lengths == 2], first[lengths == 2])
+    by_node = waiting(np.concatenate(ties[:2], axis=1))
+    by_node += pending(first, last, 1.0 * (lengths > _CLIQUE))
+    by_clause = waiting(ties.factors) + pending(earliest, own, bits[order])
+    by_clause += pending(first, last, 1.0 * (lengths > 2))
+    return float(np.exp2(np.minimum(by_node, by_clause).clip(0, 900)).sum())
 
 
 def _distances(neighbours: Sequence[Sequence[int]], source: int) -> dict[int, int]:

@@ -88,7 +88,7 @@ class Search:
                 return
             last = proposed[-1][0] if len(proposed) == wanted else -math.inf
             self.ceiling = last + log_multiplicity(self._model)
-            if sum((weight or -math.inf) >= last for weight in self.found.values()) >= self._top:
+            if self._enough(last):
                 return
 
     def _sweep_for_windows(self, posterior: Posterior) -> None:
@@ -110,7 +110,14 @@ class Search:
         corrections = theory.corrections(model, [COSTS], instance)
         widener = Widener(model) if self._merging else None
         runs = np.append(0, ~model.defaults.joins[:-1]).cumsum()
-        for defaults, least in islice(corrections.cheapest(theory.minimal), self._top):
+        # Exact costs bound the rest, so it is worth going on until the best are above the bound.
+        bounding = theory.resolution is None and not widener
+        proposals = corrections.cheapest(theory.minimal)
+        for _ in range(self._top * (_TRIES if bounding else 1)):
+            if (proposal := next(proposals, None)) is None:
+                self.ceiling = self.ceiling if widener else -math.inf
+                return
+            defaults, least = proposal
             if widener:  # The same changes at other times are in its windows, so look for others.
                 given_up = unpack([defaults], size)[0]
                 self._add(widener.widen(given_up)[0], given_up)
@@ -120,10 +127,15 @@ class Search:
                 continue
             weight = self._weigher.weigh([defaults])
             self.found[defaults, defaults] = None if weight is None else weight.item(0)
-            if least is not None and theory.resolution is None:
+            if bounding and least is not None:
                 self.ceiling = most - (least + size) / scale  # Each cost may be rounded by 1.
-        if len(self.found) < self._top and not widener:
-            self.ceiling = -math.inf
+            if self._enough(self.ceiling if least is not None else -math.inf):
+                return
+
+    def _enough(self, log_weight: float) -> bool:
+        """Tell whether as many boxes as are wanted weigh so much."""
+        weights = (-math.inf if own is None else own for own in self.found.values())
+        return sum(own >= log_weight for own in weights) >= self._top
 
     def _add(self, allowed: Bools, proposal: Bools) -> bool:
         """Add the best boxes of a neighbourhood, and tell whether none there was overlooked."""

@@ -1,7 +1,8 @@
 """A variable's Markov chain, and how what the input leaves unsaid about it is filled in.
 
->>> boolean(None, 0.003, 0.001, span=10)
-Chain(prior=(0.75, 0.25), rates=((0.0, 0.001), (0.003, 0.0)), transient=False)
+>>> chain = boolean(None, 0.003, 0.001, span=10)
+>>> chain.prior, chain.rates
+((0.75, 0.25), ((0.0, 0.001), (0.003, 0.0)))
 """
 
 import math

@@ -26,6 +26,26 @@ def figure(value, key, on_a_clock):
     return approx(value, rel=0.1 if on_a_clock else 1e-9, abs=1e-15)
 
 
+def untied(recorded, found):
+    """Pair up two rankings, in which equally likely explanations may stand in either order."""
+
+    def what(explanation):
+        return [[s[key] for key in ("fluent", "from", "to")] for s in explanation["surprises"]]
+
+    found = list(found)
+    for i, old in enumerate(recorded):
+        tied = [
+            j for j, new in enumerate(found) if new["probability"] == approx(old["probability"])
+        ]
+        for j in tied:
+            if j > i and what(found[j]) == what(old) != what(found[i]):
+                found[i], found[j] = found[j], found[i]
+    # The tenth may tie with an eleventh.
+    if len(recorded) == 10 and what(found[-1]) != what(recorded[-1]):
+        recorded = [*recorded[:-1], {"probability": recorded[-1]["probability"]}]
+    return recorded, found
+
+
 def assert_kept(recorded, found, on_a_clock, path=()):
     """Compare two documents. An object may have gained keys, as `rates` may have gained names."""
     if isinstance(recorded, dict):
@@ -34,6 +54,8 @@ def assert_kept(recorded, found, on_a_clock, path=()):
             assert_kept(value, found[key], on_a_clock, (*path, key))
     elif isinstance(recorded, list):
         assert len(found) == len(recorded), path
+        if path[-1] == "explanations":
+            recorded, found = untied(recorded, found)
         for i, (old, new) in enumerate(zip(recorded, found)):
             assert_kept(old, new, on_a_clock, (*path, i))
     elif isinstance(recorded, float):

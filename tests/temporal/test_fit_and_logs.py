@@ -66,7 +66,7 @@ def test_fitted_rates_can_be_fed_back():
 
 def test_rates_are_estimated_from_rows():
     result = reasoner.explain(Text("time,a\n0,on\n10,on\n20,off\n24,on\n", "a.csv", log=True))
-    assert result.rates[0][2:5] == (approx(1.5 / 21), approx(1.5 / 5), "estimated")
+    assert result.rates[0][2:5] == (approx(1 / 20), approx(1 / 4), "estimated")
     assert "estimated" in str(result)
 
 
@@ -115,8 +115,9 @@ def test_probes_name_the_links(examples):
 def test_a_long_report_leads_with_a_summary_and_says_what_it_cuts():
     result = reasoner.explain(Rows([(t, "a", t % 5 > 0) for t in range(1, 5002)]))
     lines = str(result).splitlines()
-    assert lines[2] == "It has 2,000 changes in 1 variable:"
-    assert lines[6].split() == ["a", "became", "false", "at", "5", "true", "again", "at", "6"]
+    assert lines[2] == "2,000 changes in a."
+    assert lines[4].split() == ["sure", "what", "began", "ended", "lasted"]
+    assert lines[5].split()[:6] == ["100%", "a", "became", "false", "5", "6"]
     assert "  ... 800 more spells left out; --full prints everything" in lines
     assert "left out" not in result.to_text(full=True)
 

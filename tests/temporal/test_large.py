@@ -38,7 +38,7 @@ def test_ten_thousand_ambiguities():
     assert len({e.surprises for e in result.explanations}) == 10
     assert result.explanations[0].log10_probability == approx(-4775.55, abs=0.01)
     assert len(result.to_json()["count"]) == 4772
-    assert "9,000 more parts left out" in repr(result)
+    assert "9,990 more parts in doubt left out" in repr(result)
     with pytest.raises(LimitError, match="too many to write out"):
         reasoner.explain(text, top=None)
 

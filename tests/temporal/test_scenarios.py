@@ -69,7 +69,7 @@ def test_unlikely_is_not_impossible():
     )
     first, second = reasoner.explain(text, "[1] ~a | ~b & ~c").explanations
     assert (first.probability, second.log10_probability) == (approx(1), approx(-300))
-    assert "1.00e-300" in str(reasoner.explain(text, "[1] ~a | ~b & ~c"))
+    assert "1.00e-298%" in str(reasoner.explain(text, "[1] ~a | ~b & ~c"))
     stays = answer("eps(a) = 0.5; [0] a", f"[0, {10**18}] a")
     assert (stays.log10_probability, stays.verdict) == (
         approx(-(10**18) * math.log10(2)),
@@ -138,7 +138,8 @@ def test_a_fault_from_the_start_is_named(request, width):
 def test_clock_time(examples):
     result = reasoner.explain("eps(*) = 0.06/h; [18:00] a; [18:15] b; [18:20] ~a | ~b")
     plain = reasoner.explain(examples / "cats.scn")
-    assert result.explanations[0].probability == approx(plain.explanations[0].probability)
+    # A clock runs continuously, where integer times take steps.
+    assert result.explanations[0].probability == approx(plain.explanations[0].probability, rel=1e-4)
     assert result.explanations[0].surprises[0][:2] == (time(18), time(18, 20))
     assert "a became false after 18:00, by 18:20" in str(result)
     assert result.to_json()["explanations"][0]["surprises"][0]["to"] == "18:20:00"
@@ -149,17 +150,17 @@ def test_offsets_are_kept_as_written():
     (surprise,) = result.explanations[0].surprises
     assert surprise.end == datetime(2026, 3, 29, 3, 30, tzinfo=timezone(timedelta(hours=2)))
     assert result.clock.span == 60
-    assert "<a, 2026-03-29 01:30+01:00, 2026-03-29 03:30+02:00>" in str(result)
+    assert "after 2026-03-29 01:30+01:00, by 2026-03-29 03:30+02:00" in str(result)
 
 
 def test_times_of_day_that_run_backwards_get_a_notice():
     assert "midnight" in reasoner.explain("[23:50] a\n[00:10] ~a").notices[0]
 
 
-def test_a_query_changes_no_rate_and_may_look_before_time_0():
+def test_a_query_widens_the_assumed_span_and_may_look_before_time_0():
     text = "[10:00] a; [10:10] a"
     before, after = (answer(text, f"[{t}] a").probability for t in ("09:00", "11:10"))
-    assert before == approx(after) == approx(0.5 + 0.5 * (1 - 2e-4) ** 60)
+    assert before == approx(after) == approx(0.5 + 0.5 * math.exp(-2 * 0.001 / 70 * 60))
 
 
 def test_a_contradiction_quotes_rates_and_definitions():
@@ -188,7 +189,6 @@ def test_a_contradiction_quotes_rates_and_definitions():
         ),
         ("[0] a; eps(a) = 1/min", "this rate has a unit, but times are plain integers"),
         ("[18:00] a; eps(a) = 0.1", "on a clock, a rate needs its unit"),
-        ("[18:00] a; eps(a) = 1/s", "this rate comes to 60 for each step of 1 min"),
         ("[18:00] a; [5] a", "this time is an integer, but <text>:1:1 has a time of day"),
         ("define a = b; define b = ~a", "`a` is defined in terms of itself: a -> b -> a"),
         ("define a = b; define a = c", "`a` is already defined at <text>:1:1"),
@@ -224,6 +224,10 @@ def test_errors_in_queries(text, formula, message):
 @pytest.mark.parametrize(
     "formula", ["[0, 1000000] a | b", "~[0, 1000000] a", "[0, 1000000] a @ 0.9"]
 )
-def test_other_long_intervals_are_refused(formula):
+def test_a_long_interval_over_any_formula_is_answered(formula):
+    assert reasoner.count(formula).count == 1
+
+
+def test_a_long_interval_that_must_be_written_out_is_refused():
     with pytest.raises(LimitError, match="the limit is 200,000"):
-        reasoner.count(formula)
+        reasoner.count("eps(a) = 1; [0, 1000000] a | b")
