@@ -58,6 +58,9 @@ def answer(options: Namespace) -> Output:
         text = _dumps(result.to_json())
     elif given.get("csv"):
         text = result.to_csv().rstrip("\n")
+        if result.round_trips:
+            name = result.round_trips[0].variable
+            notices += (f"`{name}` likely changed and changed back, which no row can show",)
         if result.too_wide:
             notices += (
                 f"the likely changes of `{result.too_wide[0]}` and all that is tied to it "

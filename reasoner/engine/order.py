@@ -90,11 +90,16 @@ def _cost(model: Model, ties: _Ties, order: Ints, bits: Floats) -> float:
     position = np.empty(size, np.int64)
     position[order] = own = np.arange(size)
 
+    factors, scoped, _ = model.factors.scopes
+    ready, weighed = np.zeros(len(model.factors.offsets), np.int64), own.copy()
+    np.maximum.at(ready, factors, position[scoped])
+    np.maximum.at(weighed, position[scoped], ready[factors])
+
     def pending(starts: Ints, ends: Ints, costs: Floats) -> Floats:
         return np.cumsum(tally(starts, costs, size) - tally(ends, costs, size))
 
     def waiting(edges: Ints) -> Floats:
-        (x, y), last = position[edges], own.copy()
+        (x, y), last = position[edges], weighed.copy()
         np.maximum.at(last, np.minimum(x, y), np.maximum(x, y))
         return pending(own, last, bits[order])
 

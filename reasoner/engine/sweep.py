@@ -139,10 +139,12 @@ class Posterior:
             above = tally(self.diagram.layers[layer].target, flow, len(self._below[layer + 1]))
         return min(1.0, float(above.sum()))
 
-    def none_of(self, defaults: Ints) -> float:
-        """Return the probability that none of these defaults is given up."""
+    def none_of(self, defaults: Ints, booleans: Iterable[int] = ()) -> float:
+        """Return the probability that none of these defaults is given up, or these nodes true."""
         cells, owners = self.diagram.breaks
-        cells = cells[np.isin(owners, defaults)]
+        layers = self.diagram.position[list(booleans)].tolist()
+        true = [np.arange(self._starts[i] + 1, self._starts[i + 1], 2) for i in layers]
+        cells = np.concatenate([cells[np.isin(owners, defaults)], *true])
         kept = np.ones(len(self.tables))
         kept[cells] = 0
         first, last = (

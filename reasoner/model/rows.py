@@ -80,7 +80,8 @@ class LogRows:
             if names and sampled.isdisjoint(names) and rate.number != 1:
                 shown = subject.text if isinstance(subject, Pattern) else show_name(subject)
                 raise InputError(
-                    f"`reliability` is for samples, but `{shown}` is logged as events or intervals",
+                    f"`reliability` is for samples, but `{show_name(names[0])}` "
+                    "is logged as events or intervals",
                     rate.place,
                     f"write `{glitches.example(shown, self._clock)}`, "
                     "or read the log with `--samples`",

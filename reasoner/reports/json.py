@@ -108,6 +108,7 @@ def _explanations(result: Explanations) -> Record:
             for start, end, name, probability in result.round_trips
         ],
         "too_wide": list(result.too_wide),
+        "reliabilities": [own._asdict() for own in result.reliabilities],
         "suspects": [
             {
                 "fluent": s.variable,

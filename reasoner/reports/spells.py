@@ -80,5 +80,7 @@ def _paired(changes: Sequence[Change | Surprise], p: float | None) -> Iterator[S
             if sum(changes[k].probability or 1 for k in rivals) > 0.5 or j > i + 8:
                 break
         end = max(rivals, key=lambda j: changes[j].probability or 1, default=None)
+        if sum(changes[j].probability or 1 for j in rivals) < (begin.probability or 1) / 2:
+            end = None  # More likely than not, it ended in some other way, or not at all.
         ends.add(end)
         yield Spell(begin, None if end is None else changes[end])

@@ -127,6 +127,7 @@ def _with_findings(
         telling = short and (
             mass is None
             or mass >= 0.5
+            or bool(part.explanations[0].order)
             or not {s.variable for s in best} <= {c.variable for c in changes[i]}
         )
         if changes[i] or wrong[i] or not telling:

@@ -128,9 +128,9 @@ def explain(
     if top == 0:
         if first_order or extensions or steps:
             raise InputError(
-                "likely changes come from all histories, so this lists nothing",
+                "`--csv` and `--top 0` give only the likely changes, which come from all histories",
                 None,
-                "leave out `--first-order`, `--with` and `--steps`, or ask for some explanations",
+                "they do not go with `--first-order`, `--with` or `--steps`",
             )
         return _only_changes(grounding)[0]
 

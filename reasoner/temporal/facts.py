@@ -87,7 +87,9 @@ def scenario_facts(histories: Histories) -> tuple[str, Writer]:
     """Write the input of histories.lp and persistence.lp. Readings follow the other clauses."""
     writer = Writer(histories.network, histories.unsimplified)
     text = writer.histories(histories.unsimplified.clauses)
-    linked, (nodes, values) = histories.points.linked.nonzero()[0], histories.trusted
+    # A glitch is no surprise: what it costs is the rows that it discards.
+    linked = (histories.points.linked & ~histories.hidden).nonzero()[0]
+    nodes, values = histories.trusted
     numbers = writer.clauses + np.arange(len(nodes))
     places = [histories.reading(histories.first_reading + i) for i in range(len(nodes))]
     return (

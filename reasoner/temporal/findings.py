@@ -6,24 +6,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, Ints, bounds, groups, ramp, ranges, tally
+from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, groups, ramp, ranges, tally
 from reasoner.engine.parts import Submodel
-from reasoner.model.model import KNOWN
+from reasoner.model.model import KNOWN, TRUE
 from reasoner.model.tables import HELD, LINK, Kinds, point_tables
 from reasoner.results.explanations import Change, Rivals, RoundTrip, WrongReading
 from reasoner.temporal.histories import Histories
-from reasoner.temporal.likely import LIKELY, Found, Likely
-
-
-class Needs(NamedTuple):
-    """What finding a part's likely changes needs beside its model and its weights."""
-
-    axioms: int
-    """How many of its defaults are of persistence."""
-    spans: bytes
-    """Their times, if it has so many variables that none of some rivals may be likely."""
-    restless: bool
-    """Something in it may well change and change back, even if no value differs."""
+from reasoner.temporal.likely import LIKELY, SURE, Found, Likely, Needs
 
 
 class Summary(NamedTuple):
@@ -70,6 +59,7 @@ class Findings:
         self.changes: list[Change] = []
         self._scattered: list[RoundTrip] = []
         self._ends: list[int] = []
+        self._lapsed: dict[int, float] = {}  # By a segment's lapse: that anything happened in it.
         self.rivals: list[Rivals] = []
         sizes = histories.unsimplified.nodes.sizes
         self.starts = bounds(sizes)
@@ -93,6 +83,10 @@ class Findings:
         histories, times, count = self.histories, self._points.times, len(self._points.times)
         restless = np.zeros(len(histories.domains), np.bool_)
         restless[:count] = self._restless | np.roll(self._restless, -1)
+        lapses, ends = np.full((2, len(restless)), -1)  # The segment of each, by node.
+        for i, cells in enumerate(histories.network.cells):
+            lapses[cells.lapses] = ends[cells.points[1:]] = i
+        restless |= lapses >= 0
         some = restless.any()
         for part in histories.parts:
             axioms, spans = int(part.defaults.searchsorted(histories.first_reading)), b""
@@ -100,7 +94,16 @@ class Findings:
                 points = part.defaults[:axioms] % count
                 if len(np.unique(self._points.variables[points])) * LIKELY > 1:
                     spans = (times[np.stack([points - 1, points])] - times[points[0]]).tobytes()
-            yield Needs(axioms, spans, bool(some and restless[part.nodes].any()))
+            if some and restless[part.nodes].any():
+                inside = dict(groups(ends[part.defaults[:axioms] % count]))
+                by_segment = (
+                    (tuple(rows.tolist()), tuple(inside.get(i, NO_INTS).tolist()))
+                    for i, rows in groups(lapses[part.nodes])
+                    if i >= 0
+                )
+                yield Needs(axioms, spans, True, tuple(by_segment))
+            else:
+                yield Needs(axioms, spans)
 
     def summary(self, outcomes: Sequence[tuple[Submodel, _Outcome]]) -> Summary:
         """Take in what the parts' posteriors say."""
@@ -114,6 +117,7 @@ class Findings:
                 )
                 wide.update(self._points.variables[points].tolist())
         order = sorted(range(len(self.changes)), key=lambda i: self.changes[i][:3])
+        self._add_lapses()
         return Summary(
             tuple(self.changes[i] for i in order),
             dict(self._wrong_readings()),
@@ -143,8 +147,22 @@ class Findings:
             self._scattered.append(
                 RoundTrip(start, end, self.histories.name(points[0]), probability)
             )
+        self._lapsed.update((part.nodes.item(node), chance) for node, chance in likely.lapsed)
         self.marginals[ranges(self.starts[part.nodes], part.model.nodes.sizes)] = likely.marginals
         self._give_up(part.defaults, likely.default_marginals)
+
+    def _add_lapses(self) -> None:
+        """Note each interval condition that likely failed and recovered between two points."""
+        histories = self.histories
+        changed = {own.variable for own in self.changes} | {own.variable for own in self._scattered}
+        for segment, points, lapses, _ in histories.network.cells:
+            chances = [self._lapsed.get(node, 0.0) for node in lapses.ravel().tolist()]
+            chance = 1.0 if TRUE in histories.domains[lapses] else max(chances, default=0.0)
+            self._unseen -= math.log1p(-min(chance, SURE))
+            name = histories.name(points.item(0))
+            if chance > 0.5 and len(segment.variables) == 1 and name not in changed:
+                start, end = (histories.scenario.clock.moment(segment.times[i]) for i in (0, -1))
+                self._scattered.append(RoundTrip(start, end, name, chance))
 
     def _give_up(self, defaults: Ints, chances: Floats) -> None:
         axioms = defaults.searchsorted(self.histories.first_reading)

@@ -214,7 +214,8 @@ class Histories:
             f"the part with {self.describe(part)} is too wide for exact probabilities"
             + (f"; the verdict is `{verdict}`" if verdict else ""),
             place,
-            "too many of its values are open at once; `explain` still ranks its explanations",
+            "too many of its values are open at once; "
+            "with no `?` to fit, `explain` still ranks its explanations",
         )
 
     def default(self, point: int, value: int) -> int:

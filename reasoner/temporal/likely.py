@@ -8,6 +8,7 @@ exact.
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,20 @@ SURE = 0.9
 _TRIMMED = 0.005  # The share of a change's chance that each end of its window may leave out.
 _AHEAD = 8  # Stretches past a window's end, or its own width if more, that may still add to it.
 _RIVALS = 30  # Listed of one group.
+
+
+class Needs(NamedTuple):
+    """What finding a part's likely changes needs beside its model and its weights."""
+
+    axioms: int
+    """How many of its defaults are of persistence."""
+    spans: bytes
+    """Their times, if it has so many variables that none of some rivals may be likely."""
+    restless: bool = False
+    """Something in it may well change and change back, even if no value differs."""
+    lapses: tuple[tuple[tuple[int, ...], tuple[int, ...]], ...] = ()
+    """For each segment with conditions: the nodes that say that one of them failed only between
+    two points, and the segment's defaults."""
 
 
 class Found(NamedTuple):
@@ -52,6 +67,8 @@ class Likely(NamedTuple):
     rivalries: list[Rivalry]
     scattered: list[tuple[Ints, float]]
     """The defaults of each variable that has none of those but likely changed, and how likely."""
+    lapsed: list[tuple[int, float]]
+    """The first lapse of each segment, and the probability of any lapse or change in it."""
     marginals: Floats
     default_marginals: Floats
 
@@ -147,11 +164,9 @@ def _windows(posterior: Posterior, axioms: int, least: float) -> Iterator[tuple[
                 seen[seed] = True
 
 
-def likely(posterior: Posterior, axioms: int, spans: bytes) -> Likely:
-    """Return the likely changes, given how many of the defaults are of persistence.
-
-    A part with enough variables to need them comes with `spans`: the two times of each of those.
-    """
+def likely(posterior: Posterior, needs: Needs) -> Likely:
+    """Return the likely changes."""
+    axioms, spans, _, lapses = needs
     variables = posterior.diagram.model.chains[-1] + 1
     # If one of n things surely changed, nearly all of that is in those with a twentieth of 1/n.
     least = 0.05 / variables if spans else LIKELY
@@ -165,7 +180,9 @@ def likely(posterior: Posterior, axioms: int, spans: bytes) -> Likely:
     rivalries = list(_rivalries(posterior, unlikely, times)) if spans else []
     named = [own.likeliest for own in changes]
     scattered = [] if rivalries else list(_scattered(posterior, axioms, named))
-    return Likely(changes, rivalries, scattered, posterior.marginals, posterior.default_marginals)
+    lapsed = [(nodes[0], 1 - posterior.none_of(np.array(own), nodes)) for nodes, own in lapses]
+    marginals = posterior.marginals, posterior.default_marginals
+    return Likely(changes, rivalries, scattered, lapsed, *marginals)
 
 
 def _scattered(posterior: Posterior, axioms: int, named: list[int]) -> Iterator[tuple[Ints, float]]:
@@ -193,7 +210,10 @@ def _with_next_value(posterior: Posterior, found: Found) -> Found:
 
 
 def _rivalries(posterior: Posterior, unlikely: list[Found], spans: Ints) -> Iterator[Rivalry]:
-    """Group the unlikely changes from one value that overlap in time, and yield the sure groups."""
+    """Group the unlikely changes that overlap in time, and yield the sure groups.
+
+    Those from one value go first, so that a failure is not grouped with a recovery.
+    """
     if math.fsum(own.probability for own in unlikely) < SURE:
         return
     unlikely.sort(key=lambda own: -round(own.probability, 12))
@@ -202,14 +222,12 @@ def _rivalries(posterior: Posterior, unlikely: list[Found], spans: Ints) -> Iter
     starts, ends = spans[0, firsts], spans[1, lasts]
     values = posterior.diagram.model.defaults.values[firsts]
     waiting = np.ones(len(unlikely), np.bool_)
-    for leader in range(len(unlikely)):
+    for kinds, leader in product((values, 0 * values), range(len(unlikely))):
         if not waiting[leader]:
             continue
-        group = (
-            waiting & (starts < ends[leader]) & (ends > starts[leader]) & (values == values[leader])
-        ).nonzero()[0]
+        overlapping = (starts < ends[leader]) & (ends > starts[leader])
+        group = (waiting & overlapping & (kinds == kinds[leader])).nonzero()[0]
         if chances[group].sum() < SURE:
-            waiting[leader] = False
             continue
         waiting[group] = False
         defaults = np.concatenate([np.arange(firsts[i], lasts[i] + 1) for i in group])

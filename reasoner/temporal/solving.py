@@ -8,9 +8,8 @@ from reasoner.engine.plan import Plan, Ranking, Request
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
 from reasoner.model.model import Model, Unsatisfiable
-from reasoner.temporal.findings import Needs
 from reasoner.temporal.histories import satisfiable
-from reasoner.temporal.likely import LIKELY, Likely, likely
+from reasoner.temporal.likely import LIKELY, Likely, Needs, likely
 from reasoner.temporal.normalising import Solved, normalise
 from reasoner.temporal.real_time import RealTime
 from reasoner.temporal.shortened import ShortenedPart
@@ -65,7 +64,7 @@ def _solve(
         assert needs
         if posterior is None:
             return Outcome(None, wide=True)
-        return Outcome(None, likely(posterior, needs.axioms, needs.spans))
+        return Outcome(None, likely(posterior, needs))
     if real:
         wanted = request._replace(top=request.top and max(request.top, TOP))
         solved = ShortenedPart(plan.model, real, wanted, first_order).solve(weigher.weights, priors)
@@ -86,9 +85,7 @@ def _solve(
         if unchanged and not needs.restless:
             return Outcome(solved, None, False, short, mass)
         assert weigher.posterior
-        return Outcome(
-            solved, likely(weigher.posterior, needs.axioms, needs.spans), False, short, mass
-        )
+        return Outcome(solved, likely(weigher.posterior, needs), False, short, mass)
     except Timeout:
         return Outcome(solved, wide=True)
 

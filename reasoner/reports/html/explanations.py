@@ -22,7 +22,7 @@ _LINES = 6  # For one explanation, or each side of its difference from the first
 def explanations(result: Explanations) -> View:
     """Lay out the likeliest explanations of the whole input."""
     listed, room = result.explanations[:_RANKED], Room(full=False)
-    remarks = list(small_print(result))
+    remarks = list(small_print(result, Room(full=False)))
     if sum(part.count != 1 for part in result.parts) > 1:
         remarks.append("The text report ranks each part's alternatives by themselves.")
     total = result.count or len(result.explanations)

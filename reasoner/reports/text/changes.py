@@ -38,7 +38,7 @@ def headline(result: Explanations) -> str:
     elif rivals or result.round_trips:
         text = "Something changed"
     elif result.too_wide:
-        text = "No change was found"
+        text = "The likely changes are out of reach"
     elif result.quiet:
         text = "Most likely, nothing changed"
     else:

@@ -36,7 +36,7 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
         shown, rest = room.cut(parts, 10, "part in doubt", "parts in doubt")
         for number, part in enumerate(shown, 1):
             title = f"In doubt, {number} of {len(parts):,}" if len(parts) > 1 else "In doubt"
-            yield _alternatives(title, part, result, room, brief=True)
+            yield _alternatives(title, part, result, room, brief=result.compact and not room.full)
     else:
         for part in result.parts:
             if part.count == 1 and (only := items_of(part.explanations[0])):
@@ -54,7 +54,7 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
     if not tells_a_story(result):
         yield from changes.unplaced(result, room)
     yield suspect_lines(result, room)
-    yield [line for remark in small_print(result) for line in paragraph(remark)]
+    yield [line for remark in small_print(result, room) for line in paragraph(remark)]
     yield from rate_remarks(result.rates, result.clock, room)
     yield reliability_remarks(result.reliabilities, room)
 
@@ -64,6 +64,8 @@ def shown_parts(result: Explanations, room: Room) -> list[Part]:
     parts = [part for part in result.parts if part.count != 1]
     if not tells_a_story(result):
         return parts
+    if room.full or not result.compact:  # The explanations themselves were asked for.
+        return parts
     wide = set(result.too_wide)
     return [
         part
@@ -71,7 +73,7 @@ def shown_parts(result: Explanations, room: Room) -> list[Part]:
         if part.telling
         or result.changes is None
         or any(s.variable in wide for s in part.explanations[0].surprises)
-        if room.full or (part.explanations[0].probability or 0) < _SURE
+        if (part.explanations[0].probability or 0) < _SURE
     ]
 
 
@@ -126,7 +128,7 @@ def _alternatives(
 ) -> list[str]:
     listed, minimal = part.explanations, part.log10_minimal
     top = listed[0].log10_probability
-    if brief and not room.full and top is not None:
+    if brief and top is not None:
         listed = tuple(e for e in listed if (e.log10_probability or 0) >= top - 2)
     shares = part.normalised == "all" and minimal is not None and minimal < math.log10(0.5)
     first = items_of(listed[0])
@@ -210,10 +212,10 @@ def suspect_lines(result: Explanations, room: Room) -> list[str]:
     )
 
 
-def small_print(result: Explanations) -> Iterator[str]:
+def small_print(result: Explanations, room: Room) -> Iterator[str]:
     """Yield what a reader has to know about the figures."""
     story = tells_a_story(result)
-    parts = shown_parts(result, Room(full=False)) if story else result.parts
+    parts = shown_parts(result, room) if story else result.parts
     figures = [part.explanations[0].log10_probability for part in parts]
     surprises: Iterator[Surprise] = (s for p in parts for s in p.explanations[0].surprises)
     if any(surprise.probability is not None for surprise in surprises):
