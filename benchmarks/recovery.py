@@ -38,7 +38,9 @@ class Score(NamedTuple):
     def cells(self) -> list[str]:
         """Return the two shares, for a table."""
         pairs = (self.found, self.happened), (self.real, self.sure)
-        return [f"{hits} of {total} ({hits / total:.1%})" if total else "-" for hits, total in pairs]
+        return [
+            f"{hits} of {total} ({hits / total:.1%})" if total else "-" for hits, total in pairs
+        ]
 
 
 def simulate(
@@ -102,7 +104,9 @@ def main() -> int:
     options = parser.parse_args()
     stopwatch = Stopwatch(options.timeout, options.repeat)
     seeds = range(options.seed, options.seed + options.trials)
-    heading("Sensor", "Seed", "True changes found", f"Real, of those over {SURE:.0%}", "Time", "Memory")
+    heading(
+        "Sensor", "Seed", "True changes found", f"Real, of those over {SURE:.0%}", "Time", "Memory"
+    )
     runs = []
     with workspace(options.keep) as folder:
         for sensor in SENSORS:

@@ -310,7 +310,9 @@ def test_a_thin_change_of_a_fifth_is_listed():
 
 
 NOISY = "eps(*) = 0.001; reliability(link) = 0.99; [0] b; [2] b; [1] ~b @ 0.6"
-READINGS = "time,name,value\n" + "".join(f"{t},link,{x}\n" for t, x in enumerate("1110111111000000"))
+READINGS = "time,name,value\n" + "".join(
+    f"{t},link,{x}\n" for t, x in enumerate("1110111111000000")
+)
 
 
 def test_json(cli, tmp_path):
@@ -354,7 +356,10 @@ def test_no_cell_of_the_csv_is_a_spreadsheet_formula(cli, tmp_path, word):
         rows = [(0, word, "on"), (1, "mode", word), (5, word, "off"), (6, "mode", "idle")]
         csv.writer(file).writerows([("time", "name", "value"), *rows])
     _, *rows = csv.reader(io.StringIO(cli("explain", log, "--csv").out))
-    assert [row[:3] for row in rows] == [[f"'{word}", "true", "false"], ["mode", f"'{word}", "idle"]]
+    assert [row[:3] for row in rows] == [
+        [f"'{word}", "true", "false"],
+        ["mode", f"'{word}", "idle"],
+    ]
 
 
 def test_records():
