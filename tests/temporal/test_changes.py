@@ -266,6 +266,28 @@ def test_a_change_and_its_return_on_a_clock():
     assert trip.probability == approx(1 - np.exp(-3) / (0.5 + np.exp(-6) / 2))
 
 
+@pytest.mark.parametrize(
+    ("eps", "eps_not", "gap"), [(0.9, 0.02, 2), (1, 0.02, 2), (0.3, 0.001, 30), (0.05, 1e-5, 500)]
+)
+def test_a_value_that_cannot_have_lasted_left_and_came_back(eps, eps_not, gap):
+    same = np.linalg.matrix_power([[1 - eps, eps], [eps_not, 1 - eps_not]], gap)[0, 0]
+    result = reasoner.explain(f"eps(a) = {eps}; eps(~a) = {eps_not}; [0] a; [{gap}] a")
+    assert result.round_trips == ((0, gap, "a", approx(1 - (1 - eps) ** gap / same)),)
+    assert "nothing" not in str(result).lower()
+
+
+def test_a_net_change_or_a_round_trip_is_not_nothing():
+    """One has 42% and the other 9%."""
+    assert "nothing" not in str(reasoner.explain("eps(*) = 0.3; [0] a; [2] a | ~a")).lower()
+
+
+def test_a_tenth_split_over_two_stretches_is_listed():
+    world = World(["a"], 9, {"a": (0.5, 0.1, 0.1)})
+    world.observations = [(("at", t, t, equals("a", t == 8)), 0.7) for t in (4, 8, 9)]
+    assert chance(world, "a", True, 4, 9) > 0.12
+    assert windows(reasoner.explain(world.text()), "a", True) == [(4, 9)]
+
+
 def one_of(count):
     links = " & ".join(f"link{i}" for i in range(count))
     return f"eps(*) = 0.0001; define path = {links}; [0] path; [10] ~path"

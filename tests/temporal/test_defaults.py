@@ -50,6 +50,14 @@ def test_the_first_explanation_blames_the_likelier_culprit_ten_times():
     assert best.probability == approx(0.107, abs=0.005)
 
 
+@pytest.mark.parametrize("episodes", [2, 3, 4])
+def test_the_first_explanation_has_whole_windows_in_every_episode(episodes):
+    first, *middle, last = (CASES / "story10.scn").read_text().splitlines()
+    lines = middle[: len(middle) // 10 * episodes]
+    best = reasoner.explain(first, *lines, last).explanations[0]
+    assert best.probability == approx(0.8**episodes, rel=0.05)
+
+
 def test_a_fast_variable_changed_and_changed_back():
     report = str(reasoner.explain("eps(*) = 0.3; [0] a; [20] a"))
     assert "a almost surely changed and changed back" in report
