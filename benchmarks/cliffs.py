@@ -1,4 +1,4 @@
-"""Time `explain --json` on noisy probes over a ring of links, from 20 to 5,000 rows.
+"""Time `explain --json` on noisy probes over a ring of links, from 10 to 5,000 rows.
 
 Time should rise smoothly with size, and the goal is 3 s for every run. Each column is one ring,
 with a seed of its own. Exits 1 if a run gives no answer.
@@ -11,7 +11,7 @@ from benchmarks.console import common_options, heading, positive, row, workspace
 from benchmarks.process import Stopwatch
 from benchmarks.workloads.rings import noisy_ring
 
-SIZES = (20, 35, 60, 100, 150, 250, 400, 700, 1_200, 2_000, 3_000, 5_000)
+SIZES = (10, 14, 20, 35, 60, 100, 150, 250, 400, 700, 1_200, 2_000, 3_000, 5_000)
 LINKS = (4, 5, 6)
 GOAL_SECONDS = 3
 

@@ -25,7 +25,7 @@ from pytest import approx
 from scipy.linalg import expm
 from scipy.optimize import minimize
 from scipy.special import expit, logit
-from test_changes import PROPERTIES, assert_all
+from test_changes import PROPERTIES, ROUNDING, assert_all
 
 import reasoner
 from reasoner import LogOptions, Rows, Text
@@ -264,6 +264,11 @@ def test_reliability_for_all_names_leaves_intervals_certain():
     assert [chance(f"[0] {name}", *inputs) for name in ("door", "up")] == approx([1, 0.9])
 
 
+def over_a_half(chances):
+    """Leave out ties too, which rounding may put on either side."""
+    return {line: p for line, p in chances.items() if p > 0.5 + ROUNDING}
+
+
 def stamp(second):
     return f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}"
 
@@ -310,7 +315,7 @@ def test_glitches_in_rows_of_any_length(seeds, clock, shape):
             for line, (t, u, *_) in enumerate(rows, FIRST_LINE)
         }
         listed = {w.place.line: w.probability for w in result.wrong_readings}
-        assert listed == approx({line: p for line, p in wrong.items() if p > 0.5}, rel=1e-6), text
+        assert listed == approx(over_a_half(wrong), rel=1e-6), text
         for change in result.changes:
             t, u, was = read(change.start), read(change.end), equals("door", change.was)
             expected = chain.probability(("&", ("at", t, t, was), ("~", ("at", u, u, was))))
@@ -348,7 +353,7 @@ def test_samples_on_a_clock(seeds):
         result = reasoner.explain(model, table([(stamp(t), name, shown) for t, shown in rows]))
         wrong = {line: weights[~own].sum() for line, own in enumerate(agree, FIRST_LINE)}
         listed = {w.place.line: w.probability for w in result.wrong_readings}
-        assert listed == approx({line: p for line, p in wrong.items() if p > 0.5}), (model, rows)
+        assert over_a_half(listed) == approx(over_a_half(wrong)), (model, rows)
         for c in result.changes:
             x, y = (histories[times.index(seconds(t))] for t in (c.start, c.end))
             was = domain(name).index(c.was)
