@@ -68,6 +68,10 @@ class Lister:
             share = _share_minimal(pruned, listing.sets)
             if share * _SURPLUS**2 < 1:
                 return pruned.minimal(budget)
+            # The more that would be dropped, the longer `domRec` stays the quicker way.
+            direct = min(budget, int(_DIRECT / share**0.5))
+            if direct > 1.5 * _DIRECT and (found := pruned.minimal(direct)).complete:
+                return found
             listing = pruned.every(int(budget * min(_SURPLUS, 1.5 / share)), determined=determined)
         return Listing(minimal_sets(listing.sets), True) if listing.complete else self.found
 

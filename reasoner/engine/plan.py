@@ -50,6 +50,8 @@ class Request(NamedTuple):
     compact: bool = False
     counting: bool = False
     """The answers are to be counted whenever the budget allows, even if few of them matter."""
+    noisy: bool = False
+    """Some defaults are readings, which multiply the answers as a long history does."""
 
 
 class Ranking(NamedTuple):
@@ -110,7 +112,8 @@ class Plan:
     def listing(self, weigher: Weigher | None = None) -> Listing:
         """List the answers. With a `weigher`, they are wanted only as a way to the best ones."""
         many = len(self.model.defaults.ids) > FEW
-        history = self.model.linked.any() and np.bincount(self.model.chains).max() > _HISTORY
+        longest = np.bincount(self.model.chains).max(initial=0)
+        history = self._request.noisy or longest > _HISTORY
 
         def hopeless(budget: int) -> bool:
             return many and self._theory.surely_more(self.model, budget, self.diagram)

@@ -97,9 +97,9 @@ class Search:
         tables = posterior.tables + diagram.default_tables(_spread(posterior))
         for _, solution in islice(best_solutions(diagram, tables, inside), _TRIES * self._top):
             given_up = self._model.defaults.given_up(solution)
-            allowed, uncertain = widener.widen(given_up)
-            inside[uncertain] = True
-            self._add(allowed, given_up)
+            for allowed, uncertain in widener.widen(given_up, solution):
+                inside[uncertain] = True
+                self._add(allowed, given_up)
             if len(self.found) > self._top:
                 return
 
@@ -120,7 +120,7 @@ class Search:
             defaults, least = proposal
             if widener:  # The same changes at other times are in its windows, so look for others.
                 given_up = unpack([defaults], size)[0]
-                self._add(widener.widen(given_up)[0], given_up)
+                self._add(next(widener.widen(given_up))[0], given_up)
                 corrections.exclude_across(
                     (runs == runs[d]).nonzero()[0].tolist() for d in members(defaults)
                 )

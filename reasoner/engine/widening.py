@@ -6,6 +6,8 @@ that no other window relies on. This only proposes; clingo decides what is minim
 """
 
 from collections import defaultdict, deque
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +25,7 @@ class Widener:
         starts = bounds(model.clauses.lengths()).tolist()
         literals = list(zip(nodes, masks))
         self._on: dict[int, list[list[tuple[int, int]]]] = defaultdict(list)
-        own = [literals[i:j] for i, j in zip(starts, starts[1:])]  # noqa: RUF007
+        own = [literals[i:j] for i, j in pairwise(starts)]
         for clause, node in zip(clauses, nodes):
             self._on[node].append(own[clause])
         _, before, after, joins, _ = model.defaults
@@ -32,9 +34,21 @@ class Widener:
         links: Ints = np.where(before == KNOWN, after + len(model.linked), before)
         self._links: list[int] = links.tolist()
 
-    def widen(self, given_up: Bools) -> tuple[Bools, list[int]]:
-        """Return the defaults in all the windows, and the uncertain nodes."""
+    def widen(
+        self, given_up: Bools, solution: Ints | None = None
+    ) -> Iterator[tuple[Bools, list[int]]]:
+        """Yield the defaults in all the windows, and the uncertain nodes.
+
+        An unpinned chain cannot suit each window as a lone node can, so a second try keeps such
+        chains at the `solution`'s values.
+        """
         masks = pins(self._model, given_up[:, None])[:, 0].astype(np.int64)
+        yield self._grow(given_up, masks)
+        chained = ~single(masks) & (self._model.linked | np.roll(self._model.linked, -1))
+        if solution is not None and chained.any():
+            yield self._grow(given_up, np.where(chained, 1 << solution, masks))
+
+    def _grow(self, given_up: Bools, masks: Ints) -> tuple[Bools, list[int]]:
         certain: list[int] = np.where(single(masks), masks, 0).tolist()
         owners = dict.fromkeys((~single(masks)).nonzero()[0].tolist(), KNOWN)
         seeds = given_up.nonzero()[0].tolist()

@@ -36,7 +36,7 @@ def sensor(name: str, statements: Sequence[Rate | None]) -> Sensor:
         return (1.0,)
     if (
         len(figures) == 2
-        and sum(figures) < 1 - 1e-12
+        and sum(figures) < 1 - 1e-5  # `fit` prints six digits.
         and all(own and own.number is not None for own in statements)
     ):
         raise InputError(

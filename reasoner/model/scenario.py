@@ -7,6 +7,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -153,12 +154,12 @@ class Scenario:
 
     def _notice_midnight(self, blocks: Iterable[Block]) -> None:
         written = sorted(
-            (block.place(row), max(own.starts.item(row) for own in block.stamped))
+            (block.place(row), [own.item(row) for column in block.stamped for own in column[:2]])
             for block in blocks
             for row in range(len(block.rows) if block.stamped else 0)
         )
-        for (before, earlier), (place, time) in zip(written, written[1:]):  # noqa: RUF007
-            if before.file == place.file and time < earlier:
+        for (before, earlier), (place, times) in pairwise(written):
+            if before.file == place.file and max(times) < min(earlier):
                 self.notices.append(
                     f"{place}: times of day run backwards here, and are all taken to be on "
                     "one day; if they cross midnight, write the dates"

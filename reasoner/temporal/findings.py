@@ -1,6 +1,5 @@
 """What the posterior of a whole scenario says, in the user's names and times."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -12,7 +11,9 @@ from reasoner.model.model import KNOWN, TRUE
 from reasoner.model.tables import HELD, LINK, Kinds, point_tables
 from reasoner.results.explanations import Change, Rivals, RoundTrip, WrongReading
 from reasoner.temporal.histories import Histories
-from reasoner.temporal.likely import LIKELY, SURE, Found, Likely, Needs
+from reasoner.temporal.likely import LIKELY, Found, Likely, Needs
+
+_RESTLESS = 0.3  # Odds of a variable's round trips, past which their chances are worked out.
 
 
 class Summary(NamedTuple):
@@ -118,13 +119,14 @@ class Findings:
                 wide.update(self._points.variables[points].tolist())
         order = sorted(range(len(self.changes)), key=lambda i: self.changes[i][:3])
         self._add_lapses()
+        round_trips = sorted([*self._round_trips(), *self._scattered])
         return Summary(
             tuple(self.changes[i] for i in order),
             dict(self._wrong_readings()),
             tuple(self.rivals),
-            tuple(sorted([*self._scattered, *self._round_trips()])),
+            tuple(round_trips),
             tuple(names[variable] for variable in sorted(wide)),
-            self._lost.sum() + self._unseen < math.log(2),
+            self._lost.sum() + self._unseen < 0.5,
             self,
             np.array(self._ends, np.int64)[order],
         )
@@ -158,7 +160,7 @@ class Findings:
         for segment, points, lapses, _ in histories.network.cells:
             chances = [self._lapsed.get(node, 0.0) for node in lapses.ravel().tolist()]
             chance = 1.0 if TRUE in histories.domains[lapses] else max(chances, default=0.0)
-            self._unseen -= math.log1p(-min(chance, SURE))
+            self._unseen += chance
             name = histories.name(points.item(0))
             if chance > 0.5 and len(segment.variables) == 1 and name not in changed:
                 start, end = (histories.scenario.clock.moment(segment.times[i]) for i in (0, -1))
@@ -209,23 +211,23 @@ class Findings:
             first += len(block.rows)
 
     def _restless_links(self) -> Bools:
-        """Mark the links of the variables that may be likelier than not to make a round trip."""
+        """Mark the links of the variables that may well make a round trip."""
         points, chains = self._points, self.histories.parameters.chains
-        paces, slowest = np.zeros((2, len(self.histories.scenario.symbols.names)))
-        known = {chain: sorted(map(sum, chain.rates)) for chain in set(chains.values())}
-        paces[list(chains)] = [known[chain][-1] for chain in chains.values()]
-        slowest[list(chains)] = [known[chain][-2:][0] for chain in chains.values()]
+        paces = np.zeros((len(self.histories.scenario.symbols.names), 2))
+        known = {own: [0, *sorted(map(sum, own.rates))][-2:] for own in set(chains.values())}
+        paces[list(chains)] = np.reshape([known[own] for own in chains.values()], (-1, 2))
         free = points.linked & ~(points.held | points.joint | self.histories.hidden)
         gaps = np.diff(points.times, prepend=0) * free
         if not self.histories.scenario.clock.continuous:
             gaps *= gaps > 1
-        # Two changes in a gap, against none.
-        faster, slower = (np.minimum(own[points.variables] * gaps, 10) for own in (paces, slowest))
-        odds = np.expm1(slower) * np.minimum(faster / 2, 2)
-        self._unseen = float(odds.sum())
-        marked: Bools = (tally(points.variables, odds, len(paces)) > 0.3)[points.variables] & (
-            gaps > 0
-        )
+            paces = -np.log1p(-np.minimum(paces, 1 - 1e-15))
+        # The odds of leaving the shortest-lived value and coming back, against keeping it.
+        slow, fast = np.minimum(paces[points.variables].T * gaps, 100)
+        odds = (slow * np.expm1(fast) + fast * np.expm1(-slow)) / np.maximum(slow + fast, 1e-300)
+        marked: Bools = (tally(points.variables, odds, len(paces)) > _RESTLESS)[points.variables]
+        self._unseen = float(odds[~marked].sum())
+        """Bounds the expected number of round trips."""
+        marked &= gaps > 0
         return marked
 
     def _round_trips(self) -> Iterator[RoundTrip]:
@@ -239,6 +241,7 @@ class Findings:
         for _, rows in groups(points.variables[links]):
             own, name = links[rows], histories.name(links[rows[0]])
             chances = np.nan_to_num(self._round_trip_chances(own))
+            self._unseen += chances.sum()
             spans = [(i, i, chances.item(i)) for i in (chances > 0.5).nonzero()[0].tolist()]
             if not spans and name not in changed:
                 spans = [(0, -1, 1 - float(np.prod(1 - chances)))]

@@ -103,13 +103,14 @@ class _Trace:
         best, grown = self._lost.item(seed), True
         while grown and best < 1 - _TRIMMED:
             ahead = max(_AHEAD, last - first)
-            # A window does not reach past where the value comes back.
+            # A likely change's window does not reach past where the value comes back.
+            rise = LIKELY if best >= LIKELY else 1
             held = self._held[last + 1 : last + 2 + ahead]
-            stop = last + 1 + _clear(taken[last + 1 : last + 1 + ahead], held)
+            stop = last + 1 + _clear(taken[last + 1 : last + 1 + ahead], held, rise)
             later = self._to(first, stop)
             last, start = first + int(later.argmax()), max(0, first - ahead)
             held = -self._held[start : first + 1][::-1]
-            earlier = self._from(first - _clear(taken[start:first][::-1], held), last)
+            earlier = self._from(first - _clear(taken[start:first][::-1], held, rise), last)
             first = last - int(earlier.argmax())
             grown, best = earlier.max() > best * (1 + _TRIMMED), float(earlier.max())
         if first < last:
@@ -119,9 +120,9 @@ class _Trace:
         return first, last, best
 
 
-def _clear(taken: Bools, held: Floats) -> int:
+def _clear(taken: Bools, held: Floats, rise: float) -> int:
     """Count the stretches before the first that is taken, or after which `held` has risen."""
-    barred = taken | (held[1:] > np.minimum.accumulate(held)[:-1] + LIKELY)
+    barred = taken | (held[1:] > np.minimum.accumulate(held)[:-1] + rise)
     return int(barred.argmax()) if barred.any() else len(barred)
 
 

@@ -47,7 +47,7 @@ class ShortenedPart:
 
     def solve(self, weights: Floats, priors: Sequence[Prior]) -> Solved:
         """Rank the families, given the weights that propose."""
-        top, limit, compact, _ = self._request
+        top, limit, compact, *_ = self._request
         request = Request(top, max(FEW, limit // _SHARE), compact, counting=True)
         plan = Plan(self._model, PERSISTENCE, request)
         weigher = plan.weigher(weights)

@@ -1,6 +1,7 @@
 """Solve one part of a scenario: its explanations, and its likely changes."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 from reasoner.arrays import Floats
@@ -47,10 +48,13 @@ def solve(
     request: Request, first_order: bool, task: tuple[Model, list[tuple[Floats, Context]]]
 ) -> list[Outcome]:
     """Solve a model under each of its weights. If the top 0 are asked for, list nothing."""
-    plan = Plan(task[0], PERSISTENCE, request)
-    return [
-        _solve(plan, request, first_order, plan.weigher(weights), own) for weights, own in task[1]
-    ]
+    model, cases = task
+    plans = cache(lambda noisy: Plan(model, PERSISTENCE, request._replace(noisy=noisy)))
+    outcomes = []
+    for weights, own in cases:
+        plan = plans(own.needs is not None and own.needs.axioms < len(model.defaults.ids))
+        outcomes.append(_solve(plan, request, first_order, plan.weigher(weights), own))
+    return outcomes
 
 
 def _solve(

@@ -11,6 +11,7 @@ from grammar.syntax import EVERY, Pattern, Rate
 from reasoner.arrays import Floats
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
+from reasoner.model.noise import Sensor
 from reasoner.model.parameters import Given, Pair, pairs
 from reasoner.model.scenario import Scenario
 
@@ -70,13 +71,8 @@ class Unknowns:
             for arrow in pairs(len(given.values)):
                 slot, own = Unknown("arrow", variable, arrow), given.arrows.get(arrow)
                 # A `?` for one direction of a Boolean is for the other too, unless that is given.
-                statement = (
-                    own.statement
-                    if own
-                    else asked[0]
-                    if asked and given.values[0] is False
-                    else None
-                )
+                other = asked[0] if asked and given.values[0] is False else None
+                statement = own.statement if own else other
                 if movable(statement) and not (own and own.implied):
                     yield slot, _shared(statement, slot, tuple(given.values[x] for x in arrow))
 
@@ -85,12 +81,8 @@ class Unknowns:
             for value, statement in enumerate(statements):
                 if statement and statement.number is None:
                     slot = Unknown("reliability", sensor, (value, value))
-                    yield (
-                        slot,
-                        _shared(
-                            statement, (name, statement.source), statement.source, "reliability"
-                        ),
-                    )
+                    truth = statement.source
+                    yield slot, _shared(statement, (name, truth), truth, "reliability")
 
     def values(self, position: Floats) -> dict[tuple[str, int], dict[Pair, float]]:
         """Return the rates and probabilities of each variable and sensor, given each slot's log."""
@@ -100,7 +92,7 @@ class Unknowns:
         given = self._scenario.dynamics.given
         for (kind, owner), own in odds.items():
             if kind == "reliability":
-                odds[kind, owner] = {which: x / (1 + x) for which, x in own.items()}
+                odds[kind, owner] = self._reliabilities(owner, own)
             elif kind == "prior":
                 left = 1 - sum(
                     r.number or 0 for x, r in given[owner].priors.items() if (x, x) not in own
@@ -111,6 +103,14 @@ class Unknowns:
             elif not self._continuous:
                 odds[kind, owner] = self._probabilities(given[owner], own)
         return odds
+
+    def _reliabilities(self, sensor: int, odds: Mapping[Pair, float]) -> dict[Pair, float]:
+        """Keep a Boolean's rows from being wrong more often than right."""
+        given = self._scenario.parameters.sensors[sensor]
+        own = {which: x / (1 + x) for which, x in odds.items()}
+        lacking = 1 - sum(own.get((x, x), figure) for x, figure in enumerate(given))
+        raised = max(0, lacking) / len(own) if len(given) == 2 else 0
+        return {which: figure + raised for which, figure in own.items()}
 
     def _probabilities(self, given: Given, odds: Mapping[Pair, float]) -> dict[Pair, float]:
         """Share out what the fixed arrows leave of each value's one step."""

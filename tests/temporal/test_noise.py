@@ -392,7 +392,7 @@ MISTAKES = [
     (
         CLOCKED,
         "reliability(*) = ?",
-        NOT_SAMPLES.format("*"),
+        NOT_SAMPLES.format("door"),
         "write `glitch(*) = 2/h lasting 200ms`, or read the log with `--samples`",
     ),
     (
