@@ -7,9 +7,11 @@ Times become whole steps before they become pixels, since floats cannot tell 2^6
 (250.0, ['750', '800'])
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, count, pairwise
+from typing import NamedTuple
 
 from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND
 from reasoner.clock import Clock, Moment
@@ -17,6 +19,8 @@ from reasoner.reports.html.canvas import Canvas
 
 APART = 7
 """Pixels between two marks that can be told apart."""
+BIN = 3
+"""Pixels in a column, whose times are drawn as one where they are too close."""
 
 _FEW = 24  # Distinct times, up to which the axis is labelled at the times themselves.
 _DIGIT = 7  # Pixels for a character of a label.
@@ -28,21 +32,36 @@ _DURATIONS = (
 )
 
 
+class Bin(NamedTuple):
+    """The times of a lane that fall in one column."""
+
+    left: float
+    """The place of the first of them."""
+    right: float
+    rows: slice
+    """Which of the lane's times they are."""
+
+    @property
+    def edge(self) -> float:
+        """The left edge of the column."""
+        return self.left // BIN * BIN
+
+
 class Axis:
     """Places times between two pixels: to scale, unless that would merge some of just a few."""
 
     def __init__(
-        self, clock: Clock, lanes: Iterable[Iterable[Moment]], left: float, right: float
+        self, clock: Clock, lanes: Iterable[Sequence[Moment]], left: float, right: float
     ) -> None:
         """Span the times of all `lanes`, of which there is at least one."""
         self.left, self.right = left, right
-        self._clock, zero = clock, clock.moment(0)
-        steps = {time: clock.distance(zero, time) for time in set(chain.from_iterable(lanes))}
+        self._clock, self._zero = clock, clock.moment(0)
+        times, few = _landmarks([lane for lane in lanes if lane])
+        steps = {time: clock.distance(self._zero, time) for time in times}
         ordered = sorted(steps.values())
         self._first, self._last = ordered[0], ordered[-1]
         places = {step: self._scaled(step) for step in ordered}
 
-        few = len(ordered) <= _FEW
         self.notes: list[str] = []
         if few and any(b - a < APART for a, b in pairwise(places.values())):
             gap = (right - left) / (len(ordered) - 1)
@@ -57,7 +76,19 @@ class Axis:
 
     def x(self, time: Moment) -> float:
         """Return the place of one of the lanes' times."""
-        return self._places[time]
+        if time in self._places:
+            return self._places[time]
+        return self._scaled(self._clock.distance(self._zero, time))
+
+    def bins(self, times: Sequence[Moment]) -> list[Bin]:
+        """Group ascending times by column. It bisects, so a million cost little more than a few."""
+        bins, start = [], 0
+        while start < len(times):
+            left = self.x(times[start])
+            stop = bisect_left(times, (left // BIN + 1) * BIN, start + 1, key=self.x)
+            bins.append(Bin(left, self.x(times[stop - 1]), slice(start, stop)))
+            start = stop
+        return bins
 
     def draw(self, canvas: Canvas, y: float) -> None:
         """Write the labels that fit on one line, those of the two ends first."""
@@ -97,6 +128,16 @@ class Axis:
         raw = range(low + -low % size, high + 1, size) if size else _months(low, high, least)
         steps = [(time - origin) // clock.step for time in raw if low <= time <= high]
         return steps if len(steps) > 1 else [self._first, self._last]
+
+
+def _landmarks(lanes: Sequence[Sequence[Moment]]) -> tuple[set[Moment], bool]:
+    """Return all the times, or else each lane's ends, and whether they are few enough for all."""
+    times: set[Moment] = set()
+    for time in chain.from_iterable(lanes):
+        times.add(time)
+        if len(times) > _FEW:
+            return {end(lane) for lane in lanes for end in (min, max)}, False
+    return times, True
 
 
 def _decimal() -> Iterator[int]:

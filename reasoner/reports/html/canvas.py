@@ -46,6 +46,22 @@ class Canvas:
         """Draw a rectangle."""
         self.line(kind, (left, top), (right, top), (right, bottom), (left, bottom), (left, top))
 
+    def skyline(self, kind: str, floor: float, bars: Iterable[tuple[float, float, float]]) -> None:
+        """Draw bars, each a left, a right and a height, with one outline for those that touch."""
+        outlines: list[list[Point]] = []
+        for left, right, height in bars:
+            if not height:
+                continue
+            if not outlines or left > outlines[-1][-1][0]:
+                outlines.append([(left, floor)])
+            outline, y = outlines[-1], floor - height
+            if outline[-1][1] == y:
+                outline[-1] = right, y
+            else:
+                outline += (outline[-1][0], y), (right, y)
+        for outline in outlines:
+            self.line(kind, *outline, (outline[-1][0], floor))
+
     def label(
         self, kind: str, x: float, y: float, text: str, align: Align = "left", whole: str = ""
     ) -> None:

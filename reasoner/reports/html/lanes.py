@@ -1,6 +1,6 @@
 """A sheet of named lanes under one time axis, which is repeated so that it is always in sight."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from reasoner.clock import Clock, Moment
@@ -13,6 +13,9 @@ MOST = 200
 """Lanes in one picture."""
 
 _NAME = 24  # Cells.
+_CAPTION = 17  # Cells.
+_LETTER = 6.2  # Pixels for a cell of a caption, on average.
+_TALLEST = 24_000  # Pixels. It takes lanes of many rows to get there.
 _SCREEN = 560  # Pixels, after which the axis comes again.
 
 
@@ -36,6 +39,14 @@ class Lanes:
         self._bottom = 0.0
         self._axis_due = 0.0
 
+    def fitting(self, variables: Sequence[str]) -> Iterator[str]:
+        """Yield the variables to draw, until the sheet is too tall."""
+        for drawn, variable in enumerate(variables):
+            if self._bottom > _TALLEST:
+                self.note(f"There is no room for {words.counted(len(variables) - drawn, 'lane')}.")
+                return
+            yield variable
+
     def add(self, variable: str, height: float) -> float:
         """Start a lane, and return its top."""
         canvas = self.canvas
@@ -51,12 +62,31 @@ class Lanes:
         canvas.label("name", 0, top + 18, shorten(name, _NAME), whole=name)
         return top
 
+    def caption(self, y: float, text: str) -> None:
+        """Label a row of a lane."""
+        self.canvas.label("scale", self.axis.left - 12, y, shorten(text, _CAPTION), "right", text)
+
+    def note(self, text: str) -> None:
+        """Say something of the picture, once however many lanes it is true of."""
+        if text not in self._notes:
+            self._notes.append(text)
+
     def picture(self, description: str, key: Iterable[str], notes: Iterable[str]) -> Picture:
         """Finish the sheet. Its key has those marks of `key` that were drawn."""
         canvas = self.canvas
         canvas.stroke("rule", 0, canvas.width, self._bottom)
         svg = canvas.svg(self._bottom + 2, description)
         return Picture(svg, canvas.width, self._bottom, canvas.uses(key), [*notes, *self._notes])
+
+
+def text_width(text: str) -> float:
+    """Estimate the pixels that a label takes."""
+    return _LETTER * cells(text)
+
+
+def margin_for(captions: Iterable[str]) -> float:
+    """Return the pixels that these captions need beside a lane's name."""
+    return max((text_width(shorten(text, _CAPTION)) + 12 for text in captions), default=0)
 
 
 def crowded(places: Iterable[float]) -> bool:

@@ -1,6 +1,6 @@
 """What the templates show. Every string is plain text, except a picture's `svg`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 
@@ -35,6 +35,27 @@ class Entry(NamedTuple):
     tag: str = ""
 
 
+class Doubt(NamedTuple):
+    """The alternatives for one part of the input."""
+
+    title: str
+    ranking: Sequence[Entry]
+    note: str
+
+
+class Table(NamedTuple):
+    """Rows of a figure, a thing, and what else there is to say."""
+
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    """Says what it leaves out."""
+    faint: Collection[int] = ()
+    """The rows that are no likelier than not."""
+    folded: bool = False
+
+
 class View(NamedTuple):
     """A result, ready for the templates. With only a title, it shows as its text report."""
 
@@ -47,3 +68,9 @@ class View(NamedTuple):
     tables: Sequence[Sequence[str]] = ()
     """Blocks of the text report, each a title and then aligned lines."""
     remarks: Sequence[str] = ()
+    lead: Sequence[Table] = ()
+    """What changed, which goes before the picture."""
+    unplaced: Sequence[Sequence[str]] = ()
+    """Blocks like `tables`, which go there too."""
+    doubts: Sequence[Doubt] = ()
+    wrong: Table | None = None

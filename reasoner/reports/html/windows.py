@@ -1,8 +1,7 @@
 """The picture of `explain`: each variable's observations, and under them the windows of change.
 
-Observations read like a signal trace: true above, false below, open between. The windows that all
-the explanations share get one row, and the rest a row for each explanation, so that what tells two
-long explanations apart stands alone.
+The windows that all the explanations share get one row, and the rest a row for each explanation, so
+that what tells two long explanations apart stands alone.
 
 >>> ranges([1, 2, 3, 5, 7, 8])
 '1–3, 5, 7, 8'
@@ -12,20 +11,19 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
+from reasoner.reports.html import traces
 from reasoner.reports.html.axis import APART
-from reasoner.reports.html.canvas import shorten
-from reasoner.reports.html.lanes import MOST, Lanes, crowded, merged
+from reasoner.reports.html.lanes import MOST, Lanes, crowded, margin_for, merged, text_width
 from reasoner.reports.html.view import Picture
-from reasoner.reports.words import counted, percent
+from reasoner.reports.words import change, counted, percent
 from reasoner.results.explanations import Explanation, Explanations, Surprise, Track
 
 Row = tuple[Sequence[int], frozenset[Surprise]]
 """The ranks of some explanations, and windows that each of them has."""
 
-_WIDTH, _TRACE, _ROW = 720, 36, 20
-_LEVELS = {True: 10, None: 18, False: 26}
-_KEY = ("true", "false", "open", "held", "held-false", "dense", "dense-open", "fell", "rose")
-_LAYERS = ("fell-window", "rose-window", *_KEY, "hollow")
+_WIDTH, _ROW = 720, 20
+_KEY = (*traces.KEY, "fell", "rose", "left")
+_LAYERS = ("fell-window", "rose-window", "left-window", *traces.LAYERS, "fell", "rose", "left")
 
 
 def picture(result: Explanations, listed: Sequence[Explanation]) -> Picture | None:
@@ -45,29 +43,25 @@ def picture(result: Explanations, listed: Sequence[Explanation]) -> Picture | No
         own = rows.get(track.variable, [])
         return all(len(ranks) == len(listed) for ranks, _ in own), not own
 
-    tracks = sorted(tracks, key=interest)[:MOST]
-    lanes = Lanes(result.clock, {t.variable: t.times for t in tracks}, _WIDTH, 0, _LAYERS)
-    dense = packed = 0
-    for track in tracks:
-        own = rows.get(track.variable, [])
-        top = lanes.add(track.variable, _TRACE + _ROW * len(own) + 5 * bool(own))
-        dense += _trace(lanes, track, top)
+    drawn = {track.variable: track for track in sorted(tracks, key=interest)[:MOST]}
+    margin = margin_for(text for track in drawn.values() for text in traces.captions(track))
+    times = {name: track.times for name, track in drawn.items()}
+    lanes = Lanes(result.clock, times, _WIDTH, margin, _LAYERS)
+    packed = 0
+    for name in lanes.fitting(list(drawn)):
+        own, height = rows.get(name, []), traces.height(drawn[name])
+        top = lanes.add(name, height + _ROW * len(own) + 5 * bool(own))
+        traces.draw(lanes, drawn[name], top)
         for i, (ranks, surprises) in enumerate(own):
-            y = top + _TRACE + _ROW * (i + 0.5)
+            y = top + height + _ROW * (i + 0.5)
             if len(listed) > 1:
-                caption = _caption(ranks, listed)
-                short = shorten(caption, 17)
-                lanes.canvas.label("scale", lanes.axis.left - 12, y, short, "right", caption)
-            packed += _windows(lanes, surprises, y)
-    if dense:
-        notes.append(
-            f"In {counted(dense, 'lane')}, observations too close to tell apart are binned into "
-            "bars. A single one still shows."
-        )
+                lanes.caption(y, _caption(ranks, listed))
+            many_valued = isinstance(drawn[name].labels[0], str)
+            packed += (_departures if many_valued else _windows)(lanes, surprises, y)
     if packed:
         notes.append(
             f"In {counted(packed, 'row')}, changes too close to tell apart are binned, "
-            "so that one triangle can stand for several."
+            "so that one mark can stand for several."
         )
     return lanes.picture("Observations and windows of change for each variable", _KEY, notes)
 
@@ -103,31 +97,20 @@ def _caption(ranks: Sequence[int], listed: Sequence[Explanation]) -> str:
     return f"#{ranges(ranks)}" + f" · {percent(figure)}" * alone
 
 
-def _trace(lanes: Lanes, track: Track, top: float) -> bool:
-    """Draw a variable's observations, and tell whether they had to be binned."""
-    canvas = lanes.canvas
-    by_value: dict[bool | None, list[tuple[float, float]]] = defaultdict(list)
-    for time, value, continued in zip(track.times, track.values, (False, *track.held)):
-        x, spans = lanes.axis.x(time), by_value[value]
-        spans.append((spans.pop()[0] if continued and value is not None else x, x))
-    dense = any(crowded(left for left, _ in spans) for spans in by_value.values())
-    for value, spans in by_value.items():
-        y = top + _LEVELS[value]
-        for left, right in merged(spans, 3) if dense else spans:
-            if dense:
-                kind = "dense-open" if value is None else "dense"
-                canvas.stroke(kind, left - 0.6, right + 0.6, y)
-            elif value is None:
-                # A question mark, drawn because thousands of labels would be slow to set.
-                hook = (left - 2.4, y - 3), (left - 1, y - 7), (left + 6, y - 4), (left, y + 1)
-                canvas.curve("open", *hook)
-                canvas.stroke("open", left, left, y + 4)
-            elif value:
-                canvas.stroke("held" if right > left else "true", left, right, y)
-            else:
-                canvas.stroke("held-false" if right > left else "false", left, right, y)
-                canvas.stroke("hollow", left, right, y)
-    return dense
+def _departures(lanes: Lanes, surprises: frozenset[Surprise], y: float) -> bool:
+    """Draw a many-valued variable's row of windows, and tell whether some marks run together."""
+    canvas, x = lanes.canvas, lanes.axis.x
+    windows = sorted((x(s.start), x(s.end), change(s.was)) for s in surprises)
+    for i, (left, right, text) in enumerate(windows):
+        inset = min(0.5, (right - left - 1) / 2)
+        canvas.box("left-window", left + inset, y - 8, right - inset, y + 8)
+        # Windows from different values may overlap, so each is labelled where it is alone.
+        clear = min([right, *(later for later, _, _ in windows[i + 1 : i + 2])]) - left
+        labelled = clear >= text_width(text) + 26
+        at = left + 10 if labelled else (left + right) / 2
+        canvas.line("left", (at - 4.5, y), (at, y - 4.5), (at + 4.5, y), (at, y + 4.5))
+        canvas.label("inside", at + 10, y, text * labelled)
+    return crowded(sorted((left + right) / 2 for left, right, _ in windows))
 
 
 def _windows(lanes: Lanes, surprises: frozenset[Surprise], y: float) -> bool:

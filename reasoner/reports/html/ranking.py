@@ -1,0 +1,105 @@
+"""Explanations as entries of a ranking: of the whole input, or of one part that is in doubt."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from grammar import Place
+from grammar.errors import printable
+from reasoner.clock import Clock
+from reasoner.reports import words
+from reasoner.reports.html.view import Doubt, Entry, Line
+from reasoner.reports.items import Item, difference, items_of, needless
+from reasoner.reports.text.explanations import order_lines
+from reasoner.results.explanations import Explanation, Explanations, Part
+
+_LINES = 6  # For one explanation, or each side of its difference from the first.
+_ORDERS = 3  # Lines on which change came first.
+_ALTERNATIVES = 3  # For a part in doubt, which is one row of the page.
+
+
+def whole(result: Explanations, listed: Sequence[Explanation]) -> Iterator[Entry]:
+    """Rank the `listed` explanations, and then what they leave to needless changes."""
+    figures = [part.log10_minimal for part in result.parts if part.log10_minimal is not None]
+    known = result.normalised == "all" and len(figures) == len(result.parts)
+    minimal = math.fsum(figures) if known else 0.0
+    for rank, explanation in enumerate(listed, 1):
+        first = items_of(listed[0]) if rank > 1 else []
+        body = _body(items_of(explanation), first, result.clock) or [Line(text="nothing changed")]
+        yield _entry(rank, explanation, body, minimal, result.proven, result.clock)
+    if listed and (rest := needless(minimal)):
+        yield Entry("", words.chance(rest), rest, [Line(text="needless changes")])
+
+
+def doubt(part: Part, result: Explanations) -> Doubt:
+    """Rank a part's few likeliest alternatives. Long ones show only what tells them apart."""
+    listed, clock = part.explanations[:_ALTERNATIVES], result.clock
+    items = [items_of(explanation) for explanation in listed]
+    long = len(listed) > 1 and len(items[0]) > _LINES
+    shared = set(items[0]).intersection(*items) if long else set()
+    apart = [[item for item in own if item not in shared] for own in items]
+    minimal = (part.log10_minimal or 0) if part.normalised == "all" else 0
+    entries = []
+    for rank, (explanation, own, odds) in enumerate(zip(listed, apart, part.log10_odds), 1):
+        body = _lines(own, clock) or [Line(text="nothing else" if shared else "no change")]
+        entry = _entry(rank, explanation, body, minimal, part.proven, clock)
+        entries.append(entry._replace(figure=entry.figure or words.times(odds)))
+
+    names = dict.fromkeys(i.variable for own in apart for i in own if not isinstance(i, Place))
+    subject = words.listed(list(map(words.name, names)), 4)
+    notes = [overlap(listed)]
+    if shared:
+        same = words.counted(len(shared), "change or wrong reading", "changes and wrong readings")
+        notes.append(f"Left out: {same} that all of these have.")
+    if part.count is None or part.count > len(listed):
+        notes.append(f"There are {'many' if part.count is None else 'more'} alternatives.")
+    return Doubt(f"In doubt: {subject}" if names else "In doubt", entries, " ".join(notes).strip())
+
+
+def overlap(listed: Sequence[Explanation]) -> str:
+    """Say why the probabilities add up to over 100%, if they do."""
+    total = sum(explanation.probability or 0 for explanation in listed)
+    reason = "their windows overlap: one history can fit several"
+    return f"These add up to {total:.0%} because {reason}." if total > 1.005 else ""
+
+
+def _entry(
+    rank: int,
+    explanation: Explanation,
+    body: Sequence[Line],
+    log10_minimal: float,
+    proven: bool,
+    clock: Clock,
+) -> Entry:
+    figure = explanation.log10_probability
+    tags = ["best found"] * (rank == 1 and not proven)
+    if figure is not None and log10_minimal < math.log10(0.5):
+        tags.append(f"share {words.percent(min(0.0, figure - log10_minimal))}")
+    order = order_lines(explanation, clock)
+    lines = [*body, *(Line(text=line) for line in order[:_ORDERS])]
+    lines += [Line(aside=f"and {len(order) - _ORDERS:,} more in order")] * (len(order) > _ORDERS)
+    percent = "" if figure is None else words.percent(figure)
+    return Entry(f"#{rank}", percent, explanation.probability, lines, ", ".join(tags))
+
+
+def _body(items: Sequence[Item], first: Sequence[Item], clock: Clock) -> list[Line]:
+    if len(first) > _LINES and (differs := difference(items, first)):
+        lost, gained = differs
+        lines = [Line(aside="As #1, but without"), *_lines(lost, clock)]
+        return lines + [Line(aside="and with"), *_lines(gained, clock)] * bool(gained)
+    return _lines(items, clock)
+
+
+def _lines(items: Sequence[Item], clock: Clock) -> list[Line]:
+    lines = [_line(item, clock) for item in items[:_LINES]]
+    return lines + [Line(aside=f"and {len(items) - _LINES:,} more")] * (len(items) > _LINES)
+
+
+def _line(item: Item, clock: Clock) -> Line:
+    if isinstance(item, Place):
+        return Line("discarded", item.quoted(), "was wrong", f"{printable(item.file)}:{item.line}")
+    return Line(
+        "left" if isinstance(item.was, str) else "fell" if item.was else "rose",
+        words.name(item.variable),
+        f"{words.change(item.was)} {words.window(item, clock)}",
+        "" if item.probability is None else f"({words.chance(item.probability)})",
+    )
