@@ -51,9 +51,17 @@ class Axis:
     """Places times between two pixels: to scale, unless that would merge some of just a few."""
 
     def __init__(
-        self, clock: Clock, lanes: Iterable[Sequence[Moment]], left: float, right: float
+        self,
+        clock: Clock,
+        lanes: Iterable[Sequence[Moment]],
+        left: float,
+        right: float,
+        to_scale: bool = False,
     ) -> None:
-        """Span the times of all `lanes`, of which there is at least one."""
+        """Span the times of all `lanes`, of which there is at least one.
+
+        Where lengths of time are the point, ask for it to stay `to_scale`.
+        """
         self.left, self.right = left, right
         self._clock, self._zero = clock, clock.moment(0)
         times, few = _landmarks([lane for lane in lanes if lane])
@@ -63,7 +71,10 @@ class Axis:
         places = {step: self._scaled(step) for step in ordered}
 
         self.notes: list[str] = []
-        if few and any(b - a < APART for a, b in pairwise(places.values())):
+        close = any(b - a < APART for a, b in pairwise(places.values()))
+        few = few and not (close and to_scale)
+        self._evenly: Sequence[int] = ordered if few and close else ()
+        if self._evenly:
             gap = (right - left) / (len(ordered) - 1)
             places = {step: left + i * gap for i, step in enumerate(ordered)}
             self.notes.append("Times are evenly spaced, not to scale: some are too close for that.")
@@ -75,10 +86,15 @@ class Axis:
         self.ticks = [(x, self._text(step)) for step, x in places.items()]
 
     def x(self, time: Moment) -> float:
-        """Return the place of one of the lanes' times."""
+        """Return the place of a time between the first and the last."""
         if time in self._places:
             return self._places[time]
-        return self._scaled(self._clock.distance(self._zero, time))
+        step, steps = self._clock.distance(self._zero, time), self._evenly
+        if not steps:
+            return self._scaled(step)
+        i = bisect_left(steps, step, 1, len(steps) - 1)
+        gaps = i - (steps[i] - step) / (steps[i] - steps[i - 1])
+        return self.left + (self.right - self.left) * gaps / (len(steps) - 1)
 
     def bins(self, times: Sequence[Moment]) -> list[Bin]:
         """Group ascending times by column. It bisects, so a million cost little more than a few."""

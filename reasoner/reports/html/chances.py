@@ -36,9 +36,8 @@ class Chances(NamedTuple):
         sure = {x: tuple(float(x == other) for other in track.labels) for x in track.labels}
         found = [own if x is None else sure[x] for own, x in zip(track.chances, track.values)]
         known = [own for own in found if own]
-        columns = {
-            x: [own[i] for own in known] for i, x in enumerate(track.labels) if x is not False
-        }
+        drawn = [(i, x) for i, x in enumerate(track.labels) if x is not False]
+        columns: dict[Value, list[float]] = {x: [own[i] for own in known] for i, x in drawn}
         return cls(list(compress(track.times, found)), columns, list(compress(track.held, found)))
 
     @property

@@ -22,7 +22,7 @@ def explanations(result: Explanations) -> View:
     if hidden > 0:
         notes.append(f"{words.counted(hidden, 'more is', 'more are').capitalize()} not shown.")
     if any(part.representative for part in result.parts):
-        notes.append("Each is shown at its likeliest times.")
+        notes.append("Those listed are at their likeliest times.")
     return View(
         "What changed, and when" if result.compact else "Candidate changes",
         headline(result),

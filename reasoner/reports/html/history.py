@@ -64,8 +64,8 @@ def picture(result: Explanations, spells: Sequence[Spell]) -> Picture | None:
         times[name] += own.track.times
     labels = {x for own in drawn.values() for x in own.track.labels}
     labels.update(reading.value for name in names for reading in others[name])
-    margin = margin_for(["1,000 wrong", *map(words.value, labels)])
-    lanes = Lanes(result.clock, times, _WIDTH, margin, _LAYERS)
+    margin = margin_for(["spells of false", *map(words.value, labels)])
+    lanes = Lanes(result.clock, times, _WIDTH, margin, _LAYERS, to_scale=True)
     for name in lanes.fitting([*drawn, *names]):
         if name in drawn:
             _variable_lane(lanes, drawn[name], 44 if len(drawn) <= _ROOMY else 22)

@@ -29,12 +29,14 @@ class Lanes:
         width: int,
         margin: float,
         layers: Sequence[str],
+        to_scale: bool = False,
     ) -> None:
         """Make room for each variable's `times`, with `margin` pixels more after its name."""
         names = list(map(words.name, times))
         longest = CELL * min(_NAME, max(map(cells, names)))
         self.canvas = Canvas(width, ["ground", "grid", "rule", "tick", *layers])
-        self.axis = Axis(clock, times.values(), max(longest + margin, 104) + 18, width - 22)
+        left = max(longest + margin, 104) + 18
+        self.axis = Axis(clock, times.values(), left, width - 22, to_scale)
         self._notes = [*self.axis.notes, *shortened(names, _NAME)]
         self._bottom = 0.0
         self._axis_due = 0.0

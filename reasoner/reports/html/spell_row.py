@@ -46,7 +46,7 @@ def draw(
     if len(trips) > _MANY:
         lanes.note(f"A lane shows only the first {_MANY} gaps with a change and its return.")
     kept = _kept(spells)
-    lanes.caption(y, "spells" if kept is None else f"{words.value(kept)} spells")
+    lanes.caption(y, "spells" if kept is None else f"spells of {words.value(kept)}")
     if len(spells) > _MANY:
         _counts(lanes, [spell for spell in spells if likely(spell.begin)], y + half)
         return
@@ -100,7 +100,8 @@ def _label(lanes: Lanes, shape: _Shape, limit: float, y: float) -> None:
     left, right = (shape.start + shape.full) / 2, (shape.narrowing + shape.end) / 2
     for text in (" · ".join(filter(None, (shape.what, shape.figure))), shape.what):
         if text_width(text) + 6 <= right - left:
-            lanes.canvas.label("inside", (left + right) / 2, y, text, "center")
+            kind = "inside" if shape.likely else "figure"  # Its halo hides the dashes.
+            lanes.canvas.label(kind, (left + right) / 2, y, text, "center")
             return
     if text_width(shape.figure) + 24 <= limit - shape.end:
         lanes.canvas.label("scale", shape.end + 5, y, shape.figure)

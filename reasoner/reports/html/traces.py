@@ -28,7 +28,9 @@ _MANY = 1000  # Times, past which there are more of them than pixels.
 def captions(track: Track) -> list[str]:
     """Return the labels of a track's rows. A Boolean's need none."""
     levels = _levels(track)
-    return [] if True in levels else ["open" if x is None else words.value(x) for x in levels]
+    return (
+        [] if True in levels else ["(not forced)" if x is None else words.value(x) for x in levels]
+    )
 
 
 def height(track: Track) -> float:
