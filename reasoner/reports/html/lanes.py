@@ -14,7 +14,7 @@ MOST = 200
 
 _NAME = 24  # Cells.
 _CAPTION = 17  # Cells.
-_LETTER = 6.2  # Pixels for a cell of a caption, on average.
+_LETTER = 6.2  # Pixels for most letters of a caption.
 _TALLEST = 24_000  # Pixels. It takes lanes of many rows to get there.
 _SCREEN = 560  # Pixels, after which the axis comes again.
 
@@ -83,7 +83,8 @@ class Lanes:
 
 def text_width(text: str) -> float:
     """Estimate the pixels that a label takes."""
-    return _LETTER * cells(text)
+    wider = sum(0.8 if c in "MWmw%…" else 0.3 * c.isupper() for c in text)
+    return _LETTER * (cells(text) + wider)
 
 
 def margin_for(captions: Iterable[str]) -> float:

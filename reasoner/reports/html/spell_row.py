@@ -1,6 +1,10 @@
-"""A variable's spells, drawn as in a timing diagram: each tapers through its two windows."""
+"""A variable's spells, drawn as in a timing diagram: each tapers through its two windows.
+
+A taper is steepest in the stretch where its change is likeliest.
+"""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from reasoner.reports import words
@@ -13,6 +17,7 @@ KEY = LAYERS = ("spell", "possible", "spells", "trip")
 
 HEIGHT = 16
 
+_SHOULDERS = (0.2, 0.85)  # Shares of the full height, on either side of the likeliest stretch.
 _MANY = 300  # Spells in a lane, past which most would be under a pixel or two wide.
 
 
@@ -26,6 +31,8 @@ class _Shape(NamedTuple):
     likely: bool
     what: str = ""
     figure: str = ""
+    bends: Sequence[tuple[float, float]] = ()
+    """More places on the tapers, each with its share of the full height."""
 
 
 def likely(change: Change | Surprise) -> bool:
@@ -53,8 +60,11 @@ def draw(
     shapes = sorted(_shapes(lanes, track, spells))
     for shape, limit in zip(shapes, [*(later.start for later in shapes[1:]), axis.right]):
         start, full, narrowing, end = shape[:4]
-        upper = [(start, y), (full, y - half), (narrowing, y - half), (end, y)]
-        lower = [(narrowing, y + half), (full, y + half), (start, y)]
+        rising = [(x, share) for x, share in shape.bends if start < x < full]
+        falling = [(x, share) for x, share in shape.bends if narrowing < x < end]
+        outline = [(start, 0.0), *rising, (full, 1.0), (narrowing, 1.0), *falling, (end, 0.0)]
+        upper = [(x, y - half * share) for x, share in outline]
+        lower = [(x, y + half * share) for x, share in reversed(outline[:-1])]
         canvas.line("spell" if shape.likely else "possible", *upper, *lower)
         _label(lanes, shape, limit, y)
 
@@ -72,24 +82,33 @@ def _shapes(lanes: Lanes, track: Track, spells: Sequence[Spell]) -> Iterator[_Sh
         start, full, sure = x(begin.start), x(begin.end), likely(begin)
         value = spell.value
         ending = isinstance(value, bool) and value != kept
+        rise, fall = _bends(lanes, begin, _SHOULDERS), _bends(lanes, begin, _SHOULDERS[::-1])
         if i == 0 and sure and (ending or isinstance(begin.was, str)):
             first = x(track.times[0])
-            yield _Shape(first, first, start, full, True, words.value(begin.was))
+            yield _Shape(first, first, start, full, True, words.value(begin.was), "", fall)
         what = words.change(begin.was) if value is None else words.value(value)
         figure = "" if begin.probability is None else words.chance(begin.probability)
         if end:
             narrowing, gone = x(end.start), x(end.end)
             if narrowing < full:
                 full = narrowing = (full + narrowing) / 2
-            yield _Shape(start, full, narrowing, gone, sure, what, figure)
+            bends = rise + _bends(lanes, end, _SHOULDERS[::-1])
+            yield _Shape(start, full, narrowing, gone, sure, what, figure, bends)
         elif ending:
             if i or not sure:
-                yield _Shape(start, start, start, full, sure)
+                yield _Shape(start, start, start, full, sure, bends=fall)
         else:
             # It lasts to the end only if nothing says otherwise.
             lasts = sure and not any(likely(later.begin) for later in spells[i + 1 :])
             last = max(full, x(track.times[-1])) if lasts else full
-            yield _Shape(start, full, last, last, sure, what, figure)
+            yield _Shape(start, full, last, last, sure, what, figure, rise)
+
+
+def _bends(
+    lanes: Lanes, change: Change | Surprise, shares: Sequence[float]
+) -> list[tuple[float, float]]:
+    times = change.likeliest if isinstance(change, Change) else ()
+    return list(zip(map(lanes.axis.x, times), shares))
 
 
 def _label(lanes: Lanes, shape: _Shape, limit: float, y: float) -> None:
@@ -97,7 +116,10 @@ def _label(lanes: Lanes, shape: _Shape, limit: float, y: float) -> None:
 
     A value beside the shape would seem to be that of the time beside it.
     """
-    left, right = (shape.start + shape.full) / 2, (shape.narrowing + shape.end) / 2
+    rising = [x for x, _ in shape.bends if shape.start <= x <= shape.full]
+    falling = [x for x, _ in shape.bends if shape.narrowing <= x <= shape.end]
+    left = fmean(rising[:2] or (shape.start, shape.full))
+    right = fmean(falling[-2:] or (shape.narrowing, shape.end))
     for text in (" · ".join(filter(None, (shape.what, shape.figure))), shape.what):
         if text_width(text) + 6 <= right - left:
             kind = "inside" if shape.likely else "figure"  # Its halo hides the dashes.
