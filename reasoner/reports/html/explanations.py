@@ -14,7 +14,8 @@ _RANKED = 20
 
 def explanations(result: Explanations) -> View:
     """Lay out the likeliest explanations of the whole input."""
-    listed, remarks = result.explanations[:_RANKED], list(small_print(result))
+    listed, room = result.explanations[:_RANKED], Room(full=False)
+    remarks = list(small_print(result, room))
     if sum(part.count != 1 for part in result.parts) > 1:
         remarks.append("The text report ranks each part's alternatives by themselves.")
     hidden = (result.count or len(result.explanations)) - len(listed)
@@ -31,7 +32,7 @@ def explanations(result: Explanations) -> View:
         windows.picture(result, listed),
         appendix(result),
         remarks,
-        unplaced=list(unplaced(result, Room(full=False))),
+        unplaced=list(unplaced(result, room)),
     )
 
 

@@ -32,7 +32,7 @@ def story(result: Explanations) -> View:
     rivals = {change for own in result.rivals for change in own.changes}
     found = spells([change for change in changes if change not in rivals], result)
     drawn = [*found, *(Spell(change, None) for change in changes if change in rivals)]
-    parts, remarks = shown_parts(result, room), list(small_print(result))
+    parts, remarks = shown_parts(result, room), list(small_print(result, room))
     if len(parts) > _DOUBTS:
         rest = counted(len(parts) - _DOUBTS, "more part in doubt is", "more parts in doubt are")
         remarks.insert(0, f"{rest} not shown.")
