@@ -352,8 +352,8 @@ def test_of_many_names_those_that_show_the_change_are_drawn():
     rows.append((2, "p90", False))
     page = show(reasoner.explain(defined, Rows(rows), NOISY, top=0))
     names = page.texts("text", "name")
-    assert names[0] == "l77" and {"p77", "p90"} <= set(names)
-    assert "12 of 100 variables" in page.notes() and "16 of 100 other names" in page.notes()
+    assert names == ["l77", "p77", "p90"]
+    assert "1 of 100 variables" in page.notes() and "2 of 100 other names" in page.notes()
 
 
 def test_a_reading_that_lasts_shows_among_binned_ones():

@@ -49,7 +49,7 @@ def picture(result: Explanations, spells: Sequence[Spell]) -> Picture | None:
         return None
     if len(drawn) < len(variables):
         notes.append(
-            f"{len(drawn)} of {len(variables):,} variables are drawn: first those that most surely "
+            f"Drawn: {len(drawn)} of {len(variables):,} variables, first those that most surely "
             "changed, then those with the most wrong readings."
         )
     if len(names) < len(others):
@@ -93,6 +93,8 @@ def _chosen(variables: Sequence[_Variable]) -> dict[str, _Variable]:
     changed = sorted(changed, key=lambda own: (-own.weight, -len(own.spells)))[:_CHANGED]
     changed.sort(key=lambda own: (own.spells[0].begin if own.spells else own.trips[0]).start)
     quiet = [own for own in variables if not own.spells and not own.trips]
+    if len(variables) > _VARIABLES:  # Arbitrary flat lanes would only bury the evidence below.
+        quiet = [own for own in quiet if readings.wrong(own.readings)] or ([] if changed else quiet)
     quiet.sort(key=lambda own: -len(readings.wrong(own.readings)))
     return {own.track.variable: own for own in changed + quiet[: max(0, _VARIABLES - len(changed))]}
 
@@ -107,7 +109,8 @@ def _telling(read: Mapping[str, Sequence[Reading]]) -> list[str]:
         unusual = [own for own in read[name] if own.value != usual]
         return len(unusual) - len(readings.wrong(unusual)), len(readings.wrong(read[name]))
 
-    kept = set(sorted(read, key=interest, reverse=True)[:_NAMES])
+    best = sorted(read, key=interest, reverse=True)[:_NAMES]
+    kept = {name for name in best if any(interest(name))} or set(best)
     return [name for name in read if name in kept]
 
 

@@ -88,6 +88,8 @@ def _shapes(lanes: Lanes, track: Track, spells: Sequence[Spell]) -> Iterator[_Sh
             yield _Shape(first, first, start, full, True, words.value(begin.was), "", fall)
         what = words.change(begin.was) if value is None else words.value(value)
         figure = "" if begin.probability is None else words.chance(begin.probability)
+        if figure and value is not None and value == kept:
+            what = ""  # The row's caption has it.
         if end:
             narrowing, gone = x(end.start), x(end.end)
             if narrowing < full:
@@ -120,7 +122,7 @@ def _label(lanes: Lanes, shape: _Shape, limit: float, y: float) -> None:
     falling = [x for x, _ in shape.bends if shape.narrowing <= x <= shape.end]
     left = fmean(rising[:2] or (shape.start, shape.full))
     right = fmean(falling[-2:] or (shape.narrowing, shape.end))
-    for text in (" · ".join(filter(None, (shape.what, shape.figure))), shape.what):
+    for text in (" · ".join(filter(None, (shape.what, shape.figure))), shape.what or shape.figure):
         if text_width(text) + 6 <= right - left:
             kind = "inside" if shape.likely else "figure"  # Its halo hides the dashes.
             lanes.canvas.label(kind, (left + right) / 2, y, text, "center")
