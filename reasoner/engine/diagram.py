@@ -130,14 +130,18 @@ class Diagram:
         values, before, after, _, ids = self.model.defaults
         position = np.append(self.position, -1)
         layers = np.maximum(position[before], position[after])
-        cells, counts = self._cells(layers)
-        cell, broken = ramp(counts), np.ones(len(cells), np.bool_)
-        for nodes, other, has in ((before, after, True), (after, before, False)):
-            some = np.where(nodes == KNOWN, other, nodes)
-            columns = self._place(layers, some), self.model.nodes.sizes[some], values, nodes
-            place, size, value, node = np.stack(columns).repeat(counts, axis=1)
-            broken &= (node == KNOWN) | ((cell // place % size == value) == has)
-        return cells[broken], np.arange(len(ids)).repeat(counts)[broken]
+        # Go through only the cells where `before` has the value, or there would be k^3 of them.
+        sizes = np.append(self.model.nodes.sizes, 1)
+        counts = (self.starts[layers + 1] - self.starts[layers]) // sizes[before]
+        owners, rest = np.arange(len(ids)).repeat(counts), ramp(counts)
+        had, has = (
+            self._place(layers, np.where(nodes == KNOWN, other, nodes))[owners]
+            for nodes, other in ((before, after), (after, before))
+        )
+        value, size = values[owners], sizes[before][owners]
+        cell = (rest // had * size + value % size) * had + rest % had
+        broken = (after[owners] == KNOWN) | (cell // has % sizes[after][owners] != value)
+        return (cell + self.starts[layers][owners])[broken], owners[broken]
 
     def tables(self, weights: Floats) -> Floats:
         """Return the log-weight of every cell, given the factors' weights."""

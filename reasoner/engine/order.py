@@ -110,9 +110,9 @@ def _cost(model: Model, ties: _Ties, order: Ints, bits: Floats) -> float:
     earliest = own.copy()
     np.minimum.at(earliest, last[lengths == 2], first[lengths == 2])
     by_node = waiting(np.concatenate(ties[:2], axis=1))
-    by_node += pending(first, last, 1.0 * (lengths > _CLIQUE))
+    by_node += pending(first, last, np.where(lengths > _CLIQUE, 1.0, 0.0))
     by_clause = waiting(ties.factors) + pending(earliest, own, bits[order])
-    by_clause += pending(first, last, 1.0 * (lengths > 2))
+    by_clause += pending(first, last, np.where(lengths > 2, 1.0, 0.0))
     return float(np.exp2(np.minimum(by_node, by_clause).clip(0, 900)).sum())
 
 

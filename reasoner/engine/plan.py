@@ -72,6 +72,14 @@ class Ranking(NamedTuple):
     everything: tuple[Cover, Sequence[int], Floats] | Posterior | None = None
     """All boxes, all answers and their weights if they were listed, or their posterior if swept."""
 
+    def longer(self, top: int) -> "Ranking | None":
+        """Return it with the `top` boxes, if all were listed."""
+        if not isinstance(self.everything, tuple):
+            return None
+        cover, _, each = self.everything
+        boxes, log_weights = _top(cover.boxes, cover.weigh(each), top)
+        return self._replace(boxes=boxes, log_weights=log_weights)
+
 
 class Plan:
     """Answers one model, under any number of sets of weights."""

@@ -217,8 +217,8 @@ class Model:
         masks, own = self.nodes.domains.copy(), (np.minimum(before, after) == KNOWN).nonzero()[0]
         value, arriving = 1 << values[own], before[own] == KNOWN
         np.bitwise_and.at(masks, np.maximum(before, after)[own], np.where(arriving, value, ~value))
-        left: Ints = np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])[self.chains]
-        return left
+        left: Ints = np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])
+        return left.take(self.chains)
 
 
 def row_major(rows: Ints, sizes: Ints, count: int) -> tuple[Ints, Ints]:

@@ -14,6 +14,8 @@ class Spell(NamedTuple):
 
     begin: Change | Surprise
     end: Change | Surprise | None
+    ongoing: bool = False
+    """Its variable has no later change."""
 
     @property
     def value(self) -> Value | None:
@@ -27,12 +29,26 @@ class Spell(NamedTuple):
         least = clock.distance(self.begin.end, self.end.start) + 1
         return max(1, least), max(1, clock.distance(self.begin.start, self.end.end) - 1)
 
+    def likeliest_length(self, clock: Clock) -> int | None:
+        """Return the steps between its two likeliest stretches, if they narrow it down."""
+        begin, end = self.begin, self.end
+        if not (isinstance(begin, Change) and isinstance(end, Change)):
+            return None
+        if begin.likeliest == begin[:2] and end.likeliest == end[:2]:
+            return None
+        return max(1, sum(map(clock.distance, begin.likeliest, end.likeliest)) // 2)
+
 
 def became(change: Change | Surprise) -> Value | None:
     """Return the next value, which a surprise leaves open unless it is of a Boolean."""
     if isinstance(change, Change):
         return change.became
     return not change.was if isinstance(change.was, bool) else None
+
+
+def is_likely(change: Change | Surprise) -> bool:
+    """Tell whether a change is likelier than not, or stands in for those that are."""
+    return change.probability is None or change.probability > 0.5 + 1e-9
 
 
 def story(result: Explanations) -> list[Change | Surprise]:
@@ -80,7 +96,9 @@ def _paired(changes: Sequence[Change | Surprise], p: float | None) -> Iterator[S
             if sum(changes[k].probability or 1 for k in rivals) > 0.5 or j > i + 8:
                 break
         end = max(rivals, key=lambda j: changes[j].probability or 1, default=None)
-        if sum(changes[j].probability or 1 for j in rivals) < (begin.probability or 1) / 2:
-            end = None  # More likely than not, it ended in some other way, or not at all.
+        # Two changes are no pair if one is more than twice as likely as the other.
+        ending, beginning = sum(changes[j].probability or 1 for j in rivals), begin.probability or 1
+        if not 0.5 <= ending / beginning <= 2:
+            end = None
         ends.add(end)
-        yield Spell(begin, None if end is None else changes[end])
+        yield Spell(begin, None if end is None else changes[end], i == len(changes) - 1)

@@ -109,21 +109,24 @@ def between(start: Moment, end: Moment, clock: Clock, after: Moment | None = Non
     return f"{short(start, after)}{' – ' if clock.continuous else '–'}{short(end, start)}"
 
 
-def lasting(least: int, most: int, clock: Clock) -> str:
-    """Write a length of time, as in `30 min`, `about 2.5 h` or `5 to 35 min`."""
+def lasting(least: int, most: int, clock: Clock, likeliest: int | None = None) -> str:
+    """Write a length of time, as in `30 min`, `about 2.5 h` or `5 to 35 min, likeliest 20`."""
     scale, unit = 1.0, "step" if most == 1 else "steps"
     if clock.continuous:
         unit = next((u for u, size in UNITS.items() if most * clock.step >= 2 * size), "ms")
         unit = unit if UNITS[unit] >= clock.step or unit == "ms" else clock.unit() or unit
         scale = clock.step / UNITS[unit]
-    low, high, middle = (
-        f"{x:,.0f}" if x >= 100 else f"{x:.3g}"
-        for x in (least * scale, most * scale, (least + most) / 2 * scale)
-    )
-    unit = "days" if unit == "day" and high != "1" else unit
-    if low == high:
-        return f"{high} {unit}"
-    return f"about {middle} {unit}" if most <= 1.2 * least else f"{low} to {high} {unit}"
+
+    def rounded(steps: float) -> str:
+        return f"{steps * scale:,.0f}" if steps * scale >= 10 else f"{steps * scale:.2g}"
+
+    unit = "days" if unit == "day" and rounded(most) != "1" else unit
+    if least == most:
+        return f"{round(most * scale, 2):,.15g} {unit}"
+    if most <= 1.2 * least:
+        return f"about {rounded((least + most) / 2)} {unit}"
+    text = f"{rounded(least)} to {rounded(most)} {unit}"
+    return f"{text}, likeliest {rounded(likeliest)}" if likeliest and most > 2 * least else text
 
 
 def sentence(surprise: Surprise, clock: Clock) -> str:

@@ -8,12 +8,13 @@ exact.
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import accumulate, product
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, Ints, bounds
+from reasoner.arrays import Floats, Ints, bounds
 from reasoner.engine.sweep import Posterior
 from reasoner.model.model import KNOWN
 from reasoner.temporal.normalising import Window, chance
@@ -74,95 +75,85 @@ class Likely(NamedTuple):
 
 
 class _Trace:
-    """One value of one variable, along consecutive points."""
+    """Every value of every variable, along consecutive points. A stretch goes by its default."""
 
-    def __init__(self, held: Floats, lost: Floats) -> None:
-        """Take the probability of the value at each point, and of losing it in each stretch."""
-        self._held, self._lost = held, lost
+    def __init__(self, posterior: Posterior, axioms: int) -> None:
+        model, marginals = posterior.diagram.model, np.append(posterior.marginals, [0.0, 1.0])
+        values, before, after, _, _ = (column[:axioms] for column in model.defaults)
+        starts, lost = bounds(model.nodes.sizes), posterior.default_marginals[:axioms]
+        had = marginals[np.where(before == KNOWN, -1, starts[before] + values)]
+        has = marginals[np.where(after == KNOWN, -2, starts[after] + values)]
         with np.errstate(divide="ignore", invalid="ignore"):
-            memory = 1 - lost / held[:-1] - (held[1:] - held[:-1] + lost) / (1 - held[:-1])
-        self._memory = np.where(np.abs(memory) <= 1 + 1e-9, memory, 0)
+            memory = 1 - lost / had - (has - had + lost) / (1 - had)
+        joined = (after[:-1] == before[1:]) & (before[1:] != KNOWN) & (values[:-1] == values[1:])
+        self._columns = had, has, lost
+        self._had, self._has, self._lost = had.tolist(), has.tolist(), lost.tolist()
+        self._memory: list[float] = np.where(np.abs(memory) <= 1 + 1e-9, memory, 0).tolist()
+        """The correlation of a stretch's two ends."""
+        self._joined: list[bool] = [*joined.tolist(), False]
+        """A window may go on to the next stretch."""
 
-    def _to(self, first: int, stop: int) -> Floats:
-        """Return the chances of the windows from one stretch to each of those before `stop`."""
-        held = self._held[first]
-        tied = (1 - held) * self._memory[first:stop].cumprod()
-        chances: Floats = held * (1 - self._held[first + 1 : stop + 1] - tied)
-        return chances
+    def windows(self, least: float) -> Iterator[tuple[Window, int]]:
+        """Yield the windows that may have the `least` probability, with their likeliest stretch."""
+        had, has, lost = self._columns
+        seeds = ((had >= least) & (has <= 1 - least) & (lost > 0)).nonzero()[0]
+        rounded, seen = lost.round(12), bytearray(len(lost))
+        for seed in seeds[(-rounded[seeds]).argsort(kind="stable")].tolist():
+            while not seen[seed]:  # A window may be trimmed to leave out its own seed.
+                first, last, best = self._grow(seed)
+                seen[first : last + 1] = b"\1" * (last + 1 - first)
+                if best < 0.9 * least:
+                    seen[seed] = True
+                    continue
+                self._joined[first - 1] = self._joined[last] = False
+                yield (first, last), first + int(rounded[first : last + 1].argmax())
 
-    def _from(self, start: int, last: int) -> Floats:
-        """Return the same for the windows up to one stretch, from it and back to `start`."""
-        held = self._held[start : last + 1][::-1]
-        tied = (1 - held) * self._memory[start : last + 1][::-1].cumprod()
-        chances: Floats = held * (1 - self._held[last + 1] - tied)
-        return chances
-
-    def window(self, seed: int, taken: Bools) -> tuple[int, int, float]:
-        """Grow a window around a stretch, clear of those taken, and return it with its chance."""
+    def _grow(self, seed: int) -> tuple[int, int, float]:
+        """Grow a window around a stretch, and return it with its chance."""
         first = last = seed
-        best, grown = self._lost.item(seed), True
+        best, grown = self._lost[seed], True
         while grown and best < 1 - _TRIMMED:
             ahead = max(_AHEAD, last - first)
             # A likely change's window does not reach past where the value comes back.
             rise = LIKELY if best >= LIKELY else 1
-            held = self._held[last + 1 : last + 2 + ahead]
-            stop = last + 1 + _clear(taken[last + 1 : last + 1 + ahead], held, rise)
-            later = self._to(first, stop)
-            last, start = first + int(later.argmax()), max(0, first - ahead)
-            held = -self._held[start : first + 1][::-1]
-            earlier = self._from(first - _clear(taken[start:first][::-1], held, rise), last)
-            first = last - int(earlier.argmax())
-            grown, best = earlier.max() > best * (1 + _TRIMMED), float(earlier.max())
+            later = self._to(first, self._reach(last, 1, ahead, rise))
+            last = first + later.index(max(later))
+            earlier = self._from(self._reach(first, -1, ahead, rise), last)
+            first = last - earlier.index(max(earlier))
+            grown, best = max(earlier) > best * (1 + _TRIMMED), max(earlier)
         if first < last:
-            last = first + int((self._to(first, last + 1) >= best * (1 - _TRIMMED)).argmax())
+            last = first + _nearly(self._to(first, last), best)
             earlier = self._from(first, last)
-            first = last - int((earlier >= earlier.max() * (1 - _TRIMMED)).argmax())
+            first = last - _nearly(earlier, max(earlier))
         return first, last, best
 
+    def _reach(self, end: int, way: int, most: int, rise: float) -> int:
+        """Return the farthest stretch to which one end of a window may move."""
+        held = self._has if way > 0 else self._had
+        lowest = way * held[end]
+        for _ in range(most):
+            if not self._joined[min(end, end + way)] or way * held[end + way] > lowest + rise:
+                break
+            end += way
+            lowest = min(lowest, way * held[end])
+        return end
 
-def _clear(taken: Bools, held: Floats, rise: float) -> int:
-    """Count the stretches before the first that is taken, or after which `held` has risen."""
-    barred = taken | (held[1:] > np.minimum.accumulate(held)[:-1] + rise)
-    return int(barred.argmax()) if barred.any() else len(barred)
+    def _to(self, first: int, last: int) -> list[float]:
+        """Return the chances of the windows from one stretch to each of those up to `last`."""
+        had, memories = self._had[first], accumulate(self._memory[first : last + 1], mul)
+        ends = zip(self._has[first : last + 1], memories)
+        return [had * (1 - has - (1 - had) * memory) for has, memory in ends]
+
+    def _from(self, first: int, last: int) -> list[float]:
+        """Return the same for the windows up to one stretch, from it and back to `first`."""
+        has, memories = self._has[last], accumulate(self._memory[first : last + 1][::-1], mul)
+        starts = zip(self._had[first : last + 1][::-1], memories)
+        return [had * (1 - has - (1 - had) * memory) for had, memory in starts]
 
 
-def _windows(posterior: Posterior, axioms: int, least: float) -> Iterator[tuple[Window, int]]:
-    """Yield the windows that may have the `least` probability, each with its likeliest default."""
-    model = posterior.diagram.model
-    values, before, after, _, _ = (column[:axioms] for column in model.defaults)
-    starts, lost = bounds(model.nodes.sizes), posterior.default_marginals[:axioms]
-    had, has = (
-        np.where(
-            nodes == KNOWN, known, posterior.marginals.take(starts[nodes] + values, mode="clip")
-        )
-        for nodes, known in ((before, 1.0), (after, 0.0))
-    )
-    seeds = ((had >= least) & (has <= 1 - least) & (lost > 0)).nonzero()[0]
-    if not len(seeds):
-        return
-    goes_on = (after[:-1] == before[1:]) & (before[1:] != KNOWN) & (values[:-1] == values[1:])
-    firsts = np.concatenate([[0], (~goes_on).nonzero()[0] + 1, [axioms]])
-    seeds = seeds[(-lost[seeds]).round(12).argsort(kind="stable")]
-    taken, seen, traces = (
-        np.zeros(axioms, np.bool_),
-        np.zeros(axioms, np.bool_),
-        dict[int, _Trace](),
-    )
-    for seed, trace in zip(seeds.tolist(), firsts.searchsorted(seeds, "right").tolist()):
-        start, stop = firsts.item(trace - 1), firsts.item(trace)
-        while not seen[seed]:  # A window may be trimmed to leave out its own seed.
-            first, last, best = seed, seed, lost.item(seed)
-            if stop - start > 1 and best < 1 - _TRIMMED:
-                if trace not in traces:
-                    traces[trace] = _Trace(np.append(had[start], has[start:stop]), lost[start:stop])
-                first, last, best = traces[trace].window(seed - start, taken[start:stop])
-                first, last = start + first, start + last
-            seen[first : last + 1] = True
-            if best >= 0.9 * least:
-                taken[first : last + 1] = True
-                yield (first, last), first + int(lost[first : last + 1].round(12).argmax())
-            else:
-                seen[seed] = True
+def _nearly(chances: list[float], best: float) -> int:
+    """Return the place of the first chance that is nearly the best."""
+    return next((i for i, own in enumerate(chances) if own >= best * (1 - _TRIMMED)), 0)
 
 
 def likely(posterior: Posterior, needs: Needs) -> Likely:
@@ -173,7 +164,7 @@ def likely(posterior: Posterior, needs: Needs) -> Likely:
     least = 0.05 / variables if spans else LIKELY
     found = [
         Found(window, likeliest, chance(posterior, window), KNOWN)
-        for window, likeliest in _windows(posterior, axioms, least)
+        for window, likeliest in _Trace(posterior, axioms).windows(least)
     ]
     changes = [_with_next_value(posterior, own) for own in found if own.probability >= LIKELY]
     unlikely = [own for own in found if own.probability < LIKELY]
@@ -189,6 +180,8 @@ def likely(posterior: Posterior, needs: Needs) -> Likely:
 def _scattered(posterior: Posterior, axioms: int, named: list[int]) -> Iterator[tuple[Ints, float]]:
     """Yield the variables that likely changed and changed back, though at no likely time."""
     model = posterior.diagram.model
+    if posterior.default_marginals[:axioms].sum() <= 1:
+        return
     chains = model.chains[np.maximum(model.defaults.before, model.defaults.after)[:axioms]]
     expected = np.bincount(chains, posterior.default_marginals[:axioms])
     expected[chains[named]] = 0

@@ -84,7 +84,8 @@ def _solve(
             # The rest are no likelier than the last, which may settle it without listing them.
             most = mass + (TOP - request.top) * math.exp(ranking.log_weights[-1] - solved.log_total)
             if most >= 0.5 or not ranking.proven:
-                short, mass = _standing(plan.rank(weigher, TOP), solved.log_total, needs.axioms)
+                ten = ranking.longer(TOP) or plan.rank(weigher, TOP)
+                short, mass = _standing(ten, solved.log_total, needs.axioms)
         unchanged = ranking.boxes[0] == (0, 0) and mass > 1 - LIKELY and len(ranking.boxes) == 1
         if unchanged and not needs.restless:
             return Outcome(solved, None, False, short, mass)

@@ -11,7 +11,6 @@ from grammar.syntax import EVERY, Pattern, Rate
 from reasoner.arrays import Floats
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
-from reasoner.model.noise import Sensor
 from reasoner.model.parameters import Given, Pair, pairs
 from reasoner.model.scenario import Scenario
 

@@ -55,13 +55,6 @@ def doubt(part: Part, result: Explanations) -> Doubt:
     return Doubt(f"In doubt: {subject}" if names else "In doubt", entries, " ".join(notes).strip())
 
 
-def overlap(listed: Sequence[Explanation]) -> str:
-    """Say why the probabilities add up to over 100%, if they do."""
-    total = sum(explanation.probability or 0 for explanation in listed)
-    reason = "their windows overlap: one history can fit several"
-    return f"These add up to {total:.0%} because {reason}." if total > 1.005 else ""
-
-
 def _entry(
     rank: int,
     explanation: Explanation,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reasoner.reports import words
 from reasoner.reports.html.axis import BIN
 from reasoner.reports.html.lanes import Lanes, text_width
-from reasoner.reports.spells import Spell
+from reasoner.reports.spells import Spell, is_likely
 from reasoner.results.explanations import Change, RoundTrip, Surprise, Track
 
 KEY = LAYERS = ("spell", "possible", "spells", "trip")
@@ -35,11 +35,6 @@ class _Shape(NamedTuple):
     """More places on the tapers, each with its share of the full height."""
 
 
-def likely(change: Change | Surprise) -> bool:
-    """Tell whether a change is likelier than not, or stands in for those that are."""
-    return change.probability is None or change.probability > 0.5
-
-
 def draw(
     lanes: Lanes, track: Track, spells: Sequence[Spell], trips: Sequence[RoundTrip], y: float
 ) -> None:
@@ -55,7 +50,7 @@ def draw(
     kept = _kept(spells)
     lanes.caption(y, "spells" if kept is None else f"spells of {words.value(kept)}")
     if len(spells) > _MANY:
-        _counts(lanes, [spell for spell in spells if likely(spell.begin)], y + half)
+        _counts(lanes, [spell for spell in spells if is_likely(spell.begin)], y + half)
         return
     shapes = sorted(_shapes(lanes, track, spells))
     for shape, limit in zip(shapes, [*(later.start for later in shapes[1:]), axis.right]):
@@ -78,8 +73,8 @@ def _kept(spells: Sequence[Spell]) -> bool | None:
 def _shapes(lanes: Lanes, track: Track, spells: Sequence[Spell]) -> Iterator[_Shape]:
     x, kept = lanes.axis.x, _kept(spells)
     for i, spell in enumerate(spells):
-        begin, end = spell
-        start, full, sure = x(begin.start), x(begin.end), likely(begin)
+        begin, end, _ = spell
+        start, full, sure = x(begin.start), x(begin.end), is_likely(begin)
         value = spell.value
         ending = isinstance(value, bool) and value != kept
         rise, fall = _bends(lanes, begin, _SHOULDERS), _bends(lanes, begin, _SHOULDERS[::-1])
@@ -101,7 +96,7 @@ def _shapes(lanes: Lanes, track: Track, spells: Sequence[Spell]) -> Iterator[_Sh
                 yield _Shape(start, start, start, full, sure, bends=fall)
         else:
             # It lasts to the end only if nothing says otherwise.
-            lasts = sure and not any(likely(later.begin) for later in spells[i + 1 :])
+            lasts = sure and not any(is_likely(later.begin) for later in spells[i + 1 :])
             last = max(full, x(track.times[-1])) if lasts else full
             yield _Shape(start, full, last, last, sure, what, figure, rise)
 

@@ -8,11 +8,10 @@ from reasoner.reports import words
 from reasoner.reports.html import history
 from reasoner.reports.html.explanations import appendix
 from reasoner.reports.html.ranking import doubt
-from reasoner.reports.html.spell_row import likely
 from reasoner.reports.html.view import Table, View
-from reasoner.reports.spells import Spell, spells
+from reasoner.reports.spells import Spell, is_likely, spells
 from reasoner.reports.spells import story as changes_of
-from reasoner.reports.text.changes import _row, unplaced
+from reasoner.reports.text.changes import spell_rows, unplaced
 from reasoner.reports.text.explanations import headline, shown_parts, small_print
 from reasoner.reports.text.layout import Room
 from reasoner.reports.words import counted
@@ -53,13 +52,12 @@ def _spell_tables(found: Sequence[Spell], clock: Clock) -> list[Table]:
     if len(found) <= _AT_A_GLANCE:
         return [_table(found, clock)] if found else []
     last = clock.moment(clock.last)
-    latest = {spell.begin.variable: i for i, spell in enumerate(found)}
 
     def prominence(i: int) -> tuple[bool, int]:
         """The likely before the possible, and then by how long it surely lasted."""
-        begin, end = found[i]
-        until = end.start if end else last if latest[begin.variable] == i else begin.end
-        return likely(begin), clock.distance(begin.end, until)
+        begin, end, ongoing = found[i]
+        until = end.start if end else last if ongoing else begin.end
+        return is_likely(begin), clock.distance(begin.end, until)
 
     longest = sorted(sorted(range(len(found)), key=prominence, reverse=True)[:_LONGEST])
     rest = len(found) - _FOLDED
@@ -76,13 +74,9 @@ def _spell_tables(found: Sequence[Spell], clock: Clock) -> list[Table]:
 
 
 def _table(found: Sequence[Spell], clock: Clock) -> Table:
-    rows = [_row(spell, clock) for spell in found]
-    used = [i for i, column in enumerate(zip(*rows)) if any(column) or not i]
-    headings, *body = (
-        [row[i] for i in used] for row in [("Sure", "What", "Began", "Ended", "Lasted"), *rows]
-    )
-    faint = {i for i, spell in enumerate(found) if not likely(spell.begin)}
-    return Table("", headings, body, faint=faint)
+    headings, *body = spell_rows(found, clock)
+    faint = {i for i, spell in enumerate(found) if not is_likely(spell.begin)}
+    return Table("", [heading.capitalize() for heading in headings], body, faint=faint)
 
 
 def _wrong_readings(result: Explanations) -> Table | None:

@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
-from reasoner.reports.spells import Spell, spells, story
+from reasoner.reports.spells import Spell, is_likely, spells, story
 from reasoner.reports.text.layout import Room, paragraph, table
 from reasoner.reports.words import counted
 from reasoner.results.explanations import Change, Explanations, Surprise
 
 _MANY = 30  # Changes, past which they are first counted by variable.
+_ONGOING = "to the end"
 
 
 def headline(result: Explanations) -> str:
     """Say how much changed, and how many readings were wrong."""
     changes, wrong = story(result), result.wrong_readings or ()
     rivals = {change for own in result.rivals for change in own.changes}
-    likely = [c for c in changes if c.probability is None or c.probability > 0.5]
+    likely = list(filter(is_likely, changes))
     possible = len(changes) - len(likely) - len(rivals)
     if likely:
         variables = {change.variable for change in likely}
@@ -43,6 +44,9 @@ def headline(result: Explanations) -> str:
         text = "Most likely, nothing changed"
     else:
         text = "No one change is likely, though at these rates some may well have gone unseen"
+    if result.round_trips and (likely or possible):
+        names = list(dict.fromkeys(words.name(own.variable) for own in result.round_trips))
+        text += f". Also, {words.listed(names, 3)} likely changed and changed back"
     if wrong:
         text += f". {counted(len(wrong), 'reading was', 'readings were')} likely wrong"
     return text + "."
@@ -52,8 +56,8 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
     """Yield the changes as spells, and then what else the posterior shows."""
     rivals = {change for own in result.rivals for change in own.changes}
     changes = [change for change in story(result) if change not in rivals]
-    counts = Counter(c.variable for c in changes if c.probability is None or c.probability > 0.5)
-    if len(changes) > _MANY and len(counts) > 1:
+    counts = Counter(c.variable for c in changes if is_likely(c))
+    if len(changes) > _MANY and len(counts) > 1 and max(counts.values()) > 2:
         shown, rest = room.cut(counts.most_common(), 10, "variable")
         yield [
             *table([(counted(n, "change"), words.name(name)) for name, n in shown], right=1),
@@ -61,10 +65,7 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
         ]
     listed, rest = room.cut(spells(changes, result), 200, "spell")
     if listed:
-        rows = [_row(spell, result.clock) for spell in listed]
-        used = [i for i, column in enumerate(zip(*rows)) if any(column) or not i]
-        headings = ("sure", "what", "began", "ended", "lasted")
-        yield [*table([[row[i] for i in used] for row in (headings, *rows)], right=1), *rest]
+        yield [*table(spell_rows(listed, result.clock), right=1), *rest]
     yield from unplaced(result, room)
     wrong, rest = room.cut(result.wrong_readings or (), 10, "wrong reading")
     rows = [
@@ -74,11 +75,21 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
     yield ["Readings that were likely wrong:", *table(rows, right=1), *rest] if rows else []
 
 
+def spell_rows(listed: Sequence[Spell], clock: Clock) -> list[list[str]]:
+    """Return the headings and a row for each spell, without the columns that none of them fills."""
+    rows = [_row(spell, clock) for spell in listed]
+    used = [i for i, column in enumerate(zip(*rows)) if set(column) - {"", _ONGOING} or not i]
+    headings = ("sure", "what", "began", "ended", "lasted")
+    return [[row[i] for i in used] for row in (headings, *rows)]
+
+
 def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
-    begin, end = spell
+    begin, end, ongoing = spell
     name, length = words.name(begin.variable), spell.length(clock)
     sure = "" if begin.probability is None else words.chance(begin.probability)
-    lasted = words.lasting(*length, clock) if length else ""
+    lasted = words.lasting(*length, clock, spell.likeliest_length(clock)) if length else ""
+    if ongoing and is_likely(begin):
+        lasted = _ONGOING
     if isinstance(begin.was, str):
         what = f"{name} left {words.value(begin.was)}"
         if spell.value is not None:

@@ -20,7 +20,7 @@ from reasoner.reports.text.steps import steps
 from reasoner.reports.words import counted, percent
 from reasoner.results.explanations import Explanation, Explanations, Part, Surprise
 
-_SURE = 0.95  # After likely changes, a part whose best alternative is this likely gets no table.
+_SURE = 0.95  # After likely changes, a part that is this sure of them gets no table.
 _LONG = 6  # Items, past which an alternative is shown by how it differs from the first.
 
 Row = tuple[str, ...]
@@ -66,15 +66,20 @@ def shown_parts(result: Explanations, room: Room) -> list[Part]:
         return parts
     if room.full or not result.compact:  # The explanations themselves were asked for.
         return parts
-    wide = set(result.too_wide)
-    return [
-        part
-        for part in parts
-        if part.telling
-        or result.changes is None
-        or any(s.variable in wide for s in part.explanations[0].surprises)
-        if (part.explanations[0].probability or 0) < _SURE
-    ]
+    return [part for part in parts if _in_doubt(part, result)]
+
+
+def _in_doubt(part: Part, result: Explanations) -> bool:
+    """Tell whether a part's alternatives add to the likely changes, and are short enough to."""
+    best = part.explanations[0]
+    changed = {surprise.variable for surprise in best.surprises}
+    if (best.probability or 0) >= _SURE:
+        return False
+    if result.changes is None or not changed.isdisjoint(result.too_wide):
+        return True
+    adds = best.order or not changed <= {change.variable for change in part.changes}
+    unsure = any(change.probability < _SURE for change in part.changes)
+    return part.telling and bool(adds or unsure) and len(best.discarded) <= _LONG
 
 
 def _noun(result: Explanations) -> str:
@@ -161,12 +166,14 @@ def _alternatives(
     lines = [f"{title}:", *table(rows, right=1 + shares)]
     if hidden := len(part.explanations) - len(listed):
         lines.append(left_out(hidden, "unlikely alternative"))
-    if (total := sum(e.probability or 0 for e in listed)) > 1.005:
-        lines.append(
-            f"  These add up to {total:.0%} because their windows overlap: "
-            "one history can fit several."
-        )
-    return lines
+    return [*lines, f"  {remark}"] if (remark := overlap(listed)) else lines
+
+
+def overlap(listed: Sequence[Explanation]) -> str:
+    """Say why the probabilities add up to over 100%, if they do."""
+    total = sum(explanation.probability or 0 for explanation in listed)
+    reason = "their windows overlap: one history can fit several"
+    return f"These add up to {total:.0%} because {reason}." if total > 1.005 else ""
 
 
 def order_lines(explanation: Explanation, clock: Clock) -> list[str]:
