@@ -1,7 +1,7 @@
 """Group a column of times by spelling, and have polars read the fields of each group.
 
 >>> first, second = by_spelling(pl.Series(["9:05", "18:15", "soon", "19:30"]))
->>> second.indices().tolist(), second.number("hour").tolist()
+>>> second.rows.tolist(), second.number("hour").tolist()
 ([1, 3], [18, 19])
 """
 
@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 
 from grammar.times import DAY
-from reasoner.logs.sources import Integers, Mask, encode
+from reasoner.logs.cells import UNSEEN
+from reasoner.logs.sources import Integers, Mask, encode, grouped
 from reasoner.logs.spellings import Spelling, mask, spelling_of
 
-_ANY_INTEGER = Spelling("integer", {"whole": (0, 99)})
-_UNSEEN = "\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a]"
+_ANY_INTEGER = Spelling("integer", {"whole": (0, 99)}, {})
 _CODES = {"month": "%m", "day": "%d", "hour": "%H", "minute": "%M", "second": "%S"}
 
 
@@ -25,13 +25,9 @@ class Alike(NamedTuple):
     """Cells that differ only in their digits."""
 
     spelling: Spelling
-    rows: Integers | slice
+    rows: Integers
     """Where they stand in the column."""
     cells: pl.Series
-
-    def indices(self) -> Integers:
-        """Return `rows` as numbers."""
-        return np.arange(len(self.cells)) if isinstance(self.rows, slice) else self.rows
 
     def size(self, field: str) -> int:
         """Return how many characters a field has, or 0 where the spelling lacks it."""
@@ -43,11 +39,13 @@ class Alike(NamedTuple):
         if not (size := min(most, self.size(field))):
             return np.zeros(len(self.cells), np.int64)
         digits = self.cells if self.cells.dtype.is_integer() else self._text(field, size)
-        return digits.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+        return np.asarray(digits.cast(pl.Int64, strict=False).fill_null(-1))
 
-    def fractional(self) -> Mask:
-        """Tell which numbers are not whole."""
-        return self._text("decimals", self.size("decimals")).str.contains("[1-9]").to_numpy()
+    def fractional(self) -> Integers:
+        """Return the rows whose numbers are not whole."""
+        if not (size := self.size("decimals")):
+            return self.rows[:0]
+        return self.rows[self._text("decimals", size).str.contains("[1-9]").to_numpy()]
 
     def moments(self, day_first: bool) -> tuple[Integers, Mask]:
         """Return the date and the time to the second, in microseconds, and which exist."""
@@ -86,8 +84,8 @@ class Alike(NamedTuple):
 
 def by_spelling(cells: pl.Series) -> Iterator[Alike]:
     """Yield the cells that are times. Those like the first are found without making masks."""
+    rows = np.arange(len(cells))
     usual = spelling_of(first := mask(cells[0]))
-    rows = np.arange(0)
     if usual and "exponent" not in usual.fields:
         if first.isdecimal():
             usual, read = _ANY_INTEGER, cells.cast(pl.Int64, strict=False)
@@ -96,16 +94,14 @@ def by_spelling(cells: pl.Series) -> Iterator[Alike]:
             pattern = pl.escape_regex(first).replace("0", "[0-9]")
             read, alike = cells, cells.str.contains(f"^{pattern}$")
         if alike.all():
-            yield Alike(usual, slice(None), read)
+            yield Alike(usual, rows, read)
             return
-        rows = np.flatnonzero(alike.to_numpy())
-        if len(rows):
-            yield Alike(usual, rows, read.filter(alike))
-    rows = np.delete(np.arange(len(cells)), rows)
+        if alike.any():
+            yield Alike(usual, rows[alike.to_numpy()], read.filter(alike))
+        rows = rows[~alike.to_numpy()]
     cells = _plain(cells.gather(rows))
     masks, codes = encode(cells.str.replace_many(list("123456789"), ["0"] * 9))
-    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))
-    for masked, group in zip(masks, groups):
+    for masked, group in zip(masks, grouped(codes)[1]):
         if spelling := spelling_of(masked):
             yield Alike(spelling, rows[group], cells.gather(group))
 
@@ -113,7 +109,7 @@ def by_spelling(cells: pl.Series) -> Iterator[Alike]:
 def _plain(cells: pl.Series) -> pl.Series:
     """Drop invisible marks, and write out wide digits and exponents."""
     if cells.str.contains("[^\x01 -~]").any():
-        cells = cells.str.normalize("NFKC").str.replace_all(_UNSEEN, "")
+        cells = cells.str.normalize("NFKC").str.replace_all(UNSEEN.pattern, "")
     powers = cells.str.contains(r"^\s*\+?[0-9]+(?:[.,][0-9]*)?[eE][-+]?[0-9]{1,2}\s*$")
     if powers.any():
         numbers = (Decimal(cell.replace(",", ".")).normalize() for cell in cells.filter(powers))

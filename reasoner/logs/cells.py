@@ -17,21 +17,9 @@ from typing import Literal
 from grammar.times import DAY
 from reasoner.logs.spellings import mask, spelling_of
 
-COMMENT_MARKS = ("#", "%")
-NAMELIKE = frozenset(
-    (
-        "t",
-        "f",
-        "failure",
-        "passed",
-        "online",
-        "offline",
-        "healthy",
-        "unhealthy",
-        "active",
-        "inactive",
-    )
-)
+_NAMELIKE_TRUE = ("t", "passed", "online", "healthy", "active")
+_NAMELIKE_FALSE = ("f", "failure", "offline", "unhealthy", "inactive")
+NAMELIKE = frozenset(_NAMELIKE_TRUE + _NAMELIKE_FALSE)
 """Boolean words that are also likely names."""
 
 Content = Literal[
@@ -57,19 +45,21 @@ class Meaning(IntEnum):
     """Punctuation, or a spreadsheet's `#REF!`: more likely a gap or a fault than a state."""
 
 
+GAPS = (Meaning.UNKNOWN, Meaning.EMPTY)
+
 _WORDS = {
     word: sense
     for sense, words in (
         (Meaning.TRUE, ("1", "true", "yes", "on", "up", "open", "ok", "success", "pass")),
         (Meaning.FALSE, ("0", "false", "no", "off", "down", "closed", "fail", "failed")),
-        (Meaning.TRUE, ("t", "passed", "online", "healthy", "active")),
-        (Meaning.FALSE, ("f", "failure", "offline", "unhealthy", "inactive")),
+        (Meaning.TRUE, _NAMELIKE_TRUE),
+        (Meaning.FALSE, _NAMELIKE_FALSE),
         (Meaning.UNKNOWN, ("unknown", "unavailable")),
         (Meaning.EMPTY, ("", "nan", "na", "n/a", "null", "<na>", "nat", "\\n")),
     )
     for word in words
 }
-_UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a\0]")
+UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a\0]")
 _NUMBER = re.compile(
     r"[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[-+]?inf(?:inity)?"
     r"|[-+]?[0-9]{1,3}(?:[ '][0-9]{3})+(?:[.,][0-9]+)?"
@@ -82,7 +72,7 @@ _RULE = re.compile(r"[-=_+*:|~`\s\u2013\u2014\u2500-\u257f]*")
 
 def clean(cell: str) -> str:
     """Drop padding, colour codes and invisible marks."""
-    return (cell if cell.isprintable() else _UNSEEN.sub("", cell)).strip()
+    return (cell if cell.isprintable() else UNSEEN.sub("", cell)).strip()
 
 
 def folded(cell: str) -> str:
@@ -90,6 +80,7 @@ def folded(cell: str) -> str:
     return unicodedata.normalize("NFKC", clean(cell)).casefold()
 
 
+@lru_cache(maxsize=4096)
 def meaning(cell: str) -> Meaning:
     """Read a cell as a value. An amount with its unit, or a time, counts as a number."""
     text = folded(cell)
@@ -108,7 +99,7 @@ def meaning(cell: str) -> Meaning:
 def content(cell: str) -> Content:
     """Tell what a cell looks like, before its column's role is known."""
     sense = meaning(cell)
-    if sense in (Meaning.UNKNOWN, Meaning.EMPTY):
+    if sense in GAPS:
         return "empty"
     spelling = spelling_of(mask(unicodedata.normalize("NFKC", clean(cell))))
     if sense <= Meaning.TRUE:
@@ -130,7 +121,7 @@ def is_blank(row: Sequence[str]) -> bool:
 def is_comment(text: str) -> bool:
     """Tell whether a line starts with a comment mark, other than a spreadsheet's `#REF!`."""
     text = text.lstrip()
-    return text.startswith(COMMENT_MARKS) and not _FAILED_FORMULA.match(text)
+    return text.startswith(("#", "%")) and not _FAILED_FORMULA.match(text)
 
 
 def quoted(cell: str) -> str:
@@ -148,3 +139,10 @@ def listed(items: Sequence[str], conjunction: str = "and", most: int = 8) -> str
 def counted(count: int, noun: str) -> str:
     """Write `1 row` or `1,200 rows`."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def tally(lines: Sequence[int]) -> str:
+    """Say how many rows there are, and where the first is."""
+    if len(lines) == 1:
+        return f"the row on line {lines[0]}"
+    return f"{len(lines):,} rows, the first on line {min(lines)}"

@@ -31,6 +31,8 @@ def instants(local: Integers, zone: str) -> tuple[Integers, Integers, Mask]:
 
 def step_back(times: Integers, names: Integers, rows: Integers) -> int | None:
     """Return a row at which a name's times step back, if only changes of clock ever make them."""
+    if (times[1:] >= times[:-1]).all():
+        return None
     names, steps = names[rows], np.diff(times[rows])
     steps[names[1:] != names[:-1]] = 0
     if not (steps < 0).any() or not (steps > 0).any():

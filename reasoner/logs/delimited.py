@@ -1,7 +1,8 @@
 r"""Split the text of a CSV file, and know the line of every row.
 
-Polars splits the rows. It is lenient about quotes and does not count lines, so comments are taken
-out first, and the few rows with odd quotes or several lines are checked and rewritten here.
+Polars splits the rows, but it is lenient about quotes and counts neither lines nor cells. So one
+pass finds the *regular* lines, which have standard quotes and the usual number of cells. Among the
+others, comments are taken out, cells are counted, and odd quotes are checked and rewritten.
 
 >>> source = TextSource("# Doors\n5; door; on\n", "home.csv")
 >>> source.lines.tolist(), source.row(0), str(source.place(2, 2))
@@ -24,6 +25,7 @@ from reasoner.run import checkpoint
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'\s*"?sep=([,;\t|])', re.IGNORECASE)
 _SNIFFED = 50  # Lines on which each delimiter is tried.
+_WIDEST = 100  # Cells in a regular line. A pattern for more is slower than counting them.
 
 
 def tidied(text: str) -> bytes:
@@ -45,24 +47,20 @@ class TextSource:
         self.file = file
         self.header: list[str] | None = None
         self._data = tidied(text)
-        self._texts = self._rows = lines_of(self._data)
-        kept = ~self._texts.str.contains(r"^\s*(?:[#%]|$)").to_numpy()
-        for i in np.flatnonzero(~kept).tolist():
-            kept[i] = bool(self._texts[i].strip()) and not is_comment(self._texts[i])
+        self._texts = self._rows = texts = lines_of(self._data)
+        rows = (line[:2000] for line in texts if not (is_comment(line) or is_blank([line])))
+        sample = list(islice(rows, _SNIFFED))
         declared = _DECLARED.match(text[:100].lstrip("\ufeff"))
-        self.delimiter = declared[1] if declared else _sniff(self._texts, kept)
-        comments = ~kept
-        simple = _row_pattern(self.delimiter, f'[^"{self.delimiter}]')
-        self._quoted = b'"' in self._data and not self._texts.str.contains(simple).all()
-        """Whether some quotes do more than wrap a cell."""
-        if self._quoted:
-            self._mend_quotes(kept, comments)
-        self.comments: Sequence[tuple[int, list[str]]] = [
-            (i + 1, _split(self._texts[i], self.delimiter))
-            for i in np.flatnonzero(comments).tolist()
-            if self._texts[i].strip()
-        ]
+        self.delimiter = mark = declared[1] if declared else _sniff(sample)
+        self._width = min(_WIDEST, max(2, len(_split("".join(sample[-1:]), mark))))
+        regular = texts.str.contains(_row_pattern(mark, self._width)).to_numpy()
+        others = np.flatnonzero(~regular)
+        odd = ~texts.gather(others).str.contains(_row_pattern(mark)).to_numpy()
+
+        self.comments: Sequence[tuple[int, list[str]]]
+        kept, self.comments = self._tidy_lines(others[odd].tolist())
         self.lines: Integers = np.flatnonzero(kept) + 1
+        self._irregular = np.flatnonzero(~regular[kept])
         if not kept.all():
             self._rows = self._rows.filter(kept)
 
@@ -73,21 +71,21 @@ class TextSource:
     def split(self, width: int) -> tuple[list[pl.Series], Sizes]:
         """Return the first columns, and each row's cells, not counting empty ones past those."""
         mark = self.delimiter
-        sizes = self._sizes(self._rows)
+        sizes = np.full(len(self._rows), self._width, np.uint32)
+        sizes[self._irregular] = self._sizes(self._rows.gather(self._irregular))
         # Polars takes the number of columns from the first line.
         data, self._data = self._data, b""  # The lines hold it all, and memory is slow to get.
-        regular = data and self._rows is self._texts and sizes[0] == width
-        if (over := sizes > width).any():
-            empty_cells = rf'(?:[{mark}][\s\x1a]*(?:"\s*")?)+$'
-            filled = self._rows.filter(over).str.replace(empty_cells, "")
-            sizes[over] = np.maximum(width, self._sizes(filled))
-        if not regular:
-            first = mark.join("x" * width)
-            data = pl.concat([pl.Series([first]), self._rows]).str.join("\n").item().encode()
+        as_it_is = data and self._rows is self._texts and sizes[0] == width
+        if not as_it_is:
+            rows = pl.concat([pl.Series([mark.join("x" * width)]), self._rows])
+            data = rows.str.join("\n").item().encode()
         frame = pl.read_csv(
             data, has_header=False, separator=mark, infer_schema=False, truncate_ragged_lines=True
         )
-        return frame.slice(int(not regular)).fill_null("").get_columns(), sizes
+        if (over := sizes > width).any():
+            filled = self._rows.filter(over).str.replace(rf'(?:[{mark}][\s\x1a]*(?:"\s*")?)+$', "")
+            sizes[over] = np.maximum(width, self._sizes(filled))
+        return frame.tail(len(sizes)).fill_null("").get_columns(), sizes
 
     def join_tabs(self, headings: Sequence[str], samples: Sequence[Sequence[str]]) -> bool:
         """Take a run of tabs as one separator, if only that puts the cells under the headings."""
@@ -97,12 +95,14 @@ class TextSource:
             for row in samples
             if any(cell and not any(headings[i : i + 1]) for i, cell in enumerate(row))
         ]
-        if self.delimiter != "\t" or {sum(map(bool, row)) for row in misfits} != {named}:
+        sizes = {sum(map(bool, row)) for row in misfits}
+        if self.delimiter != "\t" or sizes != {named}:
             return False
         joined = self._rows.str.strip_chars().str.replace_all(r"\t[\t ]*", "\t")
         fits = joined.str.count_matches("\t", literal=True) == named - 1
-        self._rows = joined.zip_with(fits, self._rows)
-        return True
+        self._irregular = np.arange(len(self._rows))
+        before, self._rows = self._rows, joined.zip_with(fits, self._rows)
+        return not self._rows.equals(before)
 
     def place(self, line: int, column: int = 0) -> Place:
         """Point at a cell of the row that starts on this line."""
@@ -111,24 +111,28 @@ class TextSource:
         return Place(self.file, line, 1, text, starts[column] if starts[column:] else len(text))
 
     def _sizes(self, rows: pl.Series) -> Sizes:
-        bare = rows.str.replace_all('"[^"]*"', "") if self._quoted else rows
-        return (bare.str.count_matches(self.delimiter, literal=True) + 1).to_numpy(writable=True)
+        bare = rows.str.replace_all('"[^"]*"', "")
+        return (bare.str.count_matches(self.delimiter, literal=True) + 1).to_numpy()
 
-    def _mend_quotes(self, kept: Mask, comments: Mask) -> None:
-        """Put each row with odd quotes in standard form, and unmark its further lines."""
-        mark = self.delimiter
-        odd = kept & ~self._texts.str.contains(_row_pattern(mark, '[^"]|""')).to_numpy()
-        mended = {}
-        for first in np.flatnonzero(odd).tolist():
+    def _tidy_lines(self, odd: list[int]) -> tuple[Mask, list[tuple[int, list[str]]]]:
+        """Put odd quotes in standard form. Return which lines start a row, and the comments."""
+        mark, kept = self.delimiter, np.ones(len(self._texts), bool)
+        comments, mended = [], {}
+        for i, text in zip(odd, self._texts.gather(odd)):
             checkpoint()
-            if kept[first]:
-                texts = self._lines_of_row(first)
-                rest = slice(first + 1, first + len(texts))
-                kept[rest] = comments[rest] = False
+            if not kept[i] or not text.strip():
+                kept[i] = False
+            elif is_comment(text):
+                kept[i] = False
+                comments.append((i + 1, _split(text, mark)))
+            else:
+                texts = self._lines_of_row(i)
+                kept[i + 1 : i + len(texts)] = False
                 cells = (cell.replace('"', '""') for cell in _split("\n".join(texts), mark))
-                mended[first] = mark.join(f'"{cell}"' for cell in cells)
+                mended[i] = mark.join(f'"{cell}"' for cell in cells)
         if mended:
             self._rows = self._texts.clone().scatter(list(mended), list(mended.values()))
+        return kept, comments
 
     def _lines_of_row(self, first: int) -> list[str]:
         """Return the lines of a row, and refuse a quote that swallows the rows below it."""
@@ -158,9 +162,14 @@ class TextSource:
         )
 
 
-def _row_pattern(mark: str, quotable: str) -> str:
-    cell = f'(?:"(?:{quotable})*"|[^"{mark}]*)'
-    return f"^{cell}(?:[{mark}]{cell})*$"
+def _row_pattern(mark: str, width: int | None = None) -> str:
+    """Match a line of cells with standard quotes that is neither empty nor like a comment."""
+    quoted, bare = '"(?:[^"]|"")*"', f'[^"{mark}]*'
+    first = rf'(?:{quoted}|[^\S{mark}]*[^\s"#%{mark}]{bare})'
+    further = f"(?:[{mark}](?:{quoted}|{bare}))"
+    if width:
+        return f"^{first}?{further}{{{width - 1}}}$"
+    return rf"^(?:{first}{further}*|[^\S{mark}]*{further}+)$"
 
 
 @cache
@@ -181,10 +190,7 @@ def _split(text: str, mark: str) -> list[str]:
     return [(cell["quoted"] or "").replace('""', '"') + cell["rest"] for cell in _cells(text, mark)]
 
 
-def _sniff(texts: pl.Series, kept: Mask) -> str:
-    lines = (texts[i][:2000] for i in range(len(texts)) if kept[i])
-    sample = list(islice((line for line in lines if not is_blank([line])), _SNIFFED))
-
+def _sniff(sample: list[str]) -> str:
     def score(mark: str) -> tuple[int, int]:
         rows = [_split(line, mark) for line in sample if mark in line]
         cells = [cell for row in rows if len(row) > 1 for cell in row]

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grammar.times import LAST_TIME
-from reasoner.logs.observations import Observations
+from reasoner.logs.cells import tally
+from reasoner.logs.readings import Observations
 from reasoner.logs.sources import Integers, Mask
-from reasoner.logs.table import tally
-from reasoner.logs.values import UNKNOWN, Cells
+from reasoner.logs.values import UNKNOWN
 
 _FLIPS = 20
 _MOSTLY = 9  # Rows are in order if this many go one way in time for each that goes the other.
@@ -44,8 +44,15 @@ def in_order(found: Observations, way: int) -> tuple[Observations, NDArray[np.in
 
     Also return that way for each name, which is the file's if its times never move.
     """
-    ways = _ways(found.starts, found.codes, len(found.names), way)
-    if ((found.starts[1:] < found.starts[:-1]) & found.same_name()).any() or (ways < 0).any():
+    same, before, after = found.same_name(), found.starts[:-1], found.starts[1:]
+    firsts = np.searchsorted(found.codes, np.arange(len(found.names) + 1, dtype=np.uint32))
+    up, down = (
+        np.diff(np.searchsorted(np.flatnonzero(same & moves), firsts))
+        for moves in (after > before, after < before)
+    )
+    cases = [up + down == 0, up >= _MOSTLY * down, down >= _MOSTLY * up]
+    ways = np.select(cases, [way, 1, -1], 0).astype(np.int8)
+    if down.any() or (ways < 0).any():
         ties = np.where(ways[found.codes] < 0, -found.lines, found.lines)
         found = found.select(np.lexsort((ties, found.starts, found.codes)))
     return found, ways
@@ -101,16 +108,3 @@ def one_per_step(found: Observations, ways: NDArray[np.int8]) -> tuple[Observati
             "order, so the value is unknown until that name's next row"
         )
     return kept, notices
-
-
-def _ways(times: Integers, codes: Cells, names: int, still: int) -> NDArray[np.int8]:
-    """Return the way in which each name's times run, or `still` if they never move."""
-    same = codes[1:] == codes[:-1]
-    down, level = (
-        np.bincount(codes[1:][same & moves], minlength=names)
-        for moves in (times[1:] < times[:-1], times[1:] == times[:-1])
-    )
-    sizes = np.diff(np.searchsorted(codes, np.arange(names + 1, dtype=codes.dtype)))
-    up = np.maximum(sizes - 1, 0) - down - level
-    cases = [up + down == 0, up >= _MOSTLY * down, down >= _MOSTLY * up]
-    return np.select(cases, [still, 1, -1], 0).astype(np.int8)

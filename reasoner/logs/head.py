@@ -1,14 +1,12 @@
 r"""Find the table in the first rows of a log: its header, and what its columns look like.
 
->>> from reasoner.logs.delimited import TextSource
->>> head = find_head(TextSource("Doors\n\ntime,door\n18:15,on\n", "home.csv"), LogOptions())
->>> head.line, head.headings, head.contents
-(3, ['time', 'door'], ['time of day', 'word'])
+>>> columns = find_columns(TextSource("Doors\n\ntime,a\n18:15,on\n", "home.csv"), LogOptions())
+>>> columns.line, [(column.heading, column.content) for column in columns.every]
+(3, [('time', 'time of day'), ('a', 'word')])
 """
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,33 +20,16 @@ from reasoner.logs.cells import (
     clean,
     content,
     is_blank,
+    quoted,
 )
+from reasoner.logs.columns import Column, Columns, counts_up
+from reasoner.logs.delimited import TextSource
 from reasoner.logs.headings import END, NAME, NAME_PART, START, TIME, VALUE, key
 from reasoner.logs.options import LogOptions
 from reasoner.logs.sources import Source
 
 _SAMPLED = 100  # Rows that settle what the columns are.
 _USUAL = frozenset(TIME + START + END + NAME + NAME_PART + VALUE)
-
-
-@dataclass(frozen=True)
-class Head:
-    """The top of a table. Each list has an entry for every column."""
-
-    line: int
-    """Of the header, or else of the first row."""
-    headings: list[str]
-    """All empty, if there is no header."""
-    samples: list[list[str]]
-    contents: list[Content]
-    """What most of a column's cells look like."""
-    skipped: frozenset[int]
-    """The lines that are not rows of the table."""
-    notices: list[str]
-
-    def counts_rows(self, column: int) -> bool:
-        """Tell whether a column numbers the rows, from 0 or 1."""
-        return len(self.samples[column]) > 2 and _counts(self.samples[column])
 
 
 class _Row(NamedTuple):
@@ -66,7 +47,7 @@ class _Row(NamedTuple):
         return len(known) > 1 and not TIMES.isdisjoint(known)
 
 
-def find_head(source: Source, options: LogOptions) -> Head:
+def find_columns(source: Source, options: LogOptions) -> Columns:
     """Tell the header and the rows from what stands above them."""
     every = (_row(line, source.row(i)) for i, line in enumerate(map(int, source.lines)))
     rows = list(islice((row for row in every if not is_blank(row.cells)), _SAMPLED))
@@ -88,17 +69,22 @@ def find_head(source: Source, options: LogOptions) -> Head:
     headings = header.cells if header else []
     if header and _lacks_first_heading(header, body):
         headings = ["", *headings]
+    if isinstance(source, TextSource) and source.join_tabs(headings, [row.cells for row in body]):
+        return find_columns(source, options)
     width = max(len(headings), _usual_width(body) if header else _widest(body))
-    samples = [[row.cells[i] if i < len(row.cells) else "" for row in body] for i in range(width)]
-    contents = [
-        _prevailing([row.contents[i] for row in body if i < len(row.cells)]) for i in range(width)
-    ]
+    columns = _columns(headings + [""] * (width - len(headings)), body)
     line = header.line if header and header.line else body[0].line
-    headings = headings + [""] * (width - len(headings))
-    for i, cells in enumerate(samples):
-        if contents[i] == "word" and _are_names(cells, key(headings[i]), contents):
-            contents[i] = "text"
-    return Head(line, headings, samples, contents, frozenset(skipped), notices)
+    return Columns(source, line, columns, sorted(skipped), notices)
+
+
+def prevailing(cells: list[str]) -> Content:
+    """Tell what most cells look like."""
+    counts = Counter(kind for kind in map(content, cells) if kind != "empty")
+    if counts["integer"] or counts["number"]:
+        counts["integer"] += counts.pop("bit", 0)
+    if counts["moment"]:
+        counts["moment"] += counts.pop("day", 0)
+    return max(counts, key=lambda kind: (counts[kind], kind != "text"), default="empty")
 
 
 def no_observations(file: str, reason: str = "") -> InputError:
@@ -193,7 +179,7 @@ def _without_titles(rows: list[_Row]) -> list[_Row]:
     if not observations:
         return []
     model = observations[0]
-    timed = [i for i in range(len(model.cells)) if model.has(TIMES, i)]
+    time = next(i for i, kind in enumerate(model.contents) if kind in TIMES)
     words = {
         cell
         for row in observations
@@ -204,7 +190,7 @@ def _without_titles(rows: list[_Row]) -> list[_Row]:
     def belongs(row: _Row) -> bool:
         if len(row.cells) < 2:
             return False
-        if all(row.has(TIMES, i) for i in timed) or row.has(TIMES, timed[0]):
+        if row.has(TIMES, time):
             return True
         spoilt = any(c.isdigit() for c in "".join(row.cells)) or not words.isdisjoint(row.cells)
         return spoilt and any(
@@ -223,13 +209,9 @@ def _lacks_first_heading(header: _Row, body: list[_Row]) -> bool:
     if _usual_width(body) != len(header.cells) + 1:
         return False
     timed = [i for i, cell in enumerate(header.cells) if key(cell) in TIME + START]
-    if not _counts([row.cells[0] for row in body]):  # A subset of rows keeps its old numbers.
+    if not counts_up([row.cells[0] for row in body]):  # A subset of rows keeps its old numbers.
         return any(all(r.has(CLOCKS, i + 1) and not r.has(CLOCKS, i) for r in body) for i in timed)
     return any(row.has(CLOCKS | {"integer"}, i + 1) for i in timed for row in body)
-
-
-def _counts(cells: list[str]) -> bool:
-    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
 
 
 def _usual_width(rows: list[_Row]) -> int:
@@ -244,21 +226,24 @@ def _widest(rows: list[_Row]) -> int:
     return max(width, min(valued, default=0))
 
 
-def _are_names(cells: list[str], heading: str, contents: list[Content]) -> bool:
+def _columns(headings: list[str], body: list[_Row]) -> list[Column]:
+    columns, uses = [], Counter(headings)
+    for i, heading in enumerate(headings):
+        samples = [row.cells[i] if i < len(row.cells) else "" for row in body]
+        label = quoted(heading) if heading and uses[heading] == 1 else f"column {i + 1}"
+        columns.append(Column(i, heading, label, samples, prevailing(samples)))
+    for column in columns:
+        if column.content == "word" and _holds_names(column, columns):
+            column.content = "text"
+    return columns
+
+
+def _holds_names(column: Column, columns: list[Column]) -> bool:
     """Tell whether Boolean words are only names, as `f` is in `3,f,on` or beside `g`."""
-    words = {cell.lower() for cell in cells if content(cell) == "word"}
+    words = {cell.lower() for cell in column.samples if content(cell) == "word"}
     if not words <= NAMELIKE:
         return False
-    beside_values = sum(kind in BOOLEANS for kind in contents) > 1
-    if heading in ("", *NAME_PART) and (beside_values or (words == {"f"} and not heading)):
+    beside_values = sum(other.content in BOOLEANS for other in columns) > 1
+    if column.key in ("", *NAME_PART) and (beside_values or (words == {"f"} and not column.key)):
         return True
-    return any(content(cell) == "text" for cell in cells)
-
-
-def _prevailing(contents: list[Content]) -> Content:
-    counts = Counter(kind for kind in contents if kind != "empty")
-    if counts["integer"] or counts["number"]:
-        counts["integer"] += counts.pop("bit", 0)
-    if counts["moment"]:
-        counts["moment"] += counts.pop("day", 0)
-    return max(counts, key=lambda kind: (counts[kind], kind != "text"), default="empty")
+    return "text" in map(content, column.samples)

@@ -44,7 +44,7 @@ CODED = ("status", "result", "statuscode", "code")
 VALUE = ("value", "metricvalue", "state", "status", "result", "outcome", "val", "conclusion")
 VERDICT = ("success", "ok", "up")
 """These head the values of a long table, or are names in a wide one."""
-_REMARKS = (
+REMARKS = (
     *("note", "notes", "comment", "comments", "message", "msg", "description", "details"),
     *("reason", "error", "output", "severity", "remark", "remarks"),
 )
@@ -55,8 +55,3 @@ def key(heading: str) -> str:
     """Reduce a heading to its letters and digits, less any unit in brackets."""
     folded = unicodedata.normalize("NFKC", heading).casefold()
     return re.sub(r"\([^()]*\)|\[[^\[\]]*\]|[\W_]", "", folded)
-
-
-def is_remark(key: str) -> bool:
-    """Tell whether a heading, such as `failureMessage`, is over text that is never a name."""
-    return key.endswith(_REMARKS)

@@ -8,51 +8,44 @@ A *long* table has columns of names and one of values. In a *wide* one, each col
 'times from column 3, names from column 2 and values from column 1'
 """
 
-from collections import Counter
 from typing import NamedTuple
 
 from grammar.errors import InputError
 from reasoner.logs.cells import BOOLEANS, NAMELIKE, Meaning, folded, meaning, quoted
-from reasoner.logs.columns import Columns
-from reasoner.logs.headings import CODED, NAME, NAME_PART, ROW_NUMBER, VALUE, VERDICT, is_remark
-from reasoner.logs.names import Groups, codes_of, completed, is_id, is_usual, tags
+from reasoner.logs.columns import Column, Columns, labels
+from reasoner.logs.headings import CODED, NAME, NAME_PART, ROW_NUMBER, VALUE, VERDICT
+from reasoner.logs.names import Groups, completed, is_usual, tags
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.statements import Statements
-from reasoner.logs.table import Table
 from reasoner.logs.values import MOST_VALUES
 
 _OVER = frozenset(("resolved", "recovered", "cleared", "ended"))
 
 
 class Layout(NamedTuple):
-    """The columns of names and of values, numbered from 0."""
+    """The columns of names and of values."""
 
-    name: list[int]
-    values: dict[int, str]
+    name: list[Column]
+    values: dict[Column, str]
     """Each column, with what it adds to the name: its heading in a wide table, and else nothing."""
 
 
 class Roles:
     """Hands the columns that are not times their roles, or asks for the option that would."""
 
-    def __init__(
-        self, columns: Columns, table: Table, times: RowTimes, said: Statements, intervals: bool
-    ) -> None:
-        self._columns, self._head, self._table = columns, columns.head, table
-        self._times, self._said, self._intervals = times, said, intervals
+    def __init__(self, columns: Columns, times: RowTimes, said: Statements) -> None:
+        self._columns, self._times, self._said = columns, times, said
+        self._intervals = bool(times.end)
+        self._rows = Groups(times.starts)
 
-    def layout(self, name: list[int], value: int | None, wide: bool, stem: str) -> Layout:
+    def layout(self, name: list[Column], value: Column | None, wide: bool, stem: str) -> Layout:
         """Complete what the options give. A lone column with no heading is named `stem`."""
-        columns, headings = self._columns, self._head.headings
+        columns = self._columns
         if not columns.headed:
             name, value = self._by_content(name, value)
-            values = {} if value is None else {value: "" if name else stem}
+            values = {value: "" if name else stem} if value else {}
         elif wide:
-            values = (
-                self._each_column(asides=True)
-                if value is None
-                else {value: headings[value] or stem}
-            )
+            values = {value: value.heading or stem} if value else self._each_column(asides=True)
         else:
             name, values = self._by_heading(name, value, stem)
         if not values and not self._intervals:
@@ -61,45 +54,40 @@ class Roles:
                 columns.place(),
                 "name it with --value-column; values are words such as `on` and `off`, or 1 and 0",
             )
-        columns.free -= values.keys()
         return Layout(name, values)
 
-    def _by_heading(self, given: list[int], value: int | None, stem: str) -> Layout:
-        columns, head = self._columns, self._head
-        columns.free -= {i for i in columns.free if head.headings[i] in self._said.ignored}
+    def _by_heading(self, given: list[Column], chosen: Column | None, stem: str) -> Layout:
+        columns, said = self._columns, self._said
+        columns.take(*(column for column in columns.free if column.heading in said.ignored))
         usual = self._value_headings()
-        chosen = value is not None
-        name = given or self._usual_names(chosen or bool(usual))
-        usual = [i for i in usual if i in columns.free]
-        if not name:
-            usual = [i for i in usual if head.contents[i] != "empty"]
-            name = self._other_names(value, usual)
-        if not (name or chosen or usual) and not (name := self._numbered_names()):
+        name = given or self._usual_names(bool(chosen or usual))
+        usual = [c for c in usual if c in columns.free and (name or c.content != "empty")]
+        name = name or self._other_names(chosen, usual)
+        if not (name or chosen or usual or (name := self._numbered_names())):
             return Layout([], self._each_column())
 
-        asked = [i for i in sorted(columns.free) if self._said.asks_for(head.headings[i])]
-        if not chosen:
-            value = self._value(usual, asked)
-        values = {} if value is None else {value: "" if name else head.headings[value] or stem}
-        values |= {columns.take(i): head.headings[i] for i in asked if i != value}
+        asked = [column for column in columns.free if said.asks_for(column.heading)]
+        value = chosen or self._value(usual, asked)
+        values = {value: value.heading or stem} if value else {}
+        values |= {column: column.heading for column in columns.take(*asked)}
         if not (values or usual or self._intervals):
             values = self._lone_value()
         if not given:
-            name = completed(columns, self._table, self._times.starts, name, value)
-        if value is not None and name:
+            name = completed(columns, self._times.starts, name, value, columns.free)
+        if value and name:
             values[value] = ""
         if name[1:] and not given:
             columns.notices.append(
-                f"names are made of {columns.labels(name, 'and')}; --name-column chooses otherwise"
+                f"names are made of {labels(name)}; --name-column chooses otherwise"
             )
-        if not (name or chosen) and (unused := columns.holding({"word", "bit"})):
+        if not (name or chosen) and (unused := columns.holding(BOOLEANS)):
             columns.notices.append(
-                f"beside {columns.labels(list(values), 'and')}, no name is made of "
-                f"{columns.labels(unused, 'or')}; --wide reads each column as a name"
+                f"beside {labels(list(values))}, no name is made of {labels(unused, 'or')}; "
+                "--wide reads each column as a name"
             )
         return Layout(name, values)
 
-    def _value_headings(self) -> list[int]:
+    def _value_headings(self) -> list[Column]:
         columns = self._columns
         if usual := columns.headed_by(VALUE):
             return usual
@@ -109,181 +97,167 @@ class Roles:
             return columns.headed_by(CODED) if named else []
         # Beside `success` in words, columns of 0s and 1s are counters, as in a load test's results.
         verdicts = columns.headed_by(VERDICT)
-        words = [i for i in columns.holding({"word"}) if not is_remark(columns.keys[i])]
+        words = [column for column in columns.holding({"word"}) if not column.is_remark]
         if verdicts == words and len(booleans) > len(verdicts) == 1:
-            rows = Groups(self._times.starts)
-            texts = (i for i in tagged if self._head.contents[i] == "text")
-            return verdicts if any(rows.repeat(codes_of(self._table, [i])) for i in texts) else []
+            named = [c for c in tagged if c.content == "text" and self._rows.repeat(c.codes)]
+            return verdicts if named else []
         return []
 
-    def _name_parts(self, has_values: bool) -> list[int]:
+    def _name_parts(self, has_values: bool) -> list[Column]:
         # In `time,link,probe` over 1s and 0s, the headings are names themselves.
         unlike = {"empty", "number", "word"} | (set() if has_values else BOOLEANS)
-        return sorted(
-            i for i in self._columns.headed_by(NAME_PART) if self._head.contents[i] not in unlike
-        )
+        return [c for c in self._columns.free if c.key in NAME_PART and c.content not in unlike]
 
-    def _usual_names(self, has_values: bool) -> list[int]:
+    def _usual_names(self, has_values: bool) -> list[Column]:
         columns = self._columns
         if whole := columns.headed_by(NAME):
             return [columns.take_first(whole, "names", "--name-column")]
         parts = self._name_parts(has_values)
         if not has_values and len(columns.holding(BOOLEANS)) > 1:
-            parts = [i for i in parts if codes_of(self._table, [i]).any()]
+            parts = [column for column in parts if column.codes.any()]
         if not parts and has_values:
-            rows = Groups(self._times.starts)
             # Words make better names than numbers do.
-            fitting = sorted(tags(columns), key=lambda i: self._head.contents[i] != "text")
-            parts = [
-                i
-                for i in fitting
-                if is_usual(columns, i) or rows.repeat(codes_of(self._table, [i]))
-            ][:1]
-        return [columns.take(i) for i in parts]
+            for column in sorted(tags(columns), key=lambda tag: tag.content != "text"):
+                if is_usual(column) or self._rows.repeat(column.codes):
+                    return columns.take(column)
+        return columns.take(*parts)
 
-    def _other_names(self, value: int | None, usual: list[int]) -> list[int]:
+    def _other_names(self, chosen: Column | None, usual: list[Column]) -> list[Column]:
         """Find a column of names that has no usual heading."""
-        columns, head, said = self._columns, self._head, self._said
-        words = [
-            i
-            for i in columns.holding({"text"})
-            if not (columns.keys[i] in VALUE or is_remark(columns.keys[i]))
-            and not (said.asks_for(head.headings[i]) or head.headings[i] in said.declared)
-        ]
-        valued = value is not None or bool(usual or columns.holding(BOOLEANS))
-        valued = valued or any(said.asks_for(head.headings[i]) for i in columns.free)
+        columns, said, rows = self._columns, self._said, self._rows
+        asked = any(said.asks_for(column.heading) for column in columns.free)
+        valued = bool(chosen or usual or asked or columns.holding(BOOLEANS))
         if self._intervals and not valued:
-            if not said.declared.keys().isdisjoint(head.headings):
+            if any(column.heading in said.declared for column in columns.every):
                 return []
-            fitting = columns.holding({"text"}) or columns.holding({"integer"})
-            return [columns.guess(fitting, "names", "--name-column")] if fitting else []
-        words = [i for i in words if all(head.samples[i])]
-        if words and (usual or (value is not None and columns.keys[value] in VALUE)):
-            return [columns.guess(words, "names", "--name-column")]
-        if len(columns.holding_anything()) + (value is not None) < 2:
+            return self._guess_names(columns.holding({"text"}) or columns.holding({"integer"}))
+        words = [
+            column
+            for column in columns.holding({"text"})
+            if all(column.samples)
+            and not (column.key in VALUE or column.is_remark or said.is_variable(column.heading))
+        ]
+        if words and (usual or (chosen and chosen.key in VALUE)):
+            return self._guess_names(words)
+        if len(columns.filled()) + bool(chosen) < 2:
             return []
 
-        rows = Groups(self._times.starts)
-        cells = {i: codes_of(self._table, [i]) for i in words}
-        turns = [i for i in words if rows.interleave(cells[i])]
-        names = [i for i in words if not said.defined.isdisjoint(head.samples[i])]
-        names = names or [i for i in words if rows.share_times(cells[i])]
-        if names := names or (turns if valued else []):
-            return [columns.guess(names, "names", "--name-column")]
-        varied = [i for i in words if 0 < cells[i].max() < MOST_VALUES]
-        doubtful = varied if valued else turns
-        if doubtful and value is None:
-            raise InputError(
-                f"{columns.label(doubtful[0])} could hold names, or the values of one name",
-                columns.place(doubtful[0]),
-                "give it to --name-column if it says what each row is about, "
-                "or --wide if each column is a name",
-            )
-        for i in doubtful:
+        turns = [column for column in words if rows.interleave(column.codes)]
+        names = (
+            [column for column in words if not said.defined.isdisjoint(column.samples)]
+            or [column for column in words if rows.share_times(column.codes)]
+            or (turns if valued else [])
+        )
+        if names:
+            return self._guess_names(names)
+        for column in [c for c in words if 0 < c.codes.max() < MOST_VALUES] if valued else turns:
+            if not chosen:
+                raise InputError(
+                    f"{column.label} could hold names, or the values of one name",
+                    columns.place(column),
+                    "give it to --name-column if it says what each row is about, "
+                    "or --wide if each column is a name",
+                )
             columns.notices.append(
-                f"{columns.label(i)} is not used; "
+                f"{column.label} is not used; "
                 "if it says what each row is about, give it to --name-column"
             )
         return []
 
-    def _numbered_names(self) -> list[int]:
+    def _guess_names(self, fitting: list[Column]) -> list[Column]:
+        return [self._columns.guess(fitting, "names", "--name-column")] if fitting else []
+
+    def _guess_value(self, fitting: list[Column]) -> Column | None:
+        return self._columns.guess(fitting, "values", "--value-column") if fitting else None
+
+    def _numbered_names(self) -> list[Column]:
         """Find a column whose integers tell series apart, in what looks like a wide table."""
-        columns, headings = self._columns, self._head.headings
-        booleans = [i for i in columns.holding(BOOLEANS) if not is_id(headings[i])]
-        numbers = [
-            i
-            for i in columns.holding({"integer", "bit"})
-            if i not in booleans
-            and not (self._said.asks_for(headings[i]) or headings[i] in self._said.declared)
-        ]
-        if not booleans:
-            return []
-        return completed(columns, self._table, self._times.starts, [], booleans[0], numbers)
-
-    def _value(self, usual: list[int], asked: list[int]) -> int | None:
-        columns, contents = self._columns, self._head.contents
-        booleans = columns.holding(BOOLEANS)
-        likely = [i for i in usual if self._has_boolean(i)]
-        coded = [i for i in usual if contents[i] == "integer" and columns.keys[i] in CODED]
-        likely = likely or [i for i in usual if contents[i] == "text" or i in coded]
-        if usual and (likely or not booleans or columns.keys[usual[0]] in ("value", "state")):
-            numeric = columns.keys[usual[0]] in VALUE[:2] and contents[usual[0]] != "empty"
-            first = usual if numeric and not any(map(self._has_boolean, usual)) else likely or usual
-            value = columns.take_first(first, "values", "--value-column")
-            return None if self._intervals and self._says_if_over(value) else value
-        if booleans[1:] and asked:
-            return None
-        return columns.guess(booleans, "values", "--value-column") if booleans else None
-
-    def _lone_value(self) -> dict[int, str]:
-        """Take words or numbers beside a name as its values."""
         columns = self._columns
-        fitting = columns.holding({"text", "integer", "number"})
-        fitting = [i for i in fitting if columns.keys[i] not in ROW_NUMBER]
-        fitting = [i for i in fitting if not is_remark(columns.keys[i])]
-        fitting = [i for i in fitting if self._head.headings[i] in self._said.declared] or fitting
-        return {columns.guess(fitting, "values", "--value-column"): ""} if fitting else {}
+        booleans = [column for column in columns.holding(BOOLEANS) if not column.is_id]
+        numbers = [
+            column
+            for column in columns.holding({"integer", "bit"})
+            if column not in booleans and not self._said.is_variable(column.heading)
+        ]
+        return completed(columns, self._times.starts, [], booleans[0], numbers) if booleans else []
 
-    def _says_if_over(self, column: int) -> bool:
+    def _value(self, usual: list[Column], asked: list[Column]) -> Column | None:
+        """Take the best of the usual headings, unless its cells fit worse than a Boolean column."""
+        booleans = self._columns.holding(BOOLEANS)
+        states = [
+            c for c in usual if c.content == "text" or (c.content == "integer" and c.key in CODED)
+        ]
+        with_booleans = list(filter(_has_boolean, usual))
+        likely = with_booleans or states
+        if not usual or (booleans and not likely and usual[0].key not in ("value", "state")):
+            return None if booleans[1:] and asked else self._guess_value(booleans)
+        # A `value` of amounts beats a `status` in words, which then only grades each reading.
+        if usual[0].key in ("value", "metricvalue") and usual[0].content != "empty":
+            likely = with_booleans
+        value = self._columns.take_first(likely or usual, "values", "--value-column")
+        return None if self._intervals and self._says_if_over(value) else value
+
+    def _lone_value(self) -> dict[Column, str]:
+        """Take words or numbers beside a name as its values."""
+        fitting = self._columns.holding({"text", "integer", "number"})
+        fitting = [c for c in fitting if c.key not in ROW_NUMBER and not c.is_remark]
+        declared = [column for column in fitting if column.heading in self._said.declared]
+        return {value: ""} if (value := self._guess_value(declared or fitting)) else {}
+
+    def _says_if_over(self, column: Column) -> bool:
         """Tell whether a column only says if each interval has ended, as in a list of incidents."""
-        cells, is_open = self._table.columns[column], self._times.open
-        ended, ongoing = (set(map(folded, cells.filter(m).unique())) for m in (~is_open, is_open))
+        ended, ongoing = (
+            set(map(folded, column.cells.filter(rows).unique()))
+            for rows in (~self._times.open, self._times.open)
+        )
         if ended == {"closed"} and ongoing == {"open"}:
-            label = self._columns.label(column)
             raise InputError(
-                f"{label} could hold the values, or only say whether each interval has ended",
+                f"{column.label} could hold the values, "
+                "or only say whether each interval has ended",
                 self._columns.place(column),
-                f"give it to --value-column, or write `ignore {label[1:]} in a scenario",
+                f"give it to --value-column, or write `ignore {column.label[1:]} in a scenario",
             )
-        if ended <= _OVER and all(meaning(word) != Meaning.FALSE for word in ongoing):
-            return len(ongoing) < 2
-        return False
+        return ended <= _OVER and len(ongoing) < 2 and Meaning.FALSE not in map(meaning, ongoing)
 
-    def _by_content(self, name: list[int], value: int | None) -> tuple[list[int], int | None]:
+    def _by_content(
+        self, name: list[Column], value: Column | None
+    ) -> tuple[list[Column], Column | None]:
         """Find the names and the values of a table with no header."""
         columns = self._columns
-        if value is None:
-            fitting, filled = columns.holding(BOOLEANS), columns.holding_anything()
+        if not value:
+            fitting, filled = columns.holding(BOOLEANS), columns.filled()
             if not fitting and len(filled) > (self._intervals and not name):
                 # Most rows may be on names that are not Boolean.
-                fitting = [i for i in filled if self._has_boolean(i, NAMELIKE)]
+                fitting = [column for column in filled if _has_boolean(column, but=NAMELIKE)]
             if not fitting and not self._intervals:
                 fitting = columns.holding({"integer", "number"}) or filled
-            if fitting:
-                value = columns.guess(fitting, "values", "--value-column")
-        fitting = columns.holding({"text"}) or columns.holding({"integer", "bit"})
-        if fitting and not name:
-            name = [columns.guess(fitting, "names", "--name-column")]
-            if self._head.contents[name[0]] != "text":
-                columns.notices.append(
-                    f"the numbers in {columns.label(name[0])} are taken as names"
-                )
-        columns.notices += [f"{columns.label(i)} is not used" for i in columns.holding_anything()]
+            value = self._guess_value(fitting)
+        if not name:
+            fitting = columns.holding({"text"}) or columns.holding({"integer", "bit"})
+            if (name := self._guess_names(fitting)) and name[0].content != "text":
+                columns.notices.append(f"the numbers in {name[0].label} are taken as names")
+        columns.notices += [f"{column.label} is not used" for column in columns.filled()]
         return name, value
 
-    def _each_column(self, asides: bool = False) -> dict[int, str]:
+    def _each_column(self, asides: bool = False) -> dict[Column, str]:
         """Return the columns of a wide table: with `asides`, even remarks and a constant `host`."""
-        columns, head = self._columns, self._head
-        names = {}
-        for i in sorted(columns.free):
-            heading, key, content = head.headings[i], columns.keys[i], head.contents[i]
-            numbering = key in ROW_NUMBER and (head.counts_rows(i) or content == "integer")
-            aside = (is_remark(key) or key in NAME_PART) and content in ("text", "empty")
-            wanted = self._said.asks_for(heading) or heading in self._said.declared
-            if heading and (wanted or not (numbering or (aside and not asides))):
-                names[i] = heading
-            elif not heading and not numbering and content != "empty":
-                columns.notices.append(f"{columns.label(i)} has no heading, and is not used")
-        counts = Counter(names.values())
-        for i in reversed(names):
-            if counts[names[i]] > 1:
+        columns = self._columns
+        names: dict[str, Column] = {}
+        for column in columns.free:
+            heading, key, content = column.heading, column.key, column.content
+            numbering = key in ROW_NUMBER and (column.numbers_rows or content == "integer")
+            aside = (column.is_remark or key in NAME_PART) and content in ("text", "empty")
+            wanted = self._said.is_variable(heading) or not (numbering or (aside and not asides))
+            if heading and wanted and names.setdefault(heading, column) is not column:
                 raise InputError(
-                    f"two columns are headed {quoted(names[i])}",
-                    columns.place(i),
+                    f"two columns are headed {quoted(heading)}",
+                    columns.place(column),
                     "give each its own name, or remove one",
                 )
-        return names
+            if not heading and not numbering and content != "empty":
+                columns.notices.append(f"{column.label} has no heading, and is not used")
+        return {column: heading for heading, column in names.items()}
 
-    def _has_boolean(self, column: int, but: frozenset[str] = frozenset()) -> bool:
-        cells = set(map(folded, self._head.samples[column])) - but
-        return any(meaning(cell) <= Meaning.TRUE for cell in cells)
+
+def _has_boolean(column: Column, but: frozenset[str] = frozenset()) -> bool:
+    return any(meaning(cell) <= Meaning.TRUE for cell in set(map(folded, column.samples)) - but)

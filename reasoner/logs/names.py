@@ -16,15 +16,14 @@ import numpy as np
 
 from grammar.errors import InputError
 from reasoner.logs.cells import clean, folded, quoted
-from reasoner.logs.columns import Columns
-from reasoner.logs.headings import NAME, NAME_PART, TAG, is_remark
+from reasoner.logs.columns import Column, Columns, joined, labels
+from reasoner.logs.headings import NAME, NAME_PART, TAG
 from reasoner.logs.sources import Integers, Mask, encode
 from reasoner.logs.spellings import JOINT
-from reasoner.logs.table import Table
 
 
 class Groups:
-    """Rows with their times, in groups. `cells` are always the codes of a column's texts."""
+    """Rows with their times, in groups. `cells` are always the `codes` of a column."""
 
     def __init__(self, times: Integers, groups: Integers | None = None) -> None:
         self._times = times
@@ -46,6 +45,10 @@ class Groups:
         tied = self._differ(cells) & (np.diff(self._times[self._order]) == 0)
         return bool(2 * (np.append(tied, False) | np.append(False, tied)).sum() >= len(cells))
 
+    def clash(self) -> bool:
+        """Tell whether most rows have their time in common with another of their group."""
+        return self.share_times(np.arange(len(self._times)))
+
     def interleave(self, cells: Integers) -> bool:
         """Tell whether the cells come back, and change from most rows to the next."""
         return 2 * self.changes(cells) > len(cells) - self.count and self.repeat(cells)
@@ -64,72 +67,54 @@ class Groups:
         return differ
 
 
-def codes_of(table: Table, columns: Sequence[int]) -> Integers:
-    """Number the distinct cells of some columns."""
-    return encode(table.joined(columns).str.strip_chars())[1].astype(np.int64)
-
-
-def tags(columns: Columns) -> list[int]:
+def tags(columns: Columns) -> list[Column]:
     """Return the free columns whose headings suggest a part of a name, the likeliest first."""
-    head = columns.head
-    ids = [i for i in sorted(columns.free) if is_id(head.headings[i])]
-    found = dict.fromkeys(columns.headed_by(TAG) + ids)
-    return [i for i in found if head.contents[i] in ("text", "integer", "bit")]
+    found = dict.fromkeys(columns.headed_by(TAG) + [c for c in columns.free if c.is_id])
+    return [column for column in found if column.content in ("text", "integer", "bit")]
 
 
-def is_usual(columns: Columns, column: int) -> bool:
+def is_usual(column: Column) -> bool:
     """Tell whether a heading is a usual one for names, perhaps with `_id` after it."""
-    key = columns.keys[column]
-    stem = key.removesuffix("id") if is_id(columns.head.headings[column]) else key
-    return key in NAME or stem in NAME_PART
+    stem = column.key.removesuffix("id") if column.is_id else column.key
+    return column.key in NAME or stem in NAME_PART
 
 
 def completed(
     columns: Columns,
-    table: Table,
     times: Integers,
-    name: list[int],
-    value: int | None,
-    among: list[int] | None = None,
-) -> list[int]:
-    """Add to the columns of a name every other, or those `among` some, that tell series apart."""
-    contents = columns.head.contents
-    usual = [i for i in columns.headed_by(NAME + NAME_PART) if contents[i] in _NAMING]
-    likely = usual + tags(columns)
-    others = columns.holding({"text"}) + columns.holding({"integer"})
-    candidates = [i for i in dict.fromkeys(likely + others) if not is_remark(columns.keys[i])]
-    candidates = [i for i in candidates if among is None or i in among]
-    if any(columns.keys[i] == NAME[0] for i in name):
+    name: list[Column],
+    value: Column | None,
+    among: list[Column],
+) -> list[Column]:
+    """Add to the columns of a name each one `among` some others that tells series apart."""
+    naming = ("text", "integer", "bit", "empty")
+    likely = [c for c in columns.headed_by(NAME + NAME_PART) if c.content in naming] + tags(columns)
+    candidates = dict.fromkeys(likely + columns.holding({"text"}) + columns.holding({"integer"}))
+    if any(column.key == "entityid" for column in name):
         value = None  # An entity's other columns are its attributes, and change with its state.
-    if not candidates:
-        return name
-    rows = Groups(times, codes_of(table, name) if name else None)
-    added = []
-    for i in candidates:
-        cells = codes_of(table, [i])
-        if not is_usual(columns, i) and 4 * cells.max() > 3 * len(cells):
+    rows = None
+    for column in (c for c in candidates if c in among and not c.is_remark):
+        cells = column.codes
+        if not is_usual(column) and 4 * cells.max() > 3 * len(cells):
             continue  # Nearly every row has a cell of its own.
+        rows = rows or Groups(times, row_names(name)[1] if name else None)
         parted = rows.split(cells)
         if parted.count == rows.count:
             continue
         # Under any heading, a column is needed if it alone keeps rows at one time apart.
-        fitting = i in likely or (rows.share_times(cells) and not _clash(parted, len(cells)))
-        if is_usual(columns, i) or (fitting and rows.repeat(cells)):
-            added.append(columns.take(i))
-            rows = parted
-        elif value is not None and (contents[i] == "text" or not name) and rows.interleave(cells):
-            values = codes_of(table, [value])
-            # As two series, nearly all the changes would be gone.
-            if 4 * parted.changes(values) + 2 < rows.changes(values):
-                raise _unclear(columns, name + added, i)
-    return sorted(name + added)
+        fitting = column in likely or (rows.share_times(cells) and not parted.clash())
+        if is_usual(column) or (fitting and rows.repeat(cells)):
+            name, rows = name + columns.take(column), parted
+        elif value and (column.content == "text" or not name) and rows.interleave(cells):
+            changes, remaining = rows.changes(value.codes), parted.changes(value.codes)
+            if 4 * remaining + 2 < changes:  # As two series, nearly all would be gone.
+                raise _unclear(columns, name, column)
+    return sorted(name, key=lambda column: column.index)
 
 
-def row_names(table: Table, name: Sequence[int]) -> tuple[list[str], Integers]:
+def row_names(name: Sequence[Column]) -> tuple[list[str], Integers]:
     """Return the names, in order of appearance, and the index among them of each row's."""
-    if not name:
-        return [""], np.zeros(len(table.lines), np.int64)
-    texts, codes = encode(table.joined(name))
+    texts, codes = encode(joined(name))
     index: dict[str, int] = {}
     cleaned = (".".join(filter(None, map(clean, text.split(JOINT)))) for text in texts)
     merged = [index.setdefault(unicodedata.normalize("NFC", n), len(index)) for n in cleaned]
@@ -145,27 +130,13 @@ def lookalikes(names: Iterable[str], known: Iterable[str]) -> list[str]:
     return []
 
 
-_NAMING = ("text", "integer", "bit", "empty")
-
-
-def _clash(rows: Groups, size: int) -> bool:
-    """Tell whether most rows still share their time with another of their group."""
-    return rows.share_times(np.arange(size))
-
-
-def _unclear(columns: Columns, name: list[int], column: int) -> InputError:
-    label = columns.label(column)
-    alone = f"give it for {columns.labels(name, 'and')} only" if name else "give --wide"
+def _unclear(columns: Columns, name: list[Column], column: Column) -> InputError:
+    alone = f"give it for {labels(name)} only" if name else "give --wide"
     return InputError(
-        f"{label} may tell several series apart, or only describe each row",
+        f"{column.label} may tell several series apart, or only describe each row",
         columns.place(column),
-        f"give --name-column for each column of the name, {label} among them; or {alone}",
+        f"give --name-column for each column of the name, {column.label} among them; or {alone}",
     )
-
-
-def is_id(heading: str) -> bool:
-    """Tell whether a heading is like `monitor_id` or `monitorId`."""
-    return heading.lower().endswith(("_id", " id", "-id")) or heading.endswith(("Id", "ID"))
 
 
 def _gist(name: str) -> str:

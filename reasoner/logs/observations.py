@@ -8,7 +8,6 @@ r"""Read the names and values of a table, long or wide, into one list of observa
 """
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,129 +17,81 @@ from grammar import show_name
 from grammar.errors import InputError
 from grammar.syntax import Read
 from reasoner.logs.cells import Meaning, counted, listed, meaning, quoted
-from reasoner.logs.columns import Columns
+from reasoner.logs.columns import Column
 from reasoner.logs.headings import CODED
-from reasoner.logs.sources import Integers, Mask, encode
+from reasoner.logs.layout import Layout
+from reasoner.logs.names import row_names
+from reasoner.logs.readings import OPEN, Observations
+from reasoner.logs.sources import Cells, Codes, Integers, encode, grouped
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.statements import Statements
 from reasoner.logs.table import Fault, Table
-from reasoner.logs.values import BAD, UNKNOWN, Cells, Codes, LeftOut, Values, Vocabulary
+from reasoner.logs.values import BAD, UNKNOWN, LeftOut, Values, Vocabulary
 from reasoner.run import checkpoint
 
 
-@dataclass(frozen=True)
-class Observations:
-    """Columns with an entry for each value in a log, unknown ones included, grouped by name."""
+class _Written(NamedTuple):
+    """The cells of one name, as the log writes it."""
 
-    names: list[str]
-    labels: list[tuple[str, ...] | None]
-    plain: Mask
-    """For each name, whether the log itself writes it as a Boolean."""
-    codes: Cells
-    """Indices into `names`."""
-    values: Codes
-    states: Codes
-    """The values before any `read` test. Those of an amount are unknown."""
-    starts: Integers
-    ends: Integers
-    lines: Integers
-
-    def select(self, which: Mask | Integers) -> "Observations":
-        """Return some of the entries, or all in another order."""
-        starts = self.starts[which]
-        return replace(
-            self,
-            codes=self.codes[which],
-            values=self.values[which],
-            states=self.states[which],
-            starts=starts,
-            ends=starts if self.ends is self.starts else self.ends[which],
-            lines=self.lines[which],
-        )
-
-    def same_name(self) -> Mask:
-        """Tell for each entry but the first whether it is on the name of the one before."""
-        same: Mask = self.codes[1:] == self.codes[:-1]
-        return same
+    name: str
+    column: Column
+    rows: Integers
+    words: Vocabulary
+    cells: Cells
 
 
 class _Found(NamedTuple):
-    """The rows of one name."""
+    """One reading of those cells."""
 
-    source: str
-    rows: Integers
+    written: _Written
+    read: Read | None
     values: Values
     states: Codes
     plain: bool
-    read: Read | None
 
 
 class Observer:
-    """Reads a table's columns of values, and rejects the rows with a bad one."""
+    """Reads a table's columns of values name by name, and rejects the rows with a bad one."""
 
-    def __init__(self, table: Table, columns: Columns, said: Statements) -> None:
-        self._table, self._columns, self._said = table, columns, said
-        self._found: dict[str, _Found] = {}
+    def __init__(
+        self, table: Table, layout: Layout, times: RowTimes, said: Statements, stem: str
+    ) -> None:
+        self._table, self._times, self._said = table, times, said
+        self.found: dict[str, _Found] = {}
         self._left_out: dict[str, dict[str, int]] = defaultdict(dict)
         self._doubts: list[str] = []
-        self._timed = table.good.copy()
+        groups = self._rows_by_name(layout)
+        self._sound = table.good.copy()
+        for column, part in layout.values.items():
+            self._read_column(column, part, groups)
+        if not layout.values:  # Every row of on-periods says true.
+            implied = Column(0, "", "", [], "word")
+            implied.cells = pl.repeat("true", len(table.lines), eager=True)
+            self._read_column(implied, "" if layout.name else stem, groups)
 
-    def read(self, column: int | None, part: str, groups: dict[str, Integers]) -> None:
-        """Read a column on the rows of each name. With no column, every row says true."""
-        table = self._table
-        heading = "" if column is None else self._columns.head.headings[column]
-        coded = column is not None and self._columns.keys[column] in CODED
-        cells = np.ones(len(table.lines), np.uint32)
-        texts = pl.Series(["true"])
-        if column is not None:
-            texts, cells = encode(table.columns[column])
-            cells = cells + np.uint32(1)
-        words = Vocabulary(pl.concat([pl.Series(["unknown"]), texts]))
-        # An empty cell is no row on its name, so among events it does not end the value above it.
-        filled = words.meanings[cells] != Meaning.EMPTY if part else None
-        cells[~self._timed] = 0
-        for prefix, rows in groups.items():
-            checkpoint()
-            name = ".".join(filter(None, (prefix, part)))
-            if self._timed[rows[0]] or self._timed[rows].any():
-                rows = rows if filled is None else rows[filled[rows]]
-                if part and (self._said.ignores(name) or self._said.ignores(part)):
-                    self._left_out["ignored"][name] = len(rows)
-                    continue
-                reads = self._said.reads_of(name)
-                if prefix and not self._said.asks_for(name) and self._said.asks_for(heading):
-                    # A `read` on a heading holds for each name in that column.
-                    reads = [
-                        read._replace(alias=read.alias and f"{prefix}.{read.alias}")
-                        for read in self._said.reads_of(heading)
-                    ]
-                self._read_name(name, reads, rows, words, cells[rows], column or 0, coded)
-
-    def observations(self, times: RowTimes, latest: int) -> tuple[Observations, Integers]:
+    def observations(self) -> tuple[Observations, Integers]:
         """Return what was found, and the table's row for each entry. Bad rows say `UNKNOWN`."""
-        found = list(self._found.values())
-        rows = np.concatenate([one.rows for one in found])
+        found, times = list(self.found.values()), self._times
+        rows = np.concatenate([one.written.rows for one in found])
         values = np.concatenate([one.values.values for one in found])
         states = np.concatenate([one.states for one in found])
         if not self._table.good.all():
             bad = ~self._table.good[rows]
             values[bad] = states[bad] = UNKNOWN
-        ends = starts = times.starts[rows]
-        if times.ends is not times.starts:
-            ends = np.where(times.open[rows], latest, times.ends[rows])
+        starts = times.starts[rows]
+        sizes = [len(one.states) for one in found]
         observations = Observations(
-            list(self._found),
-            [one.values.labels for one in found],
-            np.array([one.plain for one in found]),
-            np.repeat(np.arange(len(found), dtype=np.uint32), [len(one.rows) for one in found]),
-            *(values, states, starts, ends, self._table.lines[rows]),
+            names=list(self.found),
+            labels=[one.values.labels for one in found],
+            plain=np.array([one.plain for one in found]),
+            codes=np.repeat(np.arange(len(found), dtype=np.uint32), sizes),
+            values=values,
+            states=states,
+            starts=starts,
+            ends=np.where(times.open, OPEN, times.ends)[rows] if times.end else starts,
+            lines=self._table.lines[rows],
         )
         return observations, rows
-
-    @property
-    def empty(self) -> bool:
-        """Whether no name has been read."""
-        return not self._found
 
     def account(self) -> None:
         """Tell the table what was left out."""
@@ -155,45 +106,86 @@ class Observer:
             if reason != "ignored":
                 self._table.notices.append(notice)
 
-    def _read_name(
-        self,
-        source: str,
-        reads: list[Read],
-        rows: Integers,
-        words: Vocabulary,
-        cells: Cells,
-        column: int,
-        coded: bool,
-    ) -> None:
-        if not len(rows):
-            self._left_out["no value"][source] = 0
-            return
-        for i, read in enumerate(reads or [None]):
-            name = (read and read.alias) or source
-            if name in self._said.declared and not (read and read.test):
-                states: Values | LeftOut = words.declared(cells, name, self._said.declared[name])
-            else:
-                states = words.states(cells, coded, self._said.seen.get(name, ()))
-            values = words.tested(cells, read) if read and read.test else states
-            if isinstance(values, str):
-                self._left_out[values][name] = len(rows)
+    def _rows_by_name(self, layout: Layout) -> dict[str, Integers]:
+        """Group the rows, and drop those that are ignored or say nothing."""
+        table, times = self._table, self._times
+        names, codes = row_names(layout.name) if layout.name else ([""], np.zeros_like(table.lines))
+        by_name, own_rows = grouped(codes)
+        groups = dict(zip(names, own_rows))
+        if ignored := [name for name in groups if name and self._said.ignores(name)]:
+            rows = np.concatenate([groups.pop(name) for name in ignored])
+            table.drop(rows, f"on {listed(list(map(quoted, ignored)), most=3)} (ignored)")
+        if layout.values and not times.readable.all():
+            empty = ~times.readable & ~table.dropped
+            for column in (*layout.values, times.start[-1]):
+                empty &= (column.cells.str.strip_chars() == "").to_numpy()
+            table.drop(np.flatnonzero(empty), "with no time and no value")
+        if layout.name and groups.pop("", None) is not None:
+            nameless = Fault(layout.name[0].index, "this name is missing", "fill it in")
+            table.reject(codes == names.index(""), lambda _: nameless)
+        times.finish(codes, by_name)
+        if table.good.all():
+            return groups
+        return {name: rows for name, rows in groups.items() if table.good[rows].any()}
+
+    def _read_column(self, column: Column, part: str, groups: dict[str, Integers]) -> None:
+        said = self._said
+        texts, cells = encode(column.cells)
+        words = Vocabulary(pl.concat([texts, pl.Series(["unknown"])]))
+        # An empty cell is no row on its name, so among events it does not end the value above it.
+        filled = ~words.empty[cells] if part else None
+        # The cell of a row that is already bad must not count as one of its name's values.
+        cells = np.where(self._sound, cells, np.uint32(len(texts)))
+        for prefix, rows in groups.items():
+            checkpoint()
+            name = f"{prefix}.{part}" if prefix and part else prefix or part
+            rows = rows if filled is None else rows[filled[rows]]
+            if part and (said.ignores(name) or said.ignores(part)):
+                self._left_out["ignored"][name] = len(rows)
                 continue
-            if values.complaint:
-                self._reject(rows[values.values == BAD], column, values)
-            if name in self._found:
-                raise self._twice(name, source, read, column)
-            if values.labels and not read and name not in self._said.declared:
-                self._note_stray(name, values, rows)
-            if read and read.test in ("in", "not in") and not isinstance(states, str):
-                self._note_unseen(source, read, values)
-            if values.labels == ():
-                self._left_out["no value"][name] = len(rows)
-            else:
-                # A source that is read in several ways shows its changes only once.
-                if i or isinstance(states, str):
-                    states = Values(np.full(len(rows), UNKNOWN, np.uint8))
-                plain = states.labels is None
-                self._found[name] = _Found(source, rows, values, states.values, plain, read)
+            reads = said.reads_of(name)
+            if prefix and said.asks_for(column.heading) and not said.asks_for(name):
+                # A `read` on a heading holds for each name in that column.
+                reads = [
+                    read._replace(alias=read.alias and f"{prefix}.{read.alias}")
+                    for read in said.reads_of(column.heading)
+                ]
+            if not len(rows):
+                self._left_out["no value"][name] = 0
+                continue
+            written = _Written(name, column, rows, words, cells[rows])
+            for i, read in enumerate(reads or [None]):
+                self._read_name(written, read, again=i > 0)
+
+    def _read_name(self, written: _Written, read: Read | None, again: bool) -> None:
+        source, column, rows, words, cells = written
+        name, test = (read.alias or source, read.test) if read else (source, None)
+        states: Values | LeftOut
+        if name in self._said.declared and not test:
+            states = words.declared(cells, name, self._said.declared[name])
+        else:
+            states = words.states(cells, column.key in CODED, self._said.seen.get(name, ()))
+        values = words.tested(cells, read) if read and test else states
+        if isinstance(values, str):
+            self._left_out[values][name] = len(rows)
+            return
+        if (complaint := values.complaint) and values.values.max() == BAD:
+            bad = np.zeros_like(self._sound)
+            bad[rows] = values.values == BAD
+            self._table.reject(bad, lambda row: Fault(column.index, *complaint(column.cells[row])))
+        if name in self.found:
+            raise self._twice(name, written, read)
+        if values.labels == ():
+            self._left_out["no value"][name] = len(rows)
+            return
+        if values.labels and not read and name not in self._said.declared:
+            self._note_stray(name, values, rows)
+        if read and test in ("in", "not in") and not isinstance(states, str):
+            self._note_unseen(source, read, values)
+        # A source that is read in several ways shows its changes only once.
+        if again or isinstance(states, str):
+            states = Values(np.full(len(rows), UNKNOWN, np.uint8))
+        self.found[name] = _Found(written, read, values, states.values, states.labels is None)
 
     def _note_stray(self, name: str, values: Values, rows: Integers) -> None:
         """Point out a single word that is all that keeps a name from being Boolean."""
@@ -211,21 +203,12 @@ class Observer:
             wanted = listed(list(map(quoted, read.operands)), "or")
             self._doubts.append(f"{quoted(source)} is never {wanted}")
 
-    def _reject(self, rows: Integers, column: int, values: Values) -> None:
-        if len(rows) and (complaint := values.complaint):
-            bad = np.zeros(len(self._timed), bool)
-            bad[rows] = True
-            cells = self._table.columns[column]
-            self._table.reject(bad, lambda row: Fault(column, *complaint(cells[row])))
-
-    def _twice(self, name: str, source: str, read: Read | None, column: int) -> InputError:
-        other = self._found[name]
-        read = read or other.read
-        both = f"{quoted(other.source)} and {quoted(source)} are both"
+    def _twice(self, name: str, written: _Written, read: Read | None) -> InputError:
+        other, read = self.found[name].written, read or self.found[name].read
         return InputError(
             f"{quoted(name)} is read in two ways"
-            if other.source == source
-            else f"{both} read as {quoted(name)}",
-            read.place if read else self._columns.place(column),
+            if other.name == written.name
+            else f"{quoted(other.name)} and {quoted(written.name)} are both read as {quoted(name)}",
+            read.place if read else self._table.columns.place(written.column),
             "give each a name of its own with `read ... as`",
         )

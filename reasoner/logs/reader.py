@@ -14,27 +14,25 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import PureWindowsPath
 
-import numpy as np
-
 from grammar.errors import InputError, printable
 from grammar.syntax import Pattern
 from reasoner.logs import events
-from reasoner.logs.cells import clean, counted, listed, quoted
-from reasoner.logs.columns import Columns
+from reasoner.logs.cells import counted, listed, quoted
+from reasoner.logs.columns import labels
 from reasoner.logs.delimited import TextSource
-from reasoner.logs.head import Head, find_head, no_observations
+from reasoner.logs.head import find_columns, no_observations
 from reasoner.logs.headings import CHANGE_TIME
 from reasoner.logs.layout import Layout, Roles
-from reasoner.logs.names import lookalikes, row_names
-from reasoner.logs.observations import Observations, Observer
+from reasoner.logs.names import lookalikes
+from reasoner.logs.observations import Observer
 from reasoner.logs.options import LogOptions
-from reasoner.logs.readings import Reading, TableLog
+from reasoner.logs.readings import Observations, Reading, TableLog
 from reasoner.logs.records import from_json
-from reasoner.logs.sources import Integers, Source
+from reasoner.logs.sources import Source
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.statements import Statements
-from reasoner.logs.table import Fault, Table
-from reasoner.logs.time_columns import Group, find_times
+from reasoner.logs.table import Table
+from reasoner.logs.time_columns import find_times
 from reasoner.logs.times import NANOSECONDS
 from reasoner.logs.values import UNKNOWN, identity
 from reasoner.run import checkpoint
@@ -64,10 +62,10 @@ def read_logs(sources: Sequence[Source], options: LogOptions, said: Statements) 
     logs = [_read(source, options, said) for source in sources]
     named = [dict(zip(log.observations.names, log.observations.labels)) for log in logs]
     spelled: dict[str, dict[object, str]] = {}
-    for name, labels in (item for names in named for item in names.items()):
-        for label in labels if labels and name not in said.declared else ():
-            spelled.setdefault(name, {}).setdefault(identity(label), label)
-    said.seen = {name: tuple(labels.values()) for name, labels in spelled.items()}
+    for name, values in (item for names in named for item in names.items()):
+        for value in values if values and name not in said.declared else ():
+            spelled.setdefault(name, {}).setdefault(identity(value), value)
+    said.seen = {name: tuple(values.values()) for name, values in spelled.items()}
     for i, names in enumerate(named):
         # A log may show only `off` of a name that is `heat` in another, or spell it `false`.
         if any(not set(names[n] or [""]) <= set(said.seen[n]) for n in names.keys() & said.seen):
@@ -78,39 +76,39 @@ def read_logs(sources: Sequence[Source], options: LogOptions, said: Statements) 
 
 
 def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
-    columns = Columns(_head(source, options), source)
+    file, columns = source.file, find_columns(source, options)
     name = [columns.given(text, "--name-column") for text in options.name_columns]
     value = None
     if options.value_column is not None:
         value = columns.given(options.value_column, "--value-column")
     start, end = find_times(columns, options)
-    table = Table(source, columns.head, start[-1])
-    checkpoint(f"reading the times in {source.file}")
+    table = Table(columns, start[-1])
+    checkpoint(f"reading the times in {file}")
     times = RowTimes(table, start, end, options)
-    checkpoint(f"reading the values in {source.file}")
-    stem = PureWindowsPath(re.sub(r"(?i)\.gz$", "", source.file)).stem.strip("<>") or "log"
-    layout = Roles(columns, table, times, said, bool(end)).layout(name, value, options.wide, stem)
-    # A wide table may leave off its last cells, as spreadsheets do, and so may an open interval.
-    needed = [*start, *layout.name, *(i for i, part in layout.values.items() if not part)]
-    table.require(1 + max(needed), 1 + max([*needed, *end, *layout.values]))
 
-    observer = _observe(table, columns, layout, times, said, options.zone, stem)
+    checkpoint(f"reading the values in {file}")
+    stem = PureWindowsPath(re.sub(r"(?i)\.gz$", "", file)).stem.strip("<>") or "log"
+    layout = Roles(columns, times, said).layout(name, value, options.wide, stem)
+    # A wide table may leave off its last cells, as spreadsheets do, and so may an open interval.
+    needed = [*start, *layout.name, *(column for column, part in layout.values.items() if not part)]
+    table.require(needed, [*needed, *end, *layout.values])
+    observer = Observer(table, layout, times, said, stem)
     table.settle(options.skip_bad_rows)
     observer.account()
-    notices = columns.notices + table.notices
-    if observer.empty or not table.good.any():
-        raise no_observations(source.file, "; ".join(notices or table.losses)[:300])
+    notices = table.notices
+    if not observer.found or not table.good.any():
+        raise no_observations(file, "; ".join(notices or table.losses)[:300])
     stamps = times.stamps()
-    found, rows = observer.observations(times, stamps.latest)
+    found, rows = observer.observations()
     notices += times.doubts(stamps) + lookalikes(found.names, said.defined | said.declared.keys())
 
-    checkpoint(f"reading {source.file}: ordering its rows")
+    checkpoint(f"reading {file}: ordering its rows")
     way = events.way_of(times.starts if table.good.all() else times.starts[table.good])
     if not times.readable.all():
         timed = times.readable[rows]
         found = found.select(timed) if end else events.with_borrowed_times(found, timed, way)
     found, ways = events.in_order(found, way)
-    reading, reason = _reading(layout, bool(end), columns.keys[start[-1]], found, options)
+    reading, reason = _reading(layout, times, found, options)
     if reason:
         notices.append(
             f"read as events, since {reason}: a value holds until that name's next row; "
@@ -120,96 +118,43 @@ def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
         found, losses = events.one_per_step(found, ways)
         notices += losses
     if not (found.values < UNKNOWN).any():
-        raise no_observations(source.file, "; ".join(notices))
-    open_lines = None
-    if times.open.any():
-        open_lines = np.zeros(table.lines[-1] + 1, bool)
-        open_lines[table.lines] = times.open
-    summary = f"{source.file}: {_summary(table, columns, layout, start, end, reading)}"
-    notices = [printable(f"{source.file}: {notice}") for notice in notices]
-    return TableLog(source.file, stamps, printable(summary), notices, reading, found, open_lines)
-
-
-def _head(source: Source, options: LogOptions) -> Head:
-    head = find_head(source, options)
-    if isinstance(source, TextSource) and source.delimiter == "\t" and any(head.headings):
-        first = int(np.searchsorted(source.lines, head.line, side="right"))
-        rows = range(first, min(len(source.lines), first + len(head.samples[0])))
-        if source.join_tabs(head.headings, [list(map(clean, source.row(i))) for i in rows]):
-            return find_head(source, options)
-    return head
-
-
-def _observe(
-    table: Table,
-    columns: Columns,
-    layout: Layout,
-    times: RowTimes,
-    said: Statements,
-    zone: str | None,
-    stem: str,
-) -> Observer:
-    names, codes = row_names(table, layout.name)
-    # NumPy sorts 16-bit keys in linear time.
-    by_name = np.argsort(codes.astype(np.uint16) if len(names) < 2**16 else codes, kind="stable")
-    groups: dict[str, Integers] = dict(zip(names, np.split(by_name, np.cumsum(np.bincount(codes)))))
-    if ignored := [name for name in groups if name and said.ignores(name)]:
-        table.drop(np.concatenate([groups.pop(name) for name in ignored]))
-        size = counted(int(table.dropped.sum()), "row")
-        table.losses.append(f"{size} on {listed(list(map(quoted, ignored)), most=3)} (ignored)")
-    if layout.values and not times.readable.all():
-        empty = ~times.readable & ~table.dropped
-        for i in (*layout.values, table.time):
-            empty &= (table.columns[i].str.strip_chars() == "").to_numpy()
-        if empty.any():
-            table.drop(np.flatnonzero(empty))
-            table.losses.append(f"{counted(int(empty.sum()), 'row')} with no time and no value")
-    if layout.name and groups.pop("", None) is not None:
-        nameless = Fault(layout.name[0], "this name is missing", "fill it in")
-        table.reject(codes == names.index(""), lambda _: nameless)
-    times.finish(zone, codes, by_name)
-    observer = Observer(table, columns, said)
-    for column, part in layout.values.items():
-        observer.read(column, part, groups)
-    if not layout.values:
-        observer.read(None, "" if layout.name else stem, groups)
-    return observer
+        raise no_observations(file, "; ".join(notices))
+    summary = printable(f"{file}: {_summary(table, layout, times, reading)}")
+    notices = [printable(f"{file}: {notice}") for notice in notices]
+    return TableLog(file, stamps, summary, notices, reading, found)
 
 
 def _reading(
-    layout: Layout, intervals: bool, time_key: str, found: Observations, options: LogOptions
+    layout: Layout, times: RowTimes, found: Observations, options: LogOptions
 ) -> tuple[Reading, str]:
     """Return how the rows are read, and why if that is the reader's choice of events."""
-    if intervals:
+    if times.end:
         return "intervals" if layout.values else "on-periods", ""
     if options.reading:
         return options.reading, ""
-    if time_key == CHANGE_TIME:
+    if any(column.key == CHANGE_TIME for column in times.start):
         return "events", "its times are headed `last_changed`"
     if layout.name and events.only_flips(found):
         return "events", "every row flips its name's value"
     return "samples", ""
 
 
-def _summary(
-    table: Table, columns: Columns, layout: Layout, start: Group, end: Group, reading: Reading
-) -> str:
-    shared = [i for i, part in layout.values.items() if not part or not columns.headed]
-    wide = [i for i in layout.values if i not in shared]
+def _summary(table: Table, layout: Layout, times: RowTimes, reading: Reading) -> str:
+    headed = table.columns.headed
+    wide = [column for column, part in layout.values.items() if part and headed]
     roles = {
-        "starts from" if end else "times from": start,
-        "ends from": end,
+        "starts from" if times.end else "times from": times.start,
+        "ends from": times.end,
         "names from": layout.name,
-        "values from": shared,
+        "values from": [column for column in layout.values if column not in wide],
         f"a name for {'each of the columns' if wide[1:] else 'the column'}": wide,
     }
-    used = [f"{role} {columns.labels(which, 'and')}" for role, which in roles.items() if which]
+    used = [f"{role} {labels(columns)}" for role, columns in roles.items() if columns]
     losses = list(table.losses)
-    taken = {i for which in roles.values() for i in which}
-    unused = [i for i, kind in enumerate(columns.head.contents) if kind != "empty"]
-    if unused := [i for i in unused if i not in taken]:
-        labels = listed(list(map(columns.label, unused)), most=4)
-        losses.append(f"the column{'s' * bool(unused[1:])} {labels}" if columns.headed else labels)
+    taken = {column for columns in roles.values() for column in columns}
+    if unused := [c for c in table.columns.every if c.content != "empty" and c not in taken]:
+        which = labels(unused, most=4)
+        losses.append(f"the column{'s' * bool(unused[1:])} {which}" if headed else which)
     text = f"{counted(len(table.lines), 'row')}, read as {reading}, with {listed(used)}"
     return text + (f"; left out: {'; '.join(losses)}" if losses else "")
 

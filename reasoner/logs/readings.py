@@ -15,14 +15,52 @@ from typing import Literal
 import numpy as np
 
 from reasoner.clock import Stamps
-from reasoner.logs.observations import Observations
-from reasoner.logs.sources import Mask
+from reasoner.logs.sources import Cells, Codes, Integers, Mask
 from reasoner.logs.values import UNKNOWN
 from reasoner.run import checkpoint
 from reasoner.series import Series
 
+OPEN = np.iinfo(np.int64).min
+
 Reading = Literal["samples", "events", "intervals", "on-periods"]
 """On-periods are intervals in which a name is true, and outside which it is false."""
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Columns with an entry for each value in a log, unknown ones included, grouped by name."""
+
+    names: list[str]
+    labels: list[tuple[str, ...] | None]
+    plain: Mask
+    """For each name, whether the log itself writes it as a Boolean."""
+    codes: Cells
+    """Indices into `names`."""
+    values: Codes
+    states: Codes
+    """The values before any `read` test. Those of an amount are unknown."""
+    starts: Integers
+    ends: Integers
+    """`OPEN` for an interval that has not ended."""
+    lines: Integers
+
+    def select(self, which: Mask | Integers) -> "Observations":
+        """Return some of the entries, or all in another order."""
+        starts = self.starts[which]
+        return replace(
+            self,
+            codes=self.codes[which],
+            values=self.values[which],
+            states=self.states[which],
+            starts=starts,
+            ends=starts if self.ends is self.starts else self.ends[which],
+            lines=self.lines[which],
+        )
+
+    def same_name(self) -> Mask:
+        """Tell for each entry but the first whether it is on the name of the one before."""
+        same: Mask = self.codes[1:] == self.codes[:-1]
+        return same
 
 
 @dataclass(frozen=True)
@@ -36,8 +74,6 @@ class TableLog:
     reading: Reading
     observations: Observations
     """Sorted by name, then by time."""
-    open_lines: Mask | None = None
-    """For each line of the file, whether it has an interval that has not ended."""
 
     def series(self, step: int) -> list[Series]:
         """Return the observations by name, given the raw length of a step in the whole input."""
@@ -50,9 +86,7 @@ class TableLog:
             found = replace(found, ends=found.starts + lengths // step * step)
         elif self.reading != "samples":
             ends = np.maximum(found.starts, found.ends - step)
-            if self.open_lines is not None:
-                ends[self.open_lines[found.lines]] = latest
-            found = replace(found, ends=ends)
+            found = replace(found, ends=np.where(found.ends == OPEN, latest, ends))
         if not (known := found.values < UNKNOWN).all():
             found = found.select(known)
         series = self._split(found)

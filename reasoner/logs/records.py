@@ -8,6 +8,7 @@ r"""Tables whose cells have types: JSON Lines, Parquet, data frames and Python r
 import io
 import json
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -24,18 +25,25 @@ from reasoner.logs.sources import FrameSource
 from reasoner.run import checkpoint
 
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+_SURROUNDING = r"^\s*(?:#|//|```|[\[\]]?\s*$)"
+_SCALAR = r'(?:"(?:[^"\\]|\\.)*"|[-+.0-9a-zA-Z]+)'
+_SHAPES = 8  # Each costs a pass over the lines that are left.
 
 
 def from_json(text: str, file: str) -> FrameSource:
     """Read an object from each line. A nested field is a column of its own."""
-    texts = lines_of(tidied(text))
-    # What surrounds the objects, where they were cut from a list or a page, says nothing.
-    kept = ~texts.str.contains(r"^\s*(?:#|//|```|[\[\]]?\s*$)").to_numpy()
-    texts = texts.str.strip_chars_end(", ")
-    lines = np.flatnonzero(kept) + 1
-    data = texts.filter(kept).str.join("\n").item().encode()
+    data = tidied(text)
+    texts = lines_of(data)
+    unlike = _of_each_shape(texts)
+    lines = np.arange(1, len(texts) + 1)
+    if not unlike.str.contains(r"^\{.*\}$").all():
+        # What surrounds the objects, where they were cut from a list or a page, says nothing.
+        lines = lines[~texts.str.contains(_SURROUNDING).to_numpy()]
+        texts = texts.str.strip_chars_end(", ")
+        data = _joined(texts.gather(lines - 1))
+        unlike = unlike.filter(~unlike.str.contains(_SURROUNDING)).str.strip_chars_end(", ")
     with suppress(*_FAILURES):
-        schema = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+        schema = pl.scan_ndjson(_joined(unlike), infer_schema_length=None).collect_schema()
         frame = pl.read_ndjson(data, schema={key: _textual(kind) for key, kind in schema.items()})
         if len(frame) == len(lines):
             return FrameSource(frame, file, lines)
@@ -82,6 +90,24 @@ def from_rows(rows: Any, file: str) -> FrameSource:
     columns = list(map(_column, zip_longest(*given)))
     headings = ("time", "name", "value") if triples else map(str, range(len(columns)))
     return FrameSource(pl.DataFrame(dict(zip(headings, columns))), file, headed=triples)
+
+
+def _of_each_shape(texts: pl.Series) -> pl.Series:
+    """Drop lines that differ from an earlier one only in their values.
+
+    Polars takes ten times as long to find the keys of a line as it does to match it.
+    """
+    examples: list[pl.Series] = []
+    while len(texts) and len(examples) < _SHAPES and len(texts[0]) < 4000:
+        examples.append(texts.head(1))
+        parts = re.findall(rf"({_SCALAR}\s*:)|({_SCALAR})|(.)", texts[0])
+        shape = (_SCALAR if value else pl.escape_regex(key + mark) for key, value, mark in parts)
+        texts = texts.filter(~texts.str.contains(f"^{''.join(shape)}$"))
+    return pl.concat([*examples, texts])
+
+
+def _joined(texts: pl.Series) -> bytes:
+    return str(texts.str.join("\n").item()).encode()
 
 
 def _textual(kind: Any) -> Any:

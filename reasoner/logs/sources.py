@@ -7,6 +7,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -17,7 +18,9 @@ from grammar.errors import Place
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
+Cells = NDArray[np.uint32]
 Sizes = NDArray[np.uint32]
+Codes = NDArray[np.uint8]
 
 _PLAIN = (pl.String, pl.Boolean, pl.Date, pl.Categorical, pl.Enum, pl.Null)
 
@@ -78,10 +81,19 @@ class FrameSource:
         return Place(self.file, line, 1, text, min(offset, len(text)))
 
 
-def encode(cells: pl.Series) -> tuple[pl.Series, NDArray[np.uint32]]:
+def encode(cells: pl.Series) -> tuple[pl.Series, Cells]:
     """Return the distinct texts in order of appearance, and the index among them of each cell."""
     texts = cells.unique(maintain_order=True)
     return texts, cells.cast(pl.Enum(texts)).to_physical().cast(pl.UInt32).to_numpy()
+
+
+def grouped(codes: Integers | Cells) -> tuple[Integers, list[Integers]]:
+    """Return the rows in the order of their codes, and the same rows split by code."""
+    # NumPy sorts 16-bit keys in linear time.
+    keys = codes.astype(np.uint16) if codes.max(initial=0) < 2**16 else codes
+    rows = np.argsort(keys, kind="stable")
+    bounds = [0, *np.cumsum(np.bincount(codes)).tolist()]
+    return rows, [rows[first:last] for first, last in pairwise(bounds)]
 
 
 def _leaves(

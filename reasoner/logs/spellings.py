@@ -54,17 +54,13 @@ class Spelling(NamedTuple):
     kind: Kind
     fields: dict[str, tuple[int, int]]
     """Where each field starts and ends. `left` and `right` are a day and a month, in some order."""
+    words: dict[str, str]
+    """The text of each field in the mask, in lower case."""
     precision: int = 1
     pattern: str = ""
     """For `strftime`, with `%<` and `%>` for `left` and `right`."""
     month: int = 0
     """The month, if it is a word."""
-    afternoon: bool | None = None
-    """`None` on a 24-hour clock."""
-    sign: int = 1
-    """Of the offset."""
-    dotted: bool = False
-    """Whether dots part `left` and `right`, which puts the day first by custom."""
 
 
 def mask(text: str) -> str:
@@ -88,7 +84,7 @@ def _spelling(match: re.Match[str]) -> Spelling | None:
     found = {field: text.lower() for field, text in match.groupdict().items() if text}
     fields = {field: match.span(field) for field in found}
     if "whole" in found:
-        return Spelling("integer", fields)
+        return Spelling("integer", fields, found)
     month = _number_of(found["word"], _MONTHS) if "word" in found else 0
     if month is None or ("weekday" in found and not _number_of(found["weekday"], _WEEKDAYS)):
         return None
@@ -102,16 +98,7 @@ def _spelling(match: re.Match[str]) -> Spelling | None:
         precision = SECOND // 10 ** min(6, len(found.get("fraction", "")))
     else:
         precision = MINUTE if "minute" in found else DAY
-    return Spelling(
-        kind,
-        fields,
-        precision,
-        _pattern(match, found),
-        month,
-        found["half"].startswith("p") if "half" in found else None,
-        -1 if found.get("sign") == "-" else 1,
-        found.get("mark", "").startswith("."),
-    )
+    return Spelling(kind, fields, found, precision, _pattern(match, found), month)
 
 
 def _pattern(match: re.Match[str], found: dict[str, str]) -> str:

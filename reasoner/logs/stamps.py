@@ -1,6 +1,5 @@
 r"""Put times on a table's rows, and describe them for the clock.
 
->>> from reasoner.logs.options import LogOptions
 >>> from reasoner.logs.reader import read_log
 >>> read_log("25.03.2026 18:15,on\n", "door.csv", LogOptions()).stamps.pattern
 '%d.%m.%Y %H:%M'
@@ -9,17 +8,16 @@ r"""Put times on a table's rows, and describe them for the clock.
 import numpy as np
 import polars as pl
 
-from grammar.errors import InputError
+from grammar.errors import InputError, Place
 from grammar.times import SECOND
 from reasoner.clock import Stamps
 from reasoner.logs import clock_changes
-from reasoner.logs.cells import quoted
+from reasoner.logs.cells import quoted, tally
+from reasoner.logs.columns import Column, joined
 from reasoner.logs.options import LogOptions
 from reasoner.logs.sources import Integers, Mask
-from reasoner.logs.spellings import JOINT
-from reasoner.logs.table import Fault, Table, tally
-from reasoner.logs.time_columns import Group
-from reasoner.logs.times import Flaw, UnclearOrder, read_times
+from reasoner.logs.table import Fault, Table
+from reasoner.logs.times import Times
 from reasoner.logs.zones import zoned_form
 
 _SERIAL_DAYS = range(36_526, 54_789)  # The years 2000 to 2049, as a spreadsheet counts days.
@@ -30,67 +28,64 @@ _NO_END = r"(?i)^\s*(?:|-|n/?a|na[nt]|null|none|<na>|\\n)\s*$"
 class RowTimes:
     """The time of each row, or its start and its end. Rows with a bad one are rejected."""
 
-    def __init__(self, table: Table, start: Group, end: Group, options: LogOptions) -> None:
-        self._table = table
-        self._groups = [group for group in (start, end) if group]
+    def __init__(
+        self, table: Table, start: list[Column], end: list[Column], options: LogOptions
+    ) -> None:
+        self.start, self.end = start, end
+        self._table, self._size = table, len(table.lines)
         # Starts and ends are one column, ends last, so that both are read the same way.
-        self._cells = pl.concat(list(map(table.joined, self._groups)), rechunk=False)
-        self._rows = len(table.lines)
-        self._zoned = False
-        try:
-            self._times = read_times(self._cells, options)
-        except UnclearOrder as unclear:
-            raise self._unclear(unclear) from None
-        self.starts = self._times.raw[: self._rows]
-        self.ends = self._times.raw[self._rows :] if end else self.starts
-        self.open: Mask = np.full(self._rows, bool(end))
+        cells = pl.concat([joined(start), joined(end)]) if end else joined(start)
+        self._times = Times(cells, options, self._place)
+        self._zone = options.zone if self._times.kind == "date" else None
+        self.starts = self._times.raw[: self._size]
+        self.ends = self._times.raw[self._size :] if end else self.starts
+        self.readable = self._times.readable[: self._size]
+        """Which rows have a time or a start."""
+        self.open: Mask = np.full(self._size, bool(end))
         """Which intervals have not ended."""
         for column in set(end) - set(start):
-            self.open &= table.columns[column].str.contains(_NO_END).to_numpy()
-        self._reject_flawed()
+            self.open &= column.cells.str.contains(_NO_END).to_numpy()
+        self._reject_unreadable()
 
-    def finish(self, zone: str | None, names: Integers, by_name: Integers) -> None:
+    def finish(self, names: Integers, by_name: Integers) -> None:
         """Settle what depends on each row's name, given the rows in the order of their names."""
         table, times = self._table, self._times
         if times.kind == "date":
-            rows = by_name[table.good[by_name]]
-            if zone:
-                self._move_to(zone, names, rows)
+            rows = by_name if table.good.all() else by_name[table.good[by_name]]
+            if self._zone:
+                self._move_to(self._zone, names, rows)
             elif (row := clock_changes.step_back(self.starts, names, rows)) is not None:
                 raise InputError(
-                    f"the times step back at {quoted(self._cell(row))}, "
+                    f"the times step back at {quoted(times.text(row))}, "
                     "on a night when clocks go back",
-                    table.place(row, self._groups[0][-1]),
+                    table.place(row, self.start[-1].index),
                     "give the log's time zone, as in --zone Europe/Berlin, or --zone UTC",
                 )
-        if self._groups[1:]:
+        if self.end:
             hint = "swap the two"
             if times.kind == "time of day":
                 hint = "write dates as well, if it runs past midnight"
-            backwards = Fault(self._groups[1][0], "this interval ends before it starts", hint)
+            backwards = Fault(self.end[0].index, "this interval ends before it starts", hint)
             table.reject((self.ends < self.starts) & ~self.open, lambda _: backwards)
 
     def stamps(self) -> Stamps:
         """Describe the times of the good rows, of which there must be some."""
         times, good = self._times, self._table.good
-        if self._groups[1:]:
+        if self.end:
             good = np.concatenate([good, good & ~self.open])
         raw, seconds = times.raw, times.offsets
         if not good.all():
             raw, seconds = raw[good], seconds[good]
         earliest, latest = int(raw.min()), int(raw.max())
         changes: tuple[tuple[int, int], ...] = ()
-        if times.kind == "date with an offset":
-            changes = ((earliest, int(seconds[0])),)
         if (seconds != seconds[0]).any():
             order = np.argsort(raw, kind="stable")
             new = order[np.diff(seconds[order], prepend=seconds[order[0]] + 1) != 0]
             changes = tuple(zip(raw[new].tolist(), seconds[new].tolist()))
-        finest = times.finest(good)
-        form = finest.precision, finest.pattern
-        precision, pattern = zoned_form(*form) if self._zoned else form
-        place = self._table.place(int(good.argmax()), self._groups[0][0])
-        return Stamps(times.kind, earliest, latest, place, precision, pattern, changes)
+        elif times.kind == "date with an offset":
+            changes = ((earliest, int(seconds[0])),)
+        form = zoned_form(*times.finest(good)) if self._zone else times.finest(good)
+        return Stamps(times.kind, earliest, latest, self._place(int(good.argmax())), *form, changes)
 
     def doubts(self, stamps: Stamps) -> list[str]:
         """Say where the times may not mean what they are read as."""
@@ -102,7 +97,7 @@ class RowTimes:
                 "if the log passes midnight, write dates as well"
             ]
         if "%y" in stamps.pattern:
-            text = quoted(self._cell(int(good.argmax())))
+            text = quoted(self._times.text(int(good.argmax())))
             return [f"dates such as {text} are read as ending in a two-digit year"]
         if stamps.kind == "integer" and any(
             stamps.earliest in days and stamps.latest in days
@@ -115,18 +110,19 @@ class RowTimes:
         return []
 
     def _move_to(self, zone: str, names: Integers, rows: Integers) -> None:
-        table, times = self._table, self._times
+        table, times, size = self._table, self._times, self._size
         first, second, exists = clock_changes.instants(times.raw, zone)
-        times.flaws[(times.flaws == 0) & ~exists] = Flaw.SKIPPED
+        skipped = np.flatnonzero(times.readable & ~exists)
+        times.reject(skipped, "falls in the hour that the clocks skip", "check --zone")
         repeated = rows[(first != second)[rows]]
         later, unsettled = clock_changes.second_pass(self.starts, names, rows, repeated)
         moved = first.copy()
         moved[later] = second[later]
-        if self._groups[1:]:
-            starts, ends = moved[: self._rows], moved[self._rows :]
-            either = (first != second)[self._rows :] & table.good & ~self.open
+        if self.end:
+            starts, ends = moved[:size], moved[size:]
+            either = (first != second)[size:] & table.good & ~self.open
             unsettled = np.union1d(unsettled, np.flatnonzero(either & (ends >= starts)))
-            np.copyto(ends, second[self._rows :], where=ends < starts)
+            np.copyto(ends, second[size:], where=ends < starts)
         if len(unsettled):
             table.notices.append(
                 f"the order of the rows does not settle the hour that repeats in {zone} for "
@@ -134,40 +130,20 @@ class RowTimes:
             )
         times.offsets[:] = (times.raw - moved) // SECOND
         times.raw[:] = moved
-        times.kind, self._zoned = "date with an offset", True
-        self._reject_flawed()
+        times.kind = "date with an offset"
+        self._reject_unreadable()
 
-    def _cell(self, cell: int) -> str:
-        return str(self._cells[cell]).replace(JOINT, " ").strip()
-
-    def _reject_flawed(self) -> None:
-        flawed = self._times.flaws > 0
-        self.readable: Mask = ~flawed[: self._rows]
-        """Which rows have a time or a start."""
+    def _reject_unreadable(self) -> None:
         self._table.reject(~self.readable, self._fault)
-        if self._groups[1:]:
-            ends = flawed[self._rows :] & ~self.open
-            self._table.reject(ends, lambda row: self._fault(self._rows + row))
+        if self.end:
+            ends = ~self._times.readable[self._size :] & ~self.open
+            self._table.reject(ends, lambda row: self._fault(self._size + row))
+
+    def _column(self, cell: int) -> int:
+        return (self.start if cell < self._size else self.end)[0].index
 
     def _fault(self, cell: int) -> Fault:
-        column = self._groups[cell // self._rows][0]
-        return Fault(column, *self._times.complaint(cell, self._cell(cell)))
+        return Fault(self._column(cell), *self._times.complaint(cell))
 
-    def _unclear(self, unclear: UnclearOrder) -> InputError:
-        group, row = divmod(unclear.cell, self._rows)
-        place = self._table.place(row, self._groups[group][0])
-        text = quoted(self._cell(unclear.cell))
-        if unclear.rival is None:
-            return InputError(
-                f"day and month cannot be told apart in {text}, or anywhere in its column",
-                place,
-                "say which comes first with --day-first or --month-first",
-            )
-        return InputError(
-            f"{text} has day and month the other way round from "
-            f"{quoted(self._cell(unclear.rival))} "
-            f"on line {self._table.lines[unclear.rival % self._rows]}",
-            place,
-            "write all dates one way, or choose one with --day-first or --month-first "
-            "and add --skip-bad-rows",
-        )
+    def _place(self, cell: int) -> Place:
+        return self._table.place(cell % self._size, self._column(cell))

@@ -49,6 +49,10 @@ class Statements:
         """Tell whether a `read` names this, other than by `*`."""
         return name in self.reads or any(p.matches(name) for p in self._read_patterns)
 
+    def is_variable(self, name: str) -> bool:
+        """Tell whether a `read` or a `variable` statement names this."""
+        return self.asks_for(name) or name in self.declared
+
     def reads_of(self, name: str) -> list[Read]:
         """Return a name's own statements, or else a pattern's, or else those of `*`."""
         if not self.reads:

@@ -1,26 +1,26 @@
 r"""The rows of a table, without what stands among them, and an account of the bad ones.
 
 >>> from reasoner.logs.delimited import TextSource
->>> from reasoner.logs.head import find_head
+>>> from reasoner.logs.head import find_columns
 >>> from reasoner.logs.options import LogOptions
->>> source = TextSource("time,door\n5,on\n---,---\n9,off\n", "home.csv")
->>> table = Table(source, find_head(source, LogOptions()), time=0)
->>> table.lines.tolist(), table.columns[1].to_list()
+>>> columns = find_columns(TextSource("time,a\n5,on\n---,---\n9,off\n", "a.csv"), LogOptions())
+>>> time, door = columns.every
+>>> Table(columns, time).lines.tolist(), door.cells.to_list()
 ([2, 4], ['on', 'off'])
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from grammar.errors import InputError, Place
-from reasoner.logs.cells import clean, counted, is_blank, is_comment
-from reasoner.logs.head import Head, no_observations
-from reasoner.logs.sources import Integers, Mask, Source
-from reasoner.logs.spellings import JOINT
+from reasoner.logs.cells import clean, counted, is_blank, is_comment, tally
+from reasoner.logs.columns import Column, Columns
+from reasoner.logs.head import no_observations
+from reasoner.logs.sources import Integers, Mask
 from reasoner.run import checkpoint
 
 _DIGIT = re.compile(r"\d")
@@ -35,32 +35,24 @@ class Fault(NamedTuple):
 
 
 class Table:
-    """Columns of text, over all rows but the blank ones, comments, titles and headers."""
+    """Gives the columns their cells, on all rows but blank ones, comments, titles and headers."""
 
-    def __init__(self, source: Source, head: Head, time: int) -> None:
-        self.notices: list[str] = []
+    def __init__(self, columns: Columns, time: Column) -> None:
+        self.columns, self.notices, self._source = columns, columns.notices, columns.source
         self.losses: list[str] = []
         """What was left out, in a few words each."""
-        self._source, self._head, self.time = source, head, time
         self._faults: list[tuple[Mask, Callable[[int], Fault]]] = []
-        self.columns, self._sizes = source.split(len(head.headings))
-        self.lines = source.lines
-        if not (kept := self._sift()).all():
-            self.columns = [_filtered(column, kept) for column in self.columns]
-            self.lines, self._sizes = self.lines[kept], self._sizes[kept]
-        if not len(self.lines):
-            raise no_observations(source.file)
+        cells, sizes = self._source.split(len(columns.every))
+        kept = self._rows_among(cells[time.index], time.heading, sizes < 2)
+        if not kept.any():
+            raise no_observations(self._source.file)
+        for column, own in zip(columns.every, cells):
+            column.cells = _filtered(own, kept)
+        self.lines, self._sizes = self._source.lines[kept], sizes[kept]
         self.good: Mask = np.ones(len(self.lines), bool)
         self.dropped: Mask = ~self.good
         """These rows are as if absent, and so not even bad."""
-        self._count_commented()
-
-    def joined(self, columns: Sequence[int]) -> pl.Series:
-        """Return one column, or several with their cells joined by `JOINT`."""
-        cells = self.columns[columns[0]]
-        for i in columns[1:]:
-            cells = cells + JOINT + self.columns[i]
-        return cells
+        self._count_commented(time)
 
     def place(self, row: int, column: int) -> Place:
         """Point at a cell."""
@@ -72,14 +64,16 @@ class Table:
             self._faults.append((rows, describe))
             self.good &= ~rows
 
-    def drop(self, rows: Integers) -> None:
-        """Forget rows."""
-        self.dropped[rows] = True
-        self.good[rows] = False
+    def drop(self, rows: Integers, which: str) -> None:
+        """Forget rows, and count them as left out."""
+        if len(rows):
+            self.dropped[rows], self.good[rows] = True, False
+            self.losses.append(f"{counted(len(rows), 'row')} {which}")
 
-    def require(self, needed: int, used: int) -> None:
-        """Reject the rows with too many cells or fewer than `needed`, and count the short ones."""
-        sizes, width = self._sizes, len(self.columns)
+    def require(self, needed: list[Column], used: list[Column]) -> None:
+        """Reject rows that are too long or lack a `needed` cell, and count other short ones."""
+        sizes, width = self._sizes, len(self.columns.every)
+        complete = sizes > max(column.index for column in needed)
 
         def describe(row: int) -> Fault:
             size = int(sizes[row])
@@ -88,9 +82,9 @@ class Table:
             message = f"this row has {counted(size, 'cell')}, but the table has {width} columns"
             return Fault(min(size, width), message, hint)
 
-        self.reject((sizes < needed) | (sizes > width), describe)
+        self.reject(~complete | (sizes > width), describe)
         self._faults = self._faults[-1:] + self._faults[:-1]  # It causes a row's other faults.
-        if (short := (sizes >= needed) & (sizes < used)).any():
+        if (short := complete & (sizes <= max(column.index for column in used))).any():
             where = tally(self.lines[short].tolist())
             self.notices.append(f"missing cells at the end count as empty in {where}")
 
@@ -101,63 +95,53 @@ class Table:
             return
         row = int(bad[0])
         column, message, hint = next(describe(row) for rows, describe in self._faults if rows[row])
-        if not self.good.any():
-            raise InputError(message, self.place(row, column), hint)
-        if not skip_bad_rows:
-            hint += "; --skip-bad-rows goes on without such rows"
+        if not (skip_bad_rows and self.good.any()):
+            hint += "; --skip-bad-rows goes on without such rows" if self.good.any() else ""
             raise InputError(message, self.place(row, column), hint)
         self.losses.append(counted(len(bad), "bad row"))
         where = "on" if len(bad) == 1 else "the first on"
         self.notices.append(f"skipped {self.losses[-1]}, {where} line {self.lines[row]}: {message}")
 
-    def _sift(self) -> Mask:
-        """Tell which rows belong to the table. Only those without a time need a look."""
-        times = self.columns[self.time]
-        heading = "" if self._source.header else self._head.headings[self.time]
-        timed = times.str.contains(r"\d")
+    def _rows_among(self, times: pl.Series, heading: str, lone: Mask) -> Mask:
+        """Tell which lines are rows of the table. Only those without a time need a look."""
+        source = self._source
+        heading = "" if source.header else heading
+        timed = times.str.contains("[0-9]")
         if _DIGIT.search(heading):
             timed &= times.str.strip_chars() != heading
-        kept: Mask = np.ones(len(self.lines), bool)
-        kept[np.searchsorted(self.lines, sorted(self._head.skipped))] = False
-        titles = {_gist(self._source.row(i)) for i in np.flatnonzero(~kept).tolist()}
-        for i in np.flatnonzero(kept & (~timed.to_numpy() | (self._sizes < 2))).tolist():
+        kept: Mask = np.ones(len(times), bool)
+        kept[np.searchsorted(source.lines, self.columns.skipped)] = False
+        titles = {_gist(source.row(i)) for i in np.flatnonzero(~kept).tolist()}
+        for i in np.flatnonzero(kept & (lone | ~timed.to_numpy())).tolist():
             checkpoint()
-            row = self._source.row(i)
-            if _gist(row) in titles or self._is_furniture(row):
+            row = source.row(i)
+            if _gist(row) in titles or is_blank(row) or self._is_remark(row):
                 kept[i] = False
             elif heading and heading in row and not any(map(_DIGIT.match, row)):
                 # Skipping it would read the rows below under the wrong headings.
                 raise InputError(
-                    f"this header differs from the one on line {self._head.line}",
-                    self._source.place(int(self.lines[i])),
+                    f"this header differs from the one on line {self.columns.line}",
+                    source.place(int(source.lines[i])),
                     "save each table as a file of its own",
                 )
         return kept
 
-    def _is_furniture(self, row: list[str]) -> bool:
-        """Tell whether a row is blank, a rule, a title, or a remark that has been quoted."""
+    def _is_remark(self, row: list[str]) -> bool:
+        """Tell whether a row is a title, or a comment that has been quoted."""
         alone = self._source.header is None and not "".join(row[1:]).strip()
-        return is_blank(row) or (alone and (is_comment(row[0]) or not _DIGIT.search(row[0])))
+        return alone and (is_comment(row[0]) or not _DIGIT.search(row[0]))
 
-    def _count_commented(self) -> None:
-        first = self._head.line if any(self._head.headings) else 0
-        heading = self._head.headings[self.time]
+    def _count_commented(self, time: Column) -> None:
+        first = self.columns.line if self.columns.headed else 0
         hidden = [
             line
             for line, cells in self._source.comments
-            if line > first and len(cells) == len(self.columns)
-            if _DIGIT.search(cells[self.time]) and cells[self.time].strip() != heading
+            if line > first and len(cells) == len(self.columns.every)
+            if _DIGIT.search(cells[time.index]) and cells[time.index].strip() != time.heading
         ]
         if hidden:
             self.notices.append(f"a comment mark hides {tally(hidden)}")
             self.losses.append(f"{counted(len(hidden), 'row')} behind a comment mark")
-
-
-def tally(lines: Sequence[int]) -> str:
-    """Say how many rows there are, and where the first is."""
-    if len(lines) == 1:
-        return f"the row on line {lines[0]}"
-    return f"{len(lines):,} rows, the first on line {min(lines)}"
 
 
 def _filtered(column: pl.Series, kept: Mask) -> pl.Series:

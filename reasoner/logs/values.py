@@ -20,10 +20,8 @@ from numpy.typing import NDArray
 
 from grammar import show_value
 from grammar.syntax import Read
-from reasoner.logs.cells import Meaning, clean, folded, listed, meaning, quoted
-
-Codes = NDArray[np.uint8]
-Cells = NDArray[np.uint32]
+from reasoner.logs.cells import GAPS, Meaning, clean, folded, listed, meaning, quoted
+from reasoner.logs.sources import Cells, Codes
 
 MOST_VALUES = 32
 """A name with more words than this is free text."""
@@ -50,7 +48,7 @@ class Values(NamedTuple):
 LeftOut = Literal["numbers", "free text", "no value"]
 
 
-def identity(text: str) -> bool | float | str:
+def identity(text: str) -> bool | str:
     """Return what all spellings of a value have in common."""
     sense = meaning(text)
     if sense <= Meaning.TRUE:
@@ -62,54 +60,56 @@ class Vocabulary:
     """The distinct texts of a column, and what each means."""
 
     def __init__(self, texts: pl.Series) -> None:
-        self.texts = texts
-        self.meanings: Codes = np.full(len(texts), Meaning.NUMBER, np.uint8)
-        others = np.arange(len(texts))
-        if len(texts) > MOST_VALUES:  # A sensor may have a million, which need no look each.
-            others = np.flatnonzero(np.isin(self._amounts, (0, 1)) | np.isnan(self._amounts))
-        self.meanings[others] = list(map(meaning, texts.gather(others)))
-        self._truths = np.where(self.meanings <= Meaning.TRUE, self.meanings, np.uint8(UNKNOWN))
-        self._boolean = bool(self.meanings.max() <= Meaning.EMPTY)
+        self._texts = texts
+        # A column may have a million readings or ids. No Boolean and no gap has these digits,
+        # other than in a colour code, so such texts need no look until a name asks for them.
+        unread = texts.str.contains("^[^\x1b]*[2-9][^\x1b]*$").to_numpy()
+        meanings = np.full(len(texts), Meaning.WORD, np.uint8)
+        meanings[~unread] = list(map(meaning, texts.filter(~unread)))
+        self.empty = meanings == Meaning.EMPTY
+        self._gaps = np.isin(meanings, GAPS)
+        self._truths = np.where(meanings <= Meaning.TRUE, meanings, np.uint8(BAD))
+        self._truths[self._gaps] = UNKNOWN
 
     def states(self, cells: Cells, coded: bool, known: Sequence[str]) -> Values | LeftOut:
         """Read cells as a Boolean or as the states that they spell, after those `known`."""
-        if not known and (self._boolean or self.meanings[cells].max() <= Meaning.EMPTY):
-            truths = self._truths.take(cells)
-            return Values(truths) if truths[0] < UNKNOWN or truths.min() < UNKNOWN else "no value"
-        meanings = self.meanings[cells]
-        if not coded and (meanings == Meaning.NUMBER).any():
-            return "numbers"
-        booleans = [folded(text) for text in self._distinct(cells[meanings <= Meaning.TRUE])]
+        truths = self._truths.take(cells)
+        if truths.max() < BAD and not known:
+            return Values(truths) if truths.min() < UNKNOWN else "no value"
+        booleans = list(map(folded, self._distinct(cells[truths < UNKNOWN])[0]))
         spelled = {identity(label): label for label in known}
-        labels: dict[object, str] = {}
 
-        def slip(text: str) -> str | None:
+        def intended(text: str) -> str | None:
             near = (word for word in booleans if _one_typo(folded(text), word))
             return next(near, None) if meaning(text) == Meaning.WORD else None
 
         def complaint(text: str) -> tuple[str, str]:
-            if word := slip(text):
+            if word := intended(text):
                 hint = f"correct it to `{word}`, or list the name's values with `variable`"
                 return f"{quoted(text)} is not a Boolean value", hint
             return _no_value(text)
 
-        found = {}
-        for text in self._distinct(cells):
+        labels: dict[bool | str, str] = {}
+        values = []
+        texts, indices = self._distinct(cells)
+        for text in texts:
+            sense, key = meaning(text), identity(text)
             if _NESTED.match(text):
                 return "free text"
-            if meaning(text) == Meaning.NUMBER and not _integer(text):
+            if sense == Meaning.NUMBER and not (coded and _integer(text)):
                 return "numbers"
-            if meaning(text) != Meaning.MARK and not slip(text):
-                found[text] = identity(text)
-                labels.setdefault(found[text], spelled.get(found[text], _spelled(text)))
+            if sense in GAPS or sense == Meaning.MARK or intended(text):
+                values.append(UNKNOWN if sense in GAPS else BAD)
+                continue
+            labels.setdefault(key, spelled.get(key) or _integer(text) or clean(text))
+            values.append(list(labels).index(key))
             if len(labels) > MOST_VALUES:
                 return "numbers" if _integer(text) else "free text"
         if not labels:
             return "no value"
-        boolean = not known and all(isinstance(key, bool) for key in labels)
-        order: list[object] = [False, True] if boolean else list(labels)
-        values = self._each(cells, lambda t: order.index(found[t]) if t in found else BAD)
-        return Values(values, None if boolean else tuple(labels.values()), complaint)
+        if not known and all(isinstance(key, bool) for key in labels):
+            return Values(truths, None, complaint)
+        return Values(np.array(values, np.uint8)[indices], tuple(labels.values()), complaint)
 
     def declared(self, cells: Cells, name: str, labels: tuple[str, ...]) -> Values:
         """Read cells as the values that a `variable` statement lists."""
@@ -117,67 +117,62 @@ class Vocabulary:
         alike = {identity(label): label for label in reversed(labels)}
         seen: dict[str, int] = {}
 
-        def index(text: str) -> int:
+        def value(text: str) -> int:
+            # A scenario may declare `unknown` as a value like any other.
             label = exact.get(folded(text), alike.get(identity(text)))
             if label is None or (label not in seen and len(seen) == UNKNOWN):
-                return BAD
+                return UNKNOWN if meaning(text) in GAPS else BAD
             return seen.setdefault(label, len(seen))
 
-        # A scenario may declare `unknown` as a value like any other.
-        values = self._each(cells, index, exact.keys().__contains__)
-        choices = listed([f"`{show_value(label)}`" for label in labels], "or")
-        hint = f"write {choices}, or add it to the `variable` statement"
-        return Values(
-            values, tuple(seen), lambda t: (f"{quoted(t)} is not a value of {quoted(name)}", hint)
-        )
+        def complaint(text: str) -> tuple[str, str]:
+            choices = listed([f"`{show_value(label)}`" for label in labels], "or")
+            hint = f"write {choices}, or add it to the `variable` statement"
+            return f"{quoted(text)} is not a value of {quoted(name)}", hint
+
+        return Values(self._each(cells, value), tuple(seen), complaint)
 
     def tested(self, cells: Cells, read: Read) -> Values:
         """Read cells as whether they pass a test."""
+        amounts, limits = self._amounts[cells], _numbers(pl.Series(read.operands))
+        others = np.isnan(amounts)
         if read.test in ("in", "not in"):
             wanted = set(map(identity, read.operands))
-            amounts = _numbers(pl.Series(read.operands))
-            is_number = self.meanings[cells] == Meaning.NUMBER
-            values = np.isin(self._amounts[cells], amounts).astype(np.uint8)
-            values[is_number & np.isnan(self._amounts[cells])] = BAD
-            values[~is_number] = self._each(
-                cells[~is_number],
-                lambda text: BAD if meaning(text) == Meaning.MARK else identity(text) in wanted,
-                set(map(folded, read.operands)).__contains__,
-            )
+
+            def is_wanted(text: str) -> int:
+                if identity(text) in wanted:
+                    return True
+                if meaning(text) in GAPS:
+                    return UNKNOWN
+                return BAD if meaning(text) in (Meaning.NUMBER, Meaning.MARK) else False
+
+            others |= self._truths[cells] < UNKNOWN  # `1` is also a spelling of `on`.
+            values = np.isin(amounts, limits).astype(np.uint8)
+            values[others] = self._each(cells[others], is_wanted)
             if read.test == "not in":
                 values[values < UNKNOWN] ^= 1
-            return Values(values, None, lambda t: _no_number(t, read))
-        amounts, limits = self._amounts[cells], list(map(float, read.operands))
-        if read.test in _ORDERS:
-            values = _ORDERS[read.test](amounts, limits[0]).astype(np.uint8)
         else:
-            values = ((limits[0] <= amounts) & (amounts <= limits[1])).astype(np.uint8)
-        values[np.isnan(amounts)] = BAD
-        values[np.isin(self.meanings[cells], (Meaning.UNKNOWN, Meaning.EMPTY))] = UNKNOWN
-        return Values(values, None, lambda t: _no_number(t, read))
+            if read.test in _ORDERS:
+                values = _ORDERS[read.test](amounts, limits[0]).astype(np.uint8)
+            else:
+                values = ((limits[0] <= amounts) & (amounts <= limits[1])).astype(np.uint8)
+            values[others] = np.where(self._gaps[cells[others]], UNKNOWN, BAD)
+        return Values(values, None, lambda text: _no_number(text, read))
 
     @cached_property
     def _amounts(self) -> NDArray[np.float64]:
-        return _numbers(self.texts)
+        return _numbers(self._texts)
 
-    def _distinct(self, cells: Cells) -> list[str]:
-        """Return the texts that are not gaps, in order of appearance."""
-        cells = cells[~np.isin(self.meanings[cells], (Meaning.UNKNOWN, Meaning.EMPTY))]
-        distinct, first = np.unique(cells, return_index=True)
-        return self.texts.gather(distinct[np.argsort(first)]).to_list()
+    def _distinct(self, cells: Cells) -> tuple[pl.Series, Cells]:
+        """Return the texts in order of appearance, and the index among them of each cell."""
+        distinct = pl.Series(cells).unique(maintain_order=True)
+        indices = np.empty(len(self._texts), np.uint32)
+        indices[distinct.to_numpy()] = np.arange(len(distinct))
+        return self._texts.gather(distinct), indices[cells]
 
-    def _each(
-        self,
-        cells: Cells,
-        value: Callable[[str], int],
-        named: Callable[[str], bool] = lambda _: False,
-    ) -> Codes:
-        """Give each cell the value of its text. Gaps are unknown, unless a statement names them."""
-        distinct, inverse = np.unique(cells, return_inverse=True)
-        gaps = np.isin(self.meanings[distinct], (Meaning.UNKNOWN, Meaning.EMPTY))
-        texts = zip(self.texts.gather(distinct), gaps)
-        found = [UNKNOWN if gap and not named(folded(t)) else value(t) for t, gap in texts]
-        return np.array(found, np.uint8)[inverse]
+    def _each(self, cells: Cells, value: Callable[[str], int]) -> Codes:
+        """Give each cell the value of its text."""
+        texts, indices = self._distinct(cells)
+        return np.array(list(map(value, texts)), np.uint8)[indices]
 
 
 def _numbers(texts: pl.Series) -> NDArray[np.float64]:
@@ -206,10 +201,6 @@ def _integer(text: str) -> str | None:
     if digits.isdecimal() and len(digits) < 20 and decimals in ("", "0", "00", "000000"):
         return str(int(whole))
     return None
-
-
-def _spelled(text: str) -> str:
-    return _integer(text) or clean(text)
 
 
 def _one_typo(word: str, other: str) -> bool:
