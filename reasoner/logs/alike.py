@@ -39,7 +39,8 @@ class Alike(NamedTuple):
         if not (size := min(most, self.size(field))):
             return np.zeros(len(self.cells), np.int64)
         digits = self.cells if self.cells.dtype.is_integer() else self._text(field, size)
-        return np.asarray(digits.cast(pl.Int64, strict=False).fill_null(-1))
+        numbers: Integers = digits.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+        return numbers
 
     def fractional(self) -> Integers:
         """Return the rows whose numbers are not whole."""

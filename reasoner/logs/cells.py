@@ -61,9 +61,10 @@ _WORDS = {
 }
 UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x1a\0]")
 _NUMBER = re.compile(
-    r"[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|[-+]?inf(?:inity)?"
-    r"|[-+]?[0-9]{1,3}(?:[ '][0-9]{3})+(?:[.,][0-9]+)?"
+    r"[-+\u2212]?(?:(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?"
+    r"|[0-9]{1,3}(?:[ '.,][0-9]{3})+(?:[.,][0-9]+)?)"
 )
+_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}")  # Of IPv4, unlike a number in thousands.
 _AMOUNT = re.compile(r"[-+]?[0-9]+(?:[.,][0-9]+ ?[^\s0-9.]{1,5}| ?[%°].?| (?:ms|s|[kmg]i?b))")
 _BIT = re.compile(r"\+?([01])(?:\.0*|,00?)?(?:e[-+]?0+)?")
 _FAILED_FORMULA = re.compile(r"#N/A|#[A-Z/0]+[!?]")
@@ -88,7 +89,8 @@ def meaning(cell: str) -> Meaning:
         return _WORDS[text]
     if bit := _BIT.fullmatch(text):
         return _WORDS[bit[1]]
-    if _NUMBER.fullmatch(text) or _AMOUNT.fullmatch(text) or spelling_of(mask(text)):
+    number = _NUMBER.fullmatch(text) and not _ADDRESS.fullmatch(text)
+    if number or _AMOUNT.fullmatch(text) or spelling_of(mask(text)):
         return Meaning.NUMBER
     if _FAILED_FORMULA.fullmatch(text.upper()) or not text.strip(string.punctuation + "–— "):
         return Meaning.MARK

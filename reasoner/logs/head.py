@@ -28,7 +28,7 @@ from reasoner.logs.headings import END, NAME, NAME_PART, START, TIME, VALUE, key
 from reasoner.logs.options import LogOptions
 from reasoner.logs.sources import Source
 
-_SAMPLED = 100  # Rows that settle what the columns are.
+SAMPLED = 100  # Rows that settle what the columns are.
 _USUAL = frozenset(TIME + START + END + NAME + NAME_PART + VALUE)
 
 
@@ -50,7 +50,7 @@ class _Row(NamedTuple):
 def find_columns(source: Source, options: LogOptions) -> Columns:
     """Tell the header and the rows from what stands above them."""
     every = (_row(line, source.row(i)) for i, line in enumerate(map(int, source.lines)))
-    rows = list(islice((row for row in every if not is_blank(row.cells)), _SAMPLED))
+    rows = list(islice((row for row in every if not is_blank(row.cells)), SAMPLED))
     header: _Row | None
     if source.header is not None:
         header = _row(0, source.header)

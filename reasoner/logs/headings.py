@@ -46,7 +46,7 @@ VERDICT = ("success", "ok", "up")
 """These head the values of a long table, or are names in a wide one."""
 REMARKS = (
     *("note", "notes", "comment", "comments", "message", "msg", "description", "details"),
-    *("reason", "error", "output", "severity", "remark", "remarks"),
+    *("reason", "cause", "error", "output", "severity", "remark", "remarks"),
 )
 ROW_NUMBER = ("", "index", "unnamed0", "id", "entryid", "record")
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from grammar.errors import InputError
 from reasoner.logs.cells import BOOLEANS, NAMELIKE, Meaning, folded, meaning, quoted
 from reasoner.logs.columns import Column, Columns, labels
-from reasoner.logs.headings import CODED, NAME, NAME_PART, ROW_NUMBER, VALUE, VERDICT
+from reasoner.logs.headings import CODED, NAME, NAME_PART, ROW_NUMBER, TAG, VALUE, VERDICT
 from reasoner.logs.names import Groups, completed, is_usual, tags
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.statements import Statements
@@ -58,7 +58,7 @@ class Roles:
 
     def _by_heading(self, given: list[Column], chosen: Column | None, stem: str) -> Layout:
         columns, said = self._columns, self._said
-        columns.take(*(column for column in columns.free if column.heading in said.ignored))
+        columns.take(*filter(self._is_ignored, columns.free))
         usual = self._value_headings()
         name = given or self._usual_names(bool(chosen or usual))
         usual = [c for c in usual if c in columns.free and (name or c.content != "empty")]
@@ -86,6 +86,12 @@ class Roles:
                 "--wide reads each column as a name"
             )
         return Layout(name, values)
+
+    def _is_ignored(self, column: Column) -> bool:
+        """A pattern such as `host*` is meant for names, and not for the column that holds them."""
+        if is_usual(column) or column.key in VALUE + TAG:
+            return column.heading in self._said.ignored
+        return self._said.ignores(column.heading)
 
     def _value_headings(self) -> list[Column]:
         columns = self._columns

@@ -17,9 +17,11 @@ import numpy as np
 from grammar.errors import InputError
 from reasoner.logs.cells import clean, folded, quoted
 from reasoner.logs.columns import Column, Columns, joined, labels
-from reasoner.logs.headings import NAME, NAME_PART, TAG
-from reasoner.logs.sources import Integers, Mask, encode
+from reasoner.logs.headings import CODED, NAME, NAME_PART, TAG
+from reasoner.logs.sources import Integers, Mask, encode, ordered
 from reasoner.logs.spellings import JOINT
+
+_LONGEST_TURN = 8  # Rows, on average. A column with longer runs follows a state.
 
 
 class Groups:
@@ -28,16 +30,29 @@ class Groups:
     def __init__(self, times: Integers, groups: Integers | None = None) -> None:
         self._times = times
         self._groups = np.zeros(len(times), np.int64) if groups is None else groups
-        self.count = int(self._groups.max()) + 1
+        if self._groups.max() >= len(times):
+            self._groups = np.unique(self._groups, return_inverse=True)[1]
+        self._sizes = np.bincount(self._groups)
 
     def split(self, cells: Integers) -> "Groups":
         """Part the rows that differ in a column."""
-        pairs = self._groups * (int(cells.max()) + 1) + cells
-        return Groups(self._times, np.unique(pairs, return_inverse=True)[1])
+        return Groups(self._times, self._groups * (int(cells.max()) + 1) + cells)
+
+    def within(self, rows: Mask) -> "Groups":
+        """Return some of the rows."""
+        return self if rows.all() else Groups(self._times[rows], self._groups[rows])
+
+    def varying(self, cells: Integers) -> Mask:
+        """Tell which rows are of a group in which a column varies."""
+        some = np.empty(len(self._sizes), np.int64)
+        some[self._groups] = cells
+        varies = np.zeros(len(self._sizes), bool)
+        varies[self._groups[cells != some[self._groups]]] = True
+        return varies[self._groups]
 
     def repeat(self, cells: Integers) -> bool:
         """Tell whether most rows have their cell in common with another of their group."""
-        sizes = np.bincount(self.split(cells)._groups)
+        sizes = self.split(cells)._sizes
         return bool(2 * sizes[sizes > 1].sum() >= len(cells))
 
     def share_times(self, cells: Integers) -> bool:
@@ -45,13 +60,21 @@ class Groups:
         tied = self._differ(cells) & (np.diff(self._times[self._order]) == 0)
         return bool(2 * (np.append(tied, False) | np.append(False, tied)).sum() >= len(cells))
 
-    def clash(self) -> bool:
-        """Tell whether most rows have their time in common with another of their group."""
-        return self.share_times(np.arange(len(self._times)))
+    def kept_apart_by(self, cells: Integers) -> bool:
+        """Tell whether most rows share their times, and would not if parted by a column."""
+        if not (self.share_times(cells) and self.repeat(cells)):
+            return False
+        return not self.split(cells).share_times(np.arange(len(cells)))
+
+    def steadied_by(self, cells: Integers, values: Integers) -> bool:
+        """Tell whether a column often changes, and parting by it would remove most changes."""
+        often = _LONGEST_TURN * self.changes(cells) > len(cells) and self.repeat(cells)
+        return often and 4 * self.split(cells).changes(values) + 2 < self.changes(values)
 
     def interleave(self, cells: Integers) -> bool:
         """Tell whether the cells come back, and change from most rows to the next."""
-        return 2 * self.changes(cells) > len(cells) - self.count and self.repeat(cells)
+        steps = len(cells) - int(np.count_nonzero(self._sizes))
+        return 2 * self.changes(cells) > steps and self.repeat(cells)
 
     def changes(self, cells: Integers) -> int:
         """Count how often a column changes, in the order of time."""
@@ -59,18 +82,24 @@ class Groups:
 
     @cached_property
     def _order(self) -> Integers:
-        return np.lexsort((self._times, self._groups))
+        by_time = np.argsort(self._times, kind="stable")
+        return by_time[ordered(self._groups[by_time])]
+
+    @cached_property
+    def _adjacent(self) -> Mask:
+        adjacent: Mask = np.diff(self._groups[self._order]) == 0
+        return adjacent
 
     def _differ(self, cells: Integers) -> Mask:
-        order = self._order
-        differ: Mask = (np.diff(cells[order]) != 0) & (np.diff(self._groups[order]) == 0)
+        differ: Mask = (np.diff(cells[self._order]) != 0) & self._adjacent
         return differ
 
 
 def tags(columns: Columns) -> list[Column]:
     """Return the free columns whose headings suggest a part of a name, the likeliest first."""
-    found = dict.fromkeys(columns.headed_by(TAG) + [c for c in columns.free if c.is_id])
-    return [column for column in found if column.content in ("text", "integer", "bit")]
+    tagged = [c for c in columns.headed_by(TAG) if c.content in ("text", "integer", "bit")]
+    ids = [c for c in columns.holding({"text", "integer", "bit", "number"}) if c.is_id]
+    return list(dict.fromkeys(tagged + ids))
 
 
 def is_usual(column: Column) -> bool:
@@ -89,26 +118,26 @@ def completed(
     """Add to the columns of a name each one `among` some others that tells series apart."""
     naming = ("text", "integer", "bit", "empty")
     likely = [c for c in columns.headed_by(NAME + NAME_PART) if c.content in naming] + tags(columns)
-    candidates = dict.fromkeys(likely + columns.holding({"text"}) + columns.holding({"integer"}))
+    others = columns.holding({"text"}) + columns.holding({"integer", "bit"})
+    # Amounts are costly to compare, and are no names unless they keep coming back.
+    others += filter(_few_samples, columns.holding({"number"}))
     if any(column.key == "entityid" for column in name):
-        value = None  # An entity's other columns are its attributes, and change with its state.
+        others = []  # An entity's other columns are its attributes, and change with its state.
     rows = None
-    for column in (c for c in candidates if c in among and not c.is_remark):
+    for column in (c for c in dict.fromkeys(likely + others) if c in among and not c.is_remark):
         cells = column.codes
         if not is_usual(column) and 4 * cells.max() > 3 * len(cells):
             continue  # Nearly every row has a cell of its own.
         rows = rows or Groups(times, row_names(name)[1] if name else None)
-        parted = rows.split(cells)
-        if parted.count == rows.count:
+        # Names on which the column is constant show nothing, and must not outvote the others.
+        if not (varying := rows.varying(cells)).any():
             continue
-        # Under any heading, a column is needed if it alone keeps rows at one time apart.
-        fitting = column in likely or (rows.share_times(cells) and not parted.clash())
-        if is_usual(column) or (fitting and rows.repeat(cells)):
-            name, rows = name + columns.take(column), parted
-        elif value and (column.content == "text" or not name) and rows.interleave(cells):
-            changes, remaining = rows.changes(value.codes), parted.changes(value.codes)
-            if 4 * remaining + 2 < changes:  # As two series, nearly all would be gone.
-                raise _unclear(columns, name, column)
+        own, own_cells = rows.within(varying), cells[varying]
+        by_heading = column in likely and (is_usual(column) or rows.repeat(cells))
+        if by_heading or (column.content in ("text", "integer") and own.kept_apart_by(own_cells)):
+            name, rows = name + columns.take(column), rows.split(cells)
+        elif value and own.steadied_by(own_cells, value.codes[varying]):
+            _doubt(columns, name, column, own.interleave(own_cells))
     return sorted(name, key=lambda column: column.index)
 
 
@@ -130,13 +159,19 @@ def lookalikes(names: Iterable[str], known: Iterable[str]) -> list[str]:
     return []
 
 
-def _unclear(columns: Columns, name: list[Column], column: Column) -> InputError:
-    alone = f"give it for {labels(name)} only" if name else "give --wide"
-    return InputError(
-        f"{column.label} may tell several series apart, or only describe each row",
-        columns.place(column),
-        f"give --name-column for each column of the name, {column.label} among them; or {alone}",
-    )
+def _few_samples(column: Column) -> bool:
+    return 2 * len(set(column.samples)) <= len(column.samples)
+
+
+def _doubt(columns: Columns, name: list[Column], column: Column, by_turns: bool) -> None:
+    """Stop if a column has all the marks of a name. If it has only some, say so."""
+    message = f"{column.label} may tell several series apart, or only describe each row"
+    hint = f"give --name-column for each column of the name, {column.label} among them"
+    if by_turns and (column.content == "text" or (column.content != "bit" and not name)):
+        alone = f"give it for {labels(name)} only" if name else "give --wide"
+        raise InputError(message, columns.place(column), f"{hint}; or {alone}")
+    if not column.key.endswith(CODED):
+        columns.notices.append(f"{column.label} is not used; if it tells series apart, {hint}")
 
 
 def _gist(name: str) -> str:

@@ -32,12 +32,12 @@ from reasoner.logs.sources import Source
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.statements import Statements
 from reasoner.logs.table import Table
-from reasoner.logs.time_columns import find_times
+from reasoner.logs.time_columns import find_times, suffixes
 from reasoner.logs.times import NANOSECONDS
 from reasoner.logs.values import UNKNOWN, identity
 from reasoner.run import checkpoint
 
-_JSON_START = re.compile(r'[\s\ufeff]*\{\s*"')
+_JSON_START = re.compile(r'[\s\ufeff]*(?:\[\s*)?\{\s*"')
 
 
 def text_source(text: str, file: str) -> Source:
@@ -84,7 +84,7 @@ def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
     start, end = find_times(columns, options)
     table = Table(columns, start[-1])
     checkpoint(f"reading the times in {file}")
-    times = RowTimes(table, start, end, options)
+    times = RowTimes(table, start + suffixes(columns, start), end + suffixes(columns, end), options)
 
     checkpoint(f"reading the values in {file}")
     stem = PureWindowsPath(re.sub(r"(?i)\.gz$", "", file)).stem.strip("<>") or "log"
@@ -140,8 +140,7 @@ def _reading(
 
 
 def _summary(table: Table, layout: Layout, times: RowTimes, reading: Reading) -> str:
-    headed = table.columns.headed
-    wide = [column for column, part in layout.values.items() if part and headed]
+    wide = [column for column, part in layout.values.items() if part and table.columns.headed]
     roles = {
         "starts from" if times.end else "times from": times.start,
         "ends from": times.end,
@@ -154,7 +153,8 @@ def _summary(table: Table, layout: Layout, times: RowTimes, reading: Reading) ->
     taken = {column for columns in roles.values() for column in columns}
     if unused := [c for c in table.columns.every if c.content != "empty" and c not in taken]:
         which = labels(unused, most=4)
-        losses.append(f"the column{'s' * bool(unused[1:])} {which}" if headed else which)
+        named = all(column.label.startswith("`") for column in unused)
+        losses.append(f"the column{'s' * bool(unused[1:])} {which}" if named else which)
     text = f"{counted(len(table.lines), 'row')}, read as {reading}, with {listed(used)}"
     return text + (f"; left out: {'; '.join(losses)}" if losses else "")
 

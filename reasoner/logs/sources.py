@@ -87,11 +87,16 @@ def encode(cells: pl.Series) -> tuple[pl.Series, Cells]:
     return texts, cells.cast(pl.Enum(texts)).to_physical().cast(pl.UInt32).to_numpy()
 
 
-def grouped(codes: Integers | Cells) -> tuple[Integers, list[Integers]]:
-    """Return the rows in the order of their codes, and the same rows split by code."""
+def ordered(codes: Integers | Cells) -> Integers:
+    """Return the rows in the order of their codes, and otherwise as they stand."""
     # NumPy sorts 16-bit keys in linear time.
     keys = codes.astype(np.uint16) if codes.max(initial=0) < 2**16 else codes
-    rows = np.argsort(keys, kind="stable")
+    return np.argsort(keys, kind="stable")
+
+
+def grouped(codes: Integers | Cells) -> tuple[Integers, list[Integers]]:
+    """Return the rows in the order of their codes, and the same rows split by code."""
+    rows = ordered(codes)
     bounds = [0, *np.cumsum(np.bincount(codes)).tolist()]
     return rows, [rows[first:last] for first, last in pairwise(bounds)]
 

@@ -28,10 +28,12 @@ _ZEROS = str.maketrans("123456789", "0" * 9)
 
 _NUMBER = r"\+?(?P<whole>0+)(?:[.,](?P<decimals>0*))?(?P<exponent>e[-+]?0{1,3})?"
 _FRACTION = r"(?:[.,](?P<fraction>0+))?"
-_CLOCK = rf"(?P<hour>00?):(?P<minute>00)(?::(?P<second>00){_FRACTION})?(?: *(?P<half>[ap]\.?m\.?))?"
+_GAP = f"[ {JOINT}]*"
+_HALF = rf"(?:{_GAP}(?P<half>[ap]\.?m\.?))?"
+_CLOCK = rf"(?P<hour>00?):(?P<minute>00)(?::(?P<second>00){_FRACTION})?{_HALF}"
 _ZONE = (
-    r"(?: *(?P<utc>z|utc|gmt))?"
-    r"(?: *(?P<offset>(?P<sign>[-+])(?P<hours>00?)(?::?(?P<minutes>00))?)(?P<aside> utc)?)?"
+    rf"(?:{_GAP}(?P<utc>z|utc|gmt))?"
+    rf"(?:{_GAP}(?P<offset>(?P<sign>[-+])(?P<hours>00?)(?::?(?P<minutes>00))?)(?P<aside> utc)?)?"
 )
 _THEN_CLOCK = rf"(?:(?:[t_:]|,? +|,| at | - | *{JOINT} *){_CLOCK}{_ZONE})?"
 _WEEKDAY = r"(?:(?P<weekday>[a-z]{3,9})\.?,? +)?"

@@ -5,6 +5,8 @@ r"""Put times on a table's rows, and describe them for the clock.
 '%d.%m.%Y %H:%M'
 """
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -22,6 +24,7 @@ from reasoner.logs.zones import zoned_form
 
 _SERIAL_DAYS = range(36_526, 54_789)  # The years 2000 to 2049, as a spreadsheet counts days.
 _PACKED_DAYS = range(1970_01_01, 2100_01_01)
+_IN_UTC = re.compile(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z]| ?[-+])")  # As in `Time (UTC)`.
 _NO_END = r"(?i)^\s*(?:|-|n/?a|na[nt]|null|none|<na>|\\n)\s*$"
 
 
@@ -37,6 +40,8 @@ class RowTimes:
         cells = pl.concat([joined(start), joined(end)]) if end else joined(start)
         self._times = Times(cells, options, self._place)
         self._zone = options.zone if self._times.kind == "date" else None
+        if self._zone and any(_IN_UTC.search(column.heading) for column in start):
+            self._zone = "UTC"
         self.starts = self._times.raw[: self._size]
         self.ends = self._times.raw[self._size :] if end else self.starts
         self.readable = self._times.readable[: self._size]

@@ -19,7 +19,7 @@ import polars as pl
 from grammar.errors import InputError, Place
 from reasoner.logs.cells import clean, counted, is_blank, is_comment, tally
 from reasoner.logs.columns import Column, Columns
-from reasoner.logs.head import no_observations
+from reasoner.logs.head import SAMPLED, no_observations, prevailing
 from reasoner.logs.sources import Integers, Mask
 from reasoner.run import checkpoint
 
@@ -48,6 +48,11 @@ class Table:
             raise no_observations(self._source.file)
         for column, own in zip(columns.every, cells):
             column.cells = _filtered(own, kept)
+            if column.content == "empty":
+                # A field may be added, or first used, long after a log begins.
+                later = column.cells.unique(maintain_order=True).head(SAMPLED).to_list()
+                column.samples += map(clean, later)
+                column.content = prevailing(column.samples)
         self.lines, self._sizes = self._source.lines[kept], sizes[kept]
         self.good: Mask = np.ones(len(self.lines), bool)
         self.dropped: Mask = ~self.good
@@ -112,11 +117,15 @@ class Table:
         kept: Mask = np.ones(len(times), bool)
         kept[np.searchsorted(source.lines, self.columns.skipped)] = False
         titles = {_gist(source.row(i)) for i in np.flatnonzero(~kept).tolist()}
+        remarks = 0
         for i in np.flatnonzero(kept & (lone | ~timed.to_numpy())).tolist():
             checkpoint()
             row = source.row(i)
-            if _gist(row) in titles or is_blank(row) or self._is_remark(row):
+            if _gist(row) in titles or is_blank(row):
                 kept[i] = False
+            elif self._is_remark(row):
+                kept[i] = False
+                remarks += 1
             elif heading and heading in row and not any(map(_DIGIT.match, row)):
                 # Skipping it would read the rows below under the wrong headings.
                 raise InputError(
@@ -124,6 +133,8 @@ class Table:
                     source.place(int(source.lines[i])),
                     "save each table as a file of its own",
                 )
+        if remarks:
+            self.losses.append(f"{counted(remarks, 'line')} of text among the rows")
         return kept
 
     def _is_remark(self, row: list[str]) -> bool:

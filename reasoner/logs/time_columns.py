@@ -8,13 +8,16 @@ r"""Find the columns that say when: a time, or a start and an end, each perhaps 
 ('`date` and `time`', [])
 """
 
+import re
+
 from grammar.errors import InputError
 from reasoner.logs.cells import BOOLEANS, CLOCKS, TIMES
 from reasoner.logs.columns import Column, Columns, labels
 from reasoner.logs.headings import DATE, END, NAME, NAME_PART, RECOVERY, START, TIME, VALUE
 from reasoner.logs.options import LogOptions
-from reasoner.logs.spellings import mask
+from reasoner.logs.spellings import JOINT, mask, spelling_of
 
+_SUFFIX = re.compile(r"[AP]M|[ap]m|UTC|GMT|Z|(?:UTC|GMT)?[-+][01][0-9]:?[0-5][0-9]")
 _EITHER = "--time-column, or --start-column and --end-column"
 
 
@@ -188,3 +191,17 @@ def _with_date(columns: Columns, column: Column) -> list[Column]:
             if other.content == "time of day" and (unusual or other.key in (stem + "time", "hour")):
                 return [column, other]
     return [column]
+
+
+def suffixes(columns: Columns, time: list[Column]) -> list[Column]:
+    """Take the columns right after a time that finish it, with `AM` or `PM` or with an offset."""
+    if not time or time[-1].content not in ("time of day", "moment"):
+        return []
+    found: list[Column] = []
+    for column in columns.every[max(part.index for part in time) + 1 :]:
+        whole = JOINT.join(part.samples[0] for part in [*time, *found, column])
+        if column not in columns.free or not all(map(_SUFFIX.fullmatch, column.samples)):
+            break
+        if spelling_of(mask(whole)):
+            found += columns.take(column)
+    return found

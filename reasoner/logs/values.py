@@ -181,6 +181,7 @@ def _numbers(texts: pl.Series) -> NDArray[np.float64]:
     if not texts.filter(plain.is_null()).str.contains(r"\d").any():
         return plain.fill_null(np.nan).to_numpy()
     texts = texts.str.normalize("NFKC").str.replace_all(r"[\s']", "").str.to_lowercase()
+    texts = texts.str.replace("\u2212", "-", literal=True)
     either = texts.str.contains(_EITHER_MARK)
     comma = texts.str.contains(_DECIMAL_COMMA) & ~either
     grouped = texts.str.contains(_GROUPING_COMMA) & ~either & ~comma

@@ -119,3 +119,14 @@ def test_a_scenario_alone_loads_no_library_for_logs():
         "sys.exit('polars' in sys.modules or 'charset_normalizer' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("shapes", [1, 20])
+def test_a_json_key_may_first_appear_late(shapes):
+    lines = [f'{{"time": {t}, "a": true, "x{t % shapes}": null}}' for t in range(300)]
+    log = read("\n".join([*lines, '{"time": 300, "a": false, "in": {"b": "on"}}']))
+    assert values(log) == {"a": [1] * 300 + [0], "b": [1]}
+
+
+def test_a_json_list_on_one_line_gets_a_way_out():
+    assert "jq -c" in refusal('[{"time": 1, "a": true}, {"time": 2, "a": false}]').hint

@@ -136,3 +136,69 @@ def test_wide_takes_words_under_any_heading():
 def test_an_entitys_attributes_are_no_part_of_its_name():
     text = table("entity_id,state,action", *["hall,heat,heating", "hall,off,idle"] * 4)
     assert list(values(read(text))) == ["hall"]
+
+
+def test_names_on_which_a_column_is_constant_do_not_outvote_the_others():
+    quiet = [f"{name},eu,up" for name in "abcde"] * 9
+    error = refusal(table("name,region,status", *quiet, *STEADY))
+    assert error.message == "`region` may tell several series apart, or only describe each row"
+    together = "".join(f"{i // 2},{row}\n" for i, row in enumerate(STEADY))
+    said = values(read(table("name,region,status", *quiet) + together))
+    assert (said["web.eu"], said["web.us"]) == ([1, 1, 1], [0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["web,7,up", "web,8,down"] * 6,
+        ["web,0,up", "web,1,down"] * 6,
+        ["web,1.1,up", "web,1.2,down"] * 6,
+        (["web,eu,up"] * 4 + ["web,us,down"]) * 6,
+    ],
+)
+def test_a_column_with_only_some_marks_of_a_name_gets_a_notice(rows):
+    assert notices(read(table("name,unit,status", *rows))) == [
+        "`unit` is not used; if it tells series apart, "
+        "give --name-column for each column of the name, `unit` among them"
+    ]
+    assert notices(read(table("name,exit_code,status", *rows))) == []
+
+
+@pytest.mark.parametrize(
+    ("heading", "names"),
+    [
+        ("host", ["10.0.0.1", "192.168.100.200"]),
+        ("url", ["1.2.3", "1.2.4"]),
+        ("a_id", ["-1", "-2"]),
+    ],
+)
+def test_names_may_look_like_numbers(heading, names):
+    text = table(f"{heading},status", *[f"{names[0]},up", f"{names[1]},down"] * 3)
+    assert values(read(text)) == {names[0]: [1, 1, 1], names[1]: [0, 0, 0]}
+
+
+def test_amounts_under_a_heading_for_names_are_no_names():
+    text = table("name,signal,status", *["a,-71,up", "a,-72,up"] * 3)
+    assert values(read(text)) == {"a": [1] * 6}
+
+
+def test_a_column_that_is_empty_at_first_is_judged_by_its_later_cells():
+    text = table("name,status,ack", *["a,,no"] * 150, "a,up,no", "a,down,no")
+    assert values(read(text)) == {"a": [1, 0]}
+    text = table("name,region,status", *["a,,up"] * 150)
+    text += "".join(f"{200 + i // 2},{row}\n" for i, row in enumerate(STEADY))
+    assert list(values(read(text))) == ["a", "web.eu", "web.us"]
+
+
+def test_a_pattern_ignores_a_column_unless_that_holds_the_names():
+    text = table("host,run_id,status", *["host1,1,up", "web,1,up", "web,2,down"] * 2)
+    assert values(read(text, "ignore run_*, host*")) == {"web": [1, 0, 1, 0]}
+
+
+def test_attributes_that_change_at_one_time_are_no_part_of_an_entitys_name():
+    text = "last_changed,entity_id,state,action\n" + "1,hall,heat,idle\n1,hall,heat,heating\n" * 2
+    assert values(read(text)) == {"hall": ["heat"]}
+
+
+def test_a_cause_is_a_remark():
+    assert values(read(table("state,cause", "up,none", "down,power"))) == {"state": [1, 0]}

@@ -240,3 +240,15 @@ def test_a_damaged_file_is_read_in_order_or_refused_with_a_hint():
         else:
             assert said
             assert all(a[0] <= b[0] for rows in said.values() for a, b in pairwise(rows))
+
+
+def test_text_among_the_rows_is_counted():
+    log = read(CLEAN.replace("7,", "connection lost\n7,"))
+    assert stretches(log) == SAID
+    assert log.summary.endswith("; left out: 1 line of text among the rows")
+
+
+def test_a_very_wide_table():
+    names = [f"v{i}" for i in range(300)]
+    log = read(f"time,{','.join(names)}\n3{',on' * 300}\n7{',off' * 300}\n")
+    assert stretches(log) == {name: [(3, 3, True), (7, 7, False)] for name in names}

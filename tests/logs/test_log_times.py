@@ -181,3 +181,11 @@ def test_half_a_time_is_never_dropped_silently():
 )
 def test_doubtful_times_get_a_notice(times, notice):
     assert notices(read(column(*times))) == [notice]
+
+
+def test_columns_that_finish_a_time_are_part_of_it():
+    text = "date,time,half,zone,a\n2026-03-25,11:00,AM,+01:00,on\n2026-03-25,1:00,PM,+01:00,off\n"
+    assert moments(read(text)) == {
+        "a": [("2026-03-25T11:00:00+01:00", True), ("2026-03-25T13:00:00+01:00", False)]
+    }
+    assert read(text).stamps.pattern == "%Y-%m-%d %I:%M %p %z"

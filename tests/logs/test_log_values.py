@@ -193,3 +193,12 @@ def test_a_summary_is_safe_for_a_terminal():
 
 def test_a_test_that_no_row_passes_gets_a_notice():
     assert notices(read(column("idle", "heat"), "read a = haet")) == ["`a` is never `haet`"]
+
+
+def test_versions_and_addresses_are_words():
+    assert values(read(column("1.2.3", "10.0.0.1"))) == {"a": ["1.2.3", "10.0.0.1"]}
+    assert values(read(column("1.2.3", "1.2.4"), 'read a = "1.2.3"')) == {"a": [1, 0]}
+
+
+def test_a_typeset_minus_sign():
+    assert values(read(column("\u22125", 5), "read a > 0")) == {"a": [0, 1]}

@@ -145,3 +145,11 @@ def test_a_row_that_arrives_late_does_not_hide_the_change():
     text = night("00:10,a", "00:09,a", "01:50,a", "02:50,a", "02:05,a", "03:00,a")
     assert refusal(text).place.line == 6
     assert clocks(text)["a"][-2] == "02:05+01"
+
+
+@pytest.mark.parametrize(
+    ("heading", "offset"), [("Time (UTC)", "+00:00"), ("time_utc", "+00:00"), ("time", "+02:00")]
+)
+def test_a_heading_that_says_utc_beats_the_zone(heading, offset):
+    log = read(f"{heading},a\n2026-07-01 10:00,on\n", zone=BERLIN)
+    assert moments(log) == {"a": [(f"2026-07-01T10:00:00{offset}", True)]}
