@@ -39,14 +39,14 @@ class Alike(NamedTuple):
         if not (size := min(most, self.size(field))):
             return np.zeros(len(self.cells), np.int64)
         digits = self.cells if self.cells.dtype.is_integer() else self._text(field, size)
-        numbers: Integers = digits.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
-        return numbers
+        return digits.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
 
     def fractional(self) -> Integers:
         """Return the rows whose numbers are not whole."""
         if not (size := self.size("decimals")):
             return self.rows[:0]
-        return self.rows[self._text("decimals", size).str.contains("[1-9]").to_numpy()]
+        nonzero: Mask = self._text("decimals", size).str.contains("[1-9]").to_numpy()
+        return self.rows[nonzero]
 
     def moments(self, day_first: bool) -> tuple[Integers, Mask]:
         """Return the date and the time to the second, in microseconds, and which exist."""

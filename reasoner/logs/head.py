@@ -243,7 +243,7 @@ def _holds_names(column: Column, columns: list[Column]) -> bool:
     words = {cell.lower() for cell in column.samples if content(cell) == "word"}
     if not words <= NAMELIKE:
         return False
-    beside_values = sum(other.content in BOOLEANS for other in columns) > 1
+    beside_values = any(c.content in BOOLEANS or c.key in VALUE for c in columns if c is not column)
     if column.key in ("", *NAME_PART) and (beside_values or (words == {"f"} and not column.key)):
         return True
     return "text" in map(content, column.samples)

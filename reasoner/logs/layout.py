@@ -13,6 +13,7 @@ from typing import NamedTuple
 from grammar.errors import InputError
 from reasoner.logs.cells import BOOLEANS, NAMELIKE, Meaning, folded, meaning, quoted
 from reasoner.logs.columns import Column, Columns, labels
+from reasoner.logs.head import SAMPLED
 from reasoner.logs.headings import CODED, NAME, NAME_PART, ROW_NUMBER, TAG, VALUE, VERDICT
 from reasoner.logs.names import Groups, completed, is_usual, tags
 from reasoner.logs.stamps import RowTimes
@@ -266,4 +267,7 @@ class Roles:
 
 
 def _has_boolean(column: Column, but: frozenset[str] = frozenset()) -> bool:
-    return any(meaning(cell) <= Meaning.TRUE for cell in set(map(folded, column.samples)) - but)
+    # A log that is sorted by name may open with many rows of amounts.
+    spread = column.cells.reverse().gather_every(len(column.cells) // SAMPLED + 1)
+    cells = set(map(folded, [*column.samples, *spread])) - but
+    return any(meaning(cell) <= Meaning.TRUE for cell in cells)

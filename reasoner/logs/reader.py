@@ -1,8 +1,10 @@
 r"""Read tables of observations.
 
-The first rows show where a table starts (`head`) and where its times are (`time_columns`). Its
-rows (`table`) and times (`stamps`) then show which columns hold names and values (`layout`), and
-those are read name by name (`observations`).
+1. A source yields cells as text (`delimited`, `records`).
+2. The first rows show where the table starts (`head`) and where its times are (`time_columns`).
+3. All rows (`table`) and their times (`stamps`) show where names and values are (`layout`).
+4. Those are read name by name (`observations`), put in order (`events`), and become stretches of
+   time once the step of the whole input is known (`readings`).
 
 >>> print(read_log("time,door\n5,open\n9,closed\n", "home.csv", LogOptions()).summary)
 home.csv: 2 rows, read as samples, with times from `time` and a name for the column `door`

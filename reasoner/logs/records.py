@@ -26,7 +26,8 @@ from reasoner.run import checkpoint
 
 _FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _SURROUNDING = r"^\s*(?:#|//|```|[\[\]]?\s*$)"
-_SCALAR = r'(?:"(?:[^"\\]|\\.)*"|[-+.0-9a-zA-Z]+)'
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_SCALAR = f"(?:{_STRING}|[-+.0-9a-zA-Z]+)"
 _SHAPES = 8  # Each costs a pass over the lines that are left.
 
 
@@ -42,9 +43,12 @@ def from_json(text: str, file: str) -> FrameSource:
         texts = texts.str.strip_chars_end(", ")
         data = _joined(texts.gather(lines - 1))
         unlike = unlike.filter(~unlike.str.contains(_SURROUNDING)).str.strip_chars_end(", ")
-    with suppress(*_FAILURES):
-        schema = pl.scan_ndjson(_joined(unlike), infer_schema_length=None).collect_schema()
-        frame = pl.read_ndjson(data, schema={key: _textual(kind) for key, kind in schema.items()})
+    with suppress(ValueError, *_FAILURES):
+        # The fullest object shows best in which order the keys are written.
+        examples = _joined(unlike.gather(unlike.str.count_matches('":').arg_sort(descending=True)))
+        schema = pl.scan_ndjson(examples, infer_schema_length=None).collect_schema()
+        keys = re.findall(f"({_STRING})\\s*:".encode(), examples[:100_000])
+        frame = pl.read_ndjson(data, schema=_textual(schema, list(map(json.loads, keys))))
         if len(frame) == len(lines):
             return FrameSource(frame, file, lines)
     # Polars names no line in its errors, and refuses the `NaN` that Python writes.
@@ -110,11 +114,17 @@ def _joined(texts: pl.Series) -> bytes:
     return str(texts.str.join("\n").item()).encode()
 
 
-def _textual(kind: Any) -> Any:
-    """Ask for every field as text, since one may hold `true`, `21.5` and `"off"` in turn."""
-    if kind == pl.Struct:
-        return pl.Struct({field.name: _textual(field.dtype) for field in kind.fields})
-    return pl.String
+def _textual(fields: Mapping[str, Any], keys: list[str]) -> dict[str, Any]:
+    """Ask for every field as text, since one may hold `true`, `21.5` and `"off"` in turn.
+
+    Fields go in the order of `keys`: polars shuffles those of a large object, and with them the
+    parts of a name.
+    """
+    textual: dict[str, Any] = {}
+    for key in filter(fields.__contains__, dict.fromkeys([*keys, *sorted(fields)])):
+        nested = fields[key] == pl.Struct
+        textual[key] = pl.Struct(_textual(fields[key].to_schema(), keys)) if nested else pl.String
+    return textual
 
 
 def _object(text: str, file: str, line: int) -> Mapping[object, object]:

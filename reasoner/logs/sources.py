@@ -1,4 +1,4 @@
-"""Where rows come from. Whatever the format, cells come out as text.
+"""Where rows come from. Whatever the format, cells come out as text, which `encode` numbers.
 
 >>> source = FrameSource(pl.DataFrame({"time": [5, 9], "door": [True, None]}), "<rows>")
 >>> source.header, source.row(0), source.row(1)

@@ -130,3 +130,10 @@ def test_a_json_key_may_first_appear_late(shapes):
 
 def test_a_json_list_on_one_line_gets_a_way_out():
     assert "jq -c" in refusal('[{"time": 1, "a": true}, {"time": 2, "a": false}]').hint
+
+
+def test_a_name_keeps_the_order_of_its_keys_in_a_large_object():
+    parts = ["service", "host", "node", "device", "check"]
+    fields = [f'"{key}": "{key[0]}"' for key in parts] + [f'"x{i}": 5' for i in range(60)]
+    log = read(f'{{"time": 1, "status": "up", {", ".join(fields)}}}')
+    assert values(log) == {"s.h.n.d.c": [1]}

@@ -202,3 +202,12 @@ def test_attributes_that_change_at_one_time_are_no_part_of_an_entitys_name():
 
 def test_a_cause_is_a_remark():
     assert values(read(table("state,cause", "up,none", "down,power"))) == {"state": [1, 0]}
+
+
+def test_a_value_heading_holds_in_a_log_that_opens_with_amounts():
+    text = table("sensor,status,ack", *["heat,21.5,no"] * 150, "door,on,no", "door,off,no")
+    assert values(read(text)) == {"door": [1, 0]}
+
+
+def test_a_boolean_word_beside_a_value_heading_is_a_name():
+    assert values(read(table("sensor,value", "t,21.5", "t,19"), "read t > 20")) == {"t": [1, 0]}
