@@ -46,10 +46,11 @@ def in_order(found: Observations, way: int) -> tuple[Observations, NDArray[np.in
     """
     same, before, after = found.same_name(), found.starts[:-1], found.starts[1:]
     firsts = np.searchsorted(found.codes, np.arange(len(found.names) + 1, dtype=np.uint32))
-    up, down = (
+    level, down = (
         np.diff(np.searchsorted(np.flatnonzero(same & moves), firsts))
-        for moves in (after > before, after < before)
+        for moves in (after == before, after < before)
     )
+    up = np.maximum(np.diff(firsts) - 1, 0) - level - down  # Most rows, and so costly to list.
     cases = [up + down == 0, up >= _MOSTLY * down, down >= _MOSTLY * up]
     ways = np.select(cases, [way, 1, -1], 0).astype(np.int8)
     if down.any() or (ways < 0).any():

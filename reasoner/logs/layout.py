@@ -10,6 +10,8 @@ A *long* table has columns of names and one of values. In a *wide* one, each col
 
 from typing import NamedTuple
 
+import numpy as np
+
 from grammar.errors import InputError
 from reasoner.logs.cells import BOOLEANS, NAMELIKE, Meaning, folded, meaning, quoted
 from reasoner.logs.columns import Column, Columns, labels
@@ -268,6 +270,6 @@ class Roles:
 
 def _has_boolean(column: Column, but: frozenset[str] = frozenset()) -> bool:
     # A log that is sorted by name may open with many rows of amounts.
-    spread = column.cells.reverse().gather_every(len(column.cells) // SAMPLED + 1)
+    spread = column.cells.gather(np.linspace(0, len(column.cells) - 1, SAMPLED, dtype=np.int64))
     cells = set(map(folded, [*column.samples, *spread])) - but
     return any(meaning(cell) <= Meaning.TRUE for cell in cells)

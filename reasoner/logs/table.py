@@ -111,14 +111,17 @@ class Table:
         """Tell which lines are rows of the table. Only those without a time need a look."""
         source = self._source
         heading = "" if source.header else heading
-        timed = times.str.contains("[0-9]")
+        # Most times start with a digit, which is quicker to see than one further in.
+        others = np.flatnonzero(((times < "0") | (times >= ":")).to_numpy())
+        suspect = lone.copy()
+        suspect[others] |= ~times.gather(others).str.contains("[0-9]").to_numpy()
         if _DIGIT.search(heading):
-            timed &= times.str.strip_chars() != heading
+            suspect |= (times.str.strip_chars() == heading).to_numpy()
         kept: Mask = np.ones(len(times), bool)
         kept[np.searchsorted(source.lines, self.columns.skipped)] = False
         titles = {_gist(source.row(i)) for i in np.flatnonzero(~kept).tolist()}
         remarks = 0
-        for i in np.flatnonzero(kept & (lone | ~timed.to_numpy())).tolist():
+        for i in np.flatnonzero(kept & suspect).tolist():
             checkpoint()
             row = source.row(i)
             if _gist(row) in titles or is_blank(row):
