@@ -70,12 +70,13 @@ class Vocabulary:
         self._gaps = np.isin(meanings, GAPS)
         self._truths = np.where(meanings <= Meaning.TRUE, meanings, np.uint8(BAD))
         self._truths[self._gaps] = UNKNOWN
+        self._boolean = bool(self._truths.max() < BAD)  # Spares a look at each of many names.
 
     def states(self, cells: Cells, coded: bool, known: Sequence[str]) -> Values | LeftOut:
         """Read cells as a Boolean or as the states that they spell, after those `known`."""
         truths = self._truths.take(cells)
-        if truths.max() < BAD and not known:
-            return Values(truths) if truths.min() < UNKNOWN else "no value"
+        if not known and (self._boolean or truths.max() < BAD):
+            return Values(truths) if truths[0] < UNKNOWN or truths.min() < UNKNOWN else "no value"
         booleans = list(map(folded, self._distinct(cells[truths < UNKNOWN])[0]))
         spelled = {identity(label): label for label in known}
 
