@@ -218,7 +218,8 @@ class Model:
         value, arriving = 1 << values[own], before[own] == KNOWN
         np.bitwise_and.at(masks, np.maximum(before, after)[own], np.where(arriving, value, ~value))
         left: Ints = np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])
-        return left.take(self.chains)
+        left = left[self.chains]
+        return left
 
 
 def row_major(rows: Ints, sizes: Ints, count: int) -> tuple[Ints, Ints]:

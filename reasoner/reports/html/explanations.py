@@ -4,7 +4,7 @@ from reasoner.reports import words
 from reasoner.reports.html import ranking, windows
 from reasoner.reports.html.view import View
 from reasoner.reports.text.changes import unplaced
-from reasoner.reports.text.explanations import headline, small_print, suspect_lines
+from reasoner.reports.text.explanations import headline, overlap, small_print, suspect_lines
 from reasoner.reports.text.histories import rate_remarks, reliability_remarks
 from reasoner.reports.text.layout import Room
 from reasoner.results.explanations import Explanations
@@ -19,7 +19,7 @@ def explanations(result: Explanations) -> View:
     if sum(part.count != 1 for part in result.parts) > 1:
         remarks.append("The text report ranks each part's alternatives by themselves.")
     hidden = (result.count or len(result.explanations)) - len(listed)
-    notes = [ranking.overlap(listed)]
+    notes = [overlap(listed)]
     if hidden > 0:
         notes.append(f"{words.counted(hidden, 'more is', 'more are').capitalize()} not shown.")
     if any(part.representative for part in result.parts):

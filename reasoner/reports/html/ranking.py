@@ -9,7 +9,7 @@ from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.html.view import Doubt, Entry, Line
 from reasoner.reports.items import Item, difference, items_of, needless
-from reasoner.reports.text.explanations import order_lines
+from reasoner.reports.text.explanations import order_lines, overlap
 from reasoner.results.explanations import Explanation, Explanations, Part
 
 _LINES = 6  # For one explanation, or each side of its difference from the first.
