@@ -208,7 +208,8 @@ class Model:
     @cached_property
     def chains(self) -> Ints:
         """Numbers each node by its run of linked nodes."""
-        return (~self.linked).cumsum() - 1
+        numbers: Ints = (~self.linked).cumsum() - 1
+        return numbers
 
     @cached_property
     def unchanged(self) -> Ints:
@@ -217,8 +218,7 @@ class Model:
         masks, own = self.nodes.domains.copy(), (np.minimum(before, after) == KNOWN).nonzero()[0]
         value, arriving = 1 << values[own], before[own] == KNOWN
         np.bitwise_and.at(masks, np.maximum(before, after)[own], np.where(arriving, value, ~value))
-        left: Ints = np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])
-        left = left[self.chains]
+        left: Ints = np.bitwise_and.reduceat(masks, (~self.linked).nonzero()[0])[self.chains]
         return left
 
 
