@@ -12,7 +12,6 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import cache, cached_property
-from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -213,9 +212,7 @@ class Plan:
         finite = np.where(
             possible, weigher.weights, -2 * np.abs(weigher.weights[possible]).sum() - 1
         )
-        solutions = islice(
-            best_solutions(diagram, diagram.tables(finite)), top and min(top, number)
-        )
+        solutions = best_solutions(diagram, diagram.tables(finite), top)
         answers = [pack(self.model.defaults.given_up(solution)) for _, solution in solutions]
         log_weights = weigher.weigh(answers)
         assert log_weights is not None

@@ -97,10 +97,32 @@ class _Path(NamedTuple):
     losses: Floats
 
 
+class _Detour(NamedTuple):
+    """Where a path differs from the one that it sidetracks from. The best path is all detour."""
+
+    parent: "_Detour | None"
+    layer: int
+    edge: int
+    """The first that it has, among those of all layers."""
+    own: _Path
+
+    def path(self) -> _Path:
+        """Return the whole way."""
+        detours = [self]
+        while detours[-1].parent:
+            detours.append(detours[-1].parent)
+        states, values, losses = detours.pop().own
+        path = _Path(states.copy(), values.copy(), losses.copy())
+        for _, layer, edge, own in reversed(detours):
+            for whole, part, start in zip(path, own, (layer, layer, edge)):
+                whole[start : start + len(part)] = part
+        return path
+
+
 def best_solutions(
-    diagram: Diagram, tables: Floats, passed_over: Bools | None = None
+    diagram: Diagram, tables: Floats, most: int | None, passed_over: Bools | None = None
 ) -> Iterator[tuple[float, Ints]]:
-    """Yield the solutions of positive weight, heaviest first: a log-weight and each node's value.
+    """Yield the `most` heaviest solutions of positive weight: a log-weight and each node's value.
 
     As in Eppstein's k shortest paths, a path is the best one with some sidetracks. None is taken
     at a node that is `passed_over`, and the caller may mark more of them as it goes.
@@ -110,60 +132,70 @@ def best_solutions(
     sizes = diagram.model.nodes.sizes[diagram.order]
     edges, layer_of = bounds(sizes), np.arange(size).repeat(sizes)
 
-    def follow(path: _Path, first: int, state: int) -> None:
-        """Take the best way on from a state, until it rejoins the way that `path` had."""
-        states, values, losses = [], [], []
+    def follow(parent: _Detour | None, path: _Path, first: int, value: int | None) -> _Detour:
+        """Take this value or the best, and then the best way on until it rejoins the path."""
+        states, values, weights = [], [], []
+        state = path.states.item(first) if parent else 0
         for layer in range(first, size):
-            if path.states.item(layer) == state:
+            if layer > first and path.states.item(layer) == state:
                 break
             target, cell = diagram.layers[layer]
             ahead, start = below[layer + 1].item, starts[layer]
-            best, value = -math.inf, 0
+            best, taken = -math.inf, 0
             for other in range(len(target)):
                 weight = ahead(target.item(other, state))
                 weight += tables.item(start + cell.item(other, state))
-                losses.append(weight)
+                weights.append(weight)
                 if weight > best:
-                    best, value = weight, other
+                    best, taken = weight, other
             states.append(state)
-            values.append(value)
-            state = target.item(value, state)
-        own = slice(first, first + len(states))
+            values.append(taken if layer > first or value is None else value)
+            state = target.item(values[-1], state)
+        own, ways = slice(first, first + len(states)), np.array(weights)
+        chosen = edges[own] - edges[first] + np.array(values, np.int64)
+        losses = ways[chosen].repeat(sizes[own]) - ways
+        losses[chosen] = math.inf
         path.states[own], path.values[own] = states, values
-        weights, taken = np.array(losses), edges[own] - edges[first] + path.values[own]
-        lost = weights[taken].repeat(sizes[own]) - weights
-        lost[taken] = math.inf
-        path.losses[edges[first] : edges[own.stop]] = lost
+        path.losses[edges[first] : edges[own.stop]] = losses
+        detour = _Path(path.states[own].copy(), path.values[own].copy(), losses)
+        return _Detour(parent, first, edges.item(first), detour)
 
-    heap: list[tuple[float, int, float, _Path, Ints]] = []
+    heap: list[tuple[float, int, float, _Detour, Ints, Floats]] = []
     tick = count()
 
-    def offer(weight: float, path: _Path, sidetracks: Ints) -> None:
+    def offer(weight: float, detour: _Detour, sidetracks: Ints, losses: Floats) -> None:
         """Queue the cheapest of a path's remaining sidetracks."""
-        if len(sidetracks) and (loss := path.losses.item(sidetracks[0])) < math.inf:
-            heappush(heap, (loss - weight, next(tick), weight, path, sidetracks))
+        if len(sidetracks):
+            heappush(heap, (losses[0] - weight, next(tick), weight, detour, sidetracks, losses))
 
     weight = float(below[0][0])
     if weight == -math.inf:
         return
-    path, first = _Path(np.full(size, -1), np.zeros(size, np.int64), np.zeros(edges[-1])), 0
-    follow(path, 0, 0)
-    while True:
+    path = _Path(np.full(size, -1), np.zeros(size, np.int64), np.zeros(edges[-1]))
+    detour = follow(None, path, 0, None)
+    for found in count(1):
         yield weight, path.values[diagram.position]
+        if found == most:
+            return
         checkpoint()
-        open_edges = edges[first] + (path.losses[edges[first] :] < math.inf).nonzero()[0]
-        offer(weight, path, open_edges[path.losses[open_edges].argsort(kind="stable")])
+        first = edges[detour.layer + 1] if detour.parent else 0
+        sidetracks = first + (path.losses[first:] < math.inf).nonzero()[0]
+        if passed_over is not None:
+            sidetracks = sidetracks[~passed_over[diagram.order[layer_of[sidetracks]]]]
+        elif most and len(sidetracks) > most:  # The dearer ones will never be reached.
+            losses = path.losses[sidetracks]
+            sidetracks = sidetracks[losses <= np.partition(losses, most)[most]]
+        sidetracks = sidetracks[path.losses[sidetracks].argsort(kind="stable")]
+        sidetracks = sidetracks[:most].copy() if passed_over is None else sidetracks
+        offer(weight, detour, sidetracks, path.losses[sidetracks])
         while heap:
-            negated, _, parent_weight, parent, sidetracks = heappop(heap)
+            negated, _, parent_weight, parent, sidetracks, losses = heappop(heap)
             if passed_over is None or not passed_over[diagram.order[layer_of[sidetracks[0]]]]:
                 break
             wanted = ~passed_over[diagram.order[layer_of[sidetracks]]]
-            offer(parent_weight, parent, sidetracks[wanted])
+            offer(parent_weight, parent, sidetracks[wanted], losses[wanted])
         else:
             return
-        offer(parent_weight, parent, sidetracks[1:])
-        weight, layer = -negated, layer_of.item(sidetracks[0])
-        path = _Path(parent.states.copy(), parent.values.copy(), parent.losses.copy())
-        path.values[layer] = value = sidetracks.item(0) - edges.item(layer)
-        first = layer + 1
-        follow(path, first, diagram.layers[layer].target.item(value, path.states[layer]))
+        offer(parent_weight, parent, sidetracks[1:], losses[1:])
+        weight, layer, path = -float(negated), layer_of.item(sidetracks[0]), parent.path()
+        detour = follow(parent, path, layer, sidetracks.item(0) - edges.item(layer))

@@ -75,18 +75,18 @@ class Search:
             self._sweep_for_candidates(posterior)
 
     def _sweep_for_candidates(self, posterior: Posterior) -> None:
-        solutions = best_solutions(posterior.diagram, posterior.tables)
-        allowed = first = None
-        for wanted in (self._top + 1, _TRIES**2 * self._top):
-            proposed = list(islice(solutions, wanted))
-            if not proposed:
+        batches, defaults = (self._top + 1, _TRIES**2 * self._top), self._model.defaults
+        solutions = best_solutions(posterior.diagram, posterior.tables, sum(batches))
+        allowed, first = np.zeros(len(defaults.ids), np.bool_), None
+        for wanted in batches:
+            log_weights = []
+            for log_weight, solution in islice(solutions, wanted):
+                log_weights.append(log_weight)
+                allowed |= defaults.given_up(solution)
+                first = allowed.copy() if first is None else first
+            if first is None or not log_weights or not self._add(allowed, first):
                 return
-            sets = [self._model.defaults.given_up(solution) for _, solution in proposed]
-            first = sets[0] if first is None else first
-            allowed = np.any(sets if allowed is None else [allowed, *sets], axis=0)
-            if not self._add(allowed, first):
-                return
-            last = proposed[-1][0] if len(proposed) == wanted else -math.inf
+            last = log_weights[-1] if len(log_weights) == wanted else -math.inf
             self.ceiling = last + log_multiplicity(self._model)
             if self._enough(last):
                 return
@@ -95,7 +95,7 @@ class Search:
         diagram = posterior.diagram
         widener, inside = Widener(self._model), np.zeros(len(diagram.order), np.bool_)
         tables = posterior.tables + diagram.default_tables(_spread(posterior))
-        for _, solution in islice(best_solutions(diagram, tables, inside), _TRIES * self._top):
+        for _, solution in best_solutions(diagram, tables, _TRIES * self._top, inside):
             given_up = self._model.defaults.given_up(solution)
             for allowed, uncertain in widener.widen(given_up, solution):
                 inside[uncertain] = True

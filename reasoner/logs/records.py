@@ -20,6 +20,7 @@ import numpy as np
 import polars as pl
 
 from grammar.errors import InputError, Place
+from reasoner.logs.cells import Meaning, meaning
 from reasoner.logs.delimited import lines_of, tidied
 from reasoner.logs.sources import FrameSource
 from reasoner.run import checkpoint
@@ -86,14 +87,19 @@ def from_rows(rows: Any, file: str) -> FrameSource:
             )
     if keyed:
         return FrameSource(_from_mappings(given), file)
-    # The types tell what the text would not, for a name like `up`.
-    triples = all(
-        len(row) == 3 and isinstance(row[1], str) and isinstance(row[2], bool | np.bool_)
-        for row in given
-    )
+    triples = all(len(row) == 3 and _is_name_and_value(*row[1:]) for row in given)
     columns = list(map(_column, zip_longest(*given)))
     headings = ("time", "name", "value") if triples else map(str, range(len(columns)))
     return FrameSource(pl.DataFrame(dict(zip(headings, columns))), file, headed=triples)
+
+
+def _is_name_and_value(first: object, second: object) -> bool:
+    """The types tell what the text would not, for a name like `up`. Two words keep their order."""
+    if not isinstance(first, str):
+        return False
+    if isinstance(second, str):
+        return meaning(first) == Meaning.WORD
+    return isinstance(second, bool | np.bool_)
 
 
 def _of_each_shape(texts: pl.Series) -> pl.Series:

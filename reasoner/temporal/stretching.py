@@ -90,7 +90,7 @@ class Stretcher:
         if (judged := self._weigher.judged) is None:
             return None
         tables = judged.tables + judged.diagram.default_tables(np.where(allowed, 0, -math.inf))
-        return next((solution for _, solution in best_solutions(judged.diagram, tables)), None)
+        return next((solution for _, solution in best_solutions(judged.diagram, tables, 1)), None)
 
     def _weights(
         self, allowed: Bools, cuts: Sequence[Sequence[int]], solution: Ints | None

@@ -59,7 +59,7 @@ class Persistence(Theory):
         costs, spare = np.ones(len(chains)), log_multiplicity(model)
         for again in (False, True):
             if again:  # One long fault may explain all. Without it, there may be countless ways.
-                _, solution = next(best_solutions(own, own.default_tables(-costs)))
+                _, solution = next(best_solutions(own, own.default_tables(-costs), 1))
                 culprits = chains[model.defaults.given_up(solution)]
                 costs[np.isin(chains, culprits)] *= min(len(costs), 1000)
             log_total = total(own, own.default_tables(-cold * costs))
