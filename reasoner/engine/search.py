@@ -8,7 +8,7 @@ minimal there is minimal in the whole, and *weighs* the same. The last proposal 
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ from reasoner.model.model import KNOWN, Model, Unsatisfiable
 from reasoner.run import checkpoint
 
 _TRIES = 3  # Proposals for each answer wanted, since some shrink to one that is known.
+_TOGETHER = 10  # Proposals for one neighbourhood. More make its pieces too large to list.
 _FINEST = 2**24  # The largest cost, which leaves clingo's 32 bits room for sums.
 
 
@@ -95,11 +96,19 @@ class Search:
         diagram = posterior.diagram
         widener, inside = Widener(self._model), np.zeros(len(diagram.order), np.bool_)
         tables = posterior.tables + diagram.default_tables(_spread(posterior))
-        for _, solution in best_solutions(diagram, tables, _TRIES * self._top, inside):
-            given_up = self._model.defaults.given_up(solution)
-            for allowed, uncertain in widener.widen(given_up, solution):
-                inside[uncertain] = True
-                self._add(allowed, given_up)
+        solutions = best_solutions(diagram, tables, _TRIES * self._top, inside)
+        # The best is looked at alone, in each way to widen it. The rest share neighbourhoods.
+        for wanted in chain([1], repeat(_TOGETHER)):
+            proposals, neighbourhoods = [], []
+            for _, solution in islice(solutions, wanted):
+                proposals.append(self._model.defaults.given_up(solution))
+                for allowed, uncertain in widener.widen(proposals[-1], solution):
+                    inside[uncertain] = True
+                    neighbourhoods.append(allowed)
+            if not proposals:
+                return
+            for allowed in neighbourhoods if wanted == 1 else [np.any(neighbourhoods, axis=0)]:
+                self._add(allowed, proposals[0])
             if len(self.found) > self._top:
                 return
 
