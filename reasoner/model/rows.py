@@ -79,12 +79,13 @@ class LogRows:
             )
             if names and sampled.isdisjoint(names) and rate.number != 1:
                 shown = subject.text if isinstance(subject, Pattern) else show_name(subject)
+                glitch = f"write `{glitches.example(shown, self._clock)}`, or "
+                boolean = all(own.labels is None for own in self.series if own.name == names[0])
                 raise InputError(
                     f"`reliability` is for samples, but `{show_name(names[0])}` "
                     "is logged as events or intervals",
                     rate.place,
-                    f"write `{glitches.example(shown, self._clock)}`, "
-                    "or read the log with `--samples`",
+                    f"{glitch if boolean else 'remove it, or '}read the log with `--samples`",
                 )
         for name in sorted(sampled):
             symbol = self._symbols.index[name]

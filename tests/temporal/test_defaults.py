@@ -138,3 +138,47 @@ def test_a_clash_of_3000_links_needs_them_all(cli):
         reasoner.explain("\n".join(lines))
     assert [place.text for place in caught.value.statements] == lines
     assert cli("explain", "-e", "\n".join(lines)).status == 1
+
+
+def test_a_lapse_shorter_than_a_cell_is_still_a_change():
+    text = "eps(a) = 0.01/h; eps(~a) = 5/min; [09:00] a; [16:00] a; ~[09:00, 16:00] a"
+    result = reasoner.explain(text, top=0)
+    assert [trip[2:] for trip in result.round_trips] == [("a", approx(1))]
+    assert "nothing" not in str(result) and not result.notices
+
+
+def test_rivals_may_change_from_either_value():
+    parity = " ^ ".join(f"x{i}" for i in range(12))
+    (rivals,) = reasoner.explain(f"[0] {parity}; [1] ~({parity})", top=0).rivals
+    assert (rivals.count, rivals.probability) == (24, approx(1))
+
+
+def test_the_order_of_changes_is_shown_however_long_the_interval():
+    report = str(reasoner.explain(f"[0] a & ~b; [0, {10**9}] a | b; [{10**9}] ~a"))
+    assert "first b became true, then a became false" in report
+
+
+def test_candidates_that_were_asked_for_are_shown():
+    links = " & ".join(f"link{i}" for i in range(25))
+    result = reasoner.explain(f"[0] {links}; [10] ~({links})", candidates=True, top=None)
+    assert str(result).count("became false after 0, by 10  ") == 25
+
+
+def test_a_glitch_is_no_surprise_to_an_extension():
+    log = reasoner.Text("time,d\n0,0\n10,1\n11,0\n30,0\n", "d.csv", log=True)
+    options = reasoner.LogOptions(reading="events")
+    text = "eps(*) = 0.01; glitch(d) = 0.01 lasting 2"
+    (best,) = reasoner.explain(text, log, logs=options, extensions="fewest").explanations
+    assert (best.surprises, [place.line for place in best.discarded]) == ((), [3])
+
+
+def test_tuples_of_words_are_a_time_a_name_and_a_value():
+    (change,) = reasoner.explain(reasoner.Rows([(0, "mode", "idle"), (5, "mode", "heat")])).changes
+    assert change[:5] == (0, 5, "mode", "idle", "heat")
+
+
+def test_a_spell_that_has_not_ended_says_so():
+    rows = reasoner.Rows([(t, "a", t < 20 or 24 < t < 50) for t in range(55)])
+    lines = str(reasoner.explain(rows)).splitlines()
+    assert lines[5].split() == ["100%", "a", "became", "false", "20", "25", "5", "steps"]
+    assert lines[6].split() == ["100%", "a", "became", "false", "50", "to", "the", "end"]
