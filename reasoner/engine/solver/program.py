@@ -151,21 +151,29 @@ class Program:
         limit = "umax" if conflicts is None or conflicts >= 2**32 else str(conflicts)
         self._configure(**mode._asdict(), models=str(min(models, 2**62)), solve_limit=limit)
         outcome: Solutions[Found] = Solutions()
-        keep = outcome.found.append
+        keep, reader = outcome.found.append, [read]
 
         def keep_core(core: Sequence[int]) -> None:
             outcome.core = core
 
-        # A blocking solve ignores Ctrl-C and the deadline, but spares starting a thread.
-        if self._atoms < _QUICK and 0 < models < _QUICK:
-            result = self._control.solve(assumptions, lambda m: keep(read(m)), on_core=keep_core)
-        else:
-            with self._control.solve(assumptions, lambda m: keep(read(m)), async_=True) as handle:
-                while not handle.wait(0.05):
-                    checkpoint()
-                result = handle.get()
-                if result.unsatisfiable and assumptions:
-                    keep_core(handle.core())
+        def on_model(answer: AnswerSet) -> None:
+            keep(reader[0](answer))
+
+        try:
+            # A blocking solve ignores Ctrl-C and the deadline, but spares starting a thread.
+            if self._atoms < _QUICK and 0 < models < _QUICK:
+                result = self._control.solve(assumptions, on_model, on_core=keep_core)
+            else:
+                with self._control.solve(assumptions, on_model, async_=True) as handle:
+                    while not handle.wait(0.05):
+                        checkpoint()
+                    result = handle.get()
+                    if result.unsatisfiable and assumptions:
+                        keep_core(handle.core())
+        finally:
+            # clingo keeps the callback, and `read` leads back here. Only a collection would free
+            # such a cycle, and the command line runs none.
+            reader.clear()
         outcome.exhausted = result.exhausted
         return outcome
 
