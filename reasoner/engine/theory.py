@@ -52,20 +52,19 @@ class Theory(ABC):
 
 
 def point_facts(model: Model, nodes: Ints) -> str:
-    """Write these nodes, with the values that they have left, for histories.lp."""
+    """Write these consecutive nodes, with the values that they have left, for histories.lp."""
     sizes, domains, _, _ = take(model.nodes, nodes)
-    rows = list(zip(sizes.tolist(), nodes.tolist()))
-    narrowed = (domains != full(sizes)).nonzero()[0]
+    boolean, narrowed = sizes == 2, (domains != full(sizes)).nonzero()[0]
+    text = facts("value", [(size, f"0..{size - 1}") for size in set(sizes.tolist())])
+    if boolean.all() and len(nodes):
+        text += facts("boolean", [(f"{nodes[0]}..{nodes[-1]}",)])
+    else:
+        text += facts("boolean", nodes[boolean].tolist())
+        text += facts("point", zip(sizes[~boolean].tolist(), nodes[~boolean].tolist()))
+    if not len(narrowed):
+        return text
     own = Literals(-1 - narrowed, nodes[narrowed], domains[narrowed])
-    return (
-        facts("value", [(size, f"0..{size - 1}") for size in set(sizes.tolist())])
-        + facts("point", rows)
-        + (
-            facts("clause", own.clauses.tolist()) + literal_facts(model, own)
-            if len(narrowed)
-            else ""
-        )
-    )
+    return text + facts("clause", own.clauses.tolist()) + literal_facts(model, own)
 
 
 def literal_facts(model: Model, literals: Literals) -> str:

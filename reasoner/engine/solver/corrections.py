@@ -59,7 +59,7 @@ class Corrections:
             instance += facts("levels", [(len(model.defaults.ids) + watched) // _BITS + 1])
         self._effort = max(_EFFORT // 10, _EFFORT * _ORDINARY // max(_ORDINARY, model.size))
         self._plain = "enum" if self._packed else "ignore"
-        self.program = Program(["histories", *encodings], instance, extension)
+        self.program = Program(["histories", "speedups/booleans", *encodings], instance, extension)
 
     @cached_property
     def _literals(self) -> dict[int, int]:
