@@ -8,6 +8,8 @@ from reasoner.clock import Clock
 from reasoner.results.explanations import Change, Explanations, Surprise
 from reasoner.results.histories import Value
 
+_BLIPS = 100  # Unlikely changes that are looked past for the end of a spell.
+
 
 class Spell(NamedTuple):
     """A change, and the one that ends what it began, if there is one."""
@@ -15,7 +17,7 @@ class Spell(NamedTuple):
     begin: Change | Surprise
     end: Change | Surprise | None
     ongoing: bool = False
-    """Its variable has no later change."""
+    """Its variable has no later change that is nearly as likely."""
 
     @property
     def value(self) -> Value | None:
@@ -86,19 +88,14 @@ def _paired(changes: Sequence[Change | Surprise], p: float | None) -> Iterator[S
             if i not in ends:
                 yield Spell(begin, None)
             continue
-        # Rival moments for one change are listed apart, so take the likeliest of the next few.
-        value, rivals = became(begin), []
-        for j in range(i + 1, len(changes)):
-            if changes[j].was == value or value is None:
-                rivals.append(j)
-            elif rivals:
-                break
-            if sum(changes[k].probability or 1 for k in rivals) > 0.5 or j > i + 8:
-                break
-        end = max(rivals, key=lambda j: changes[j].probability or 1, default=None)
-        # Two changes are no pair if one is more than twice as likely as the other.
-        ending, beginning = sum(changes[j].probability or 1 for j in rivals), begin.probability or 1
-        if not 0.5 <= ending / beginning <= 2:
-            end = None
-        ends.add(end)
-        yield Spell(begin, None if end is None else changes[end], i == len(changes) - 1)
+        # A blip inside a spell does not end it, so pass over what is under half as likely.
+        chance, value = begin.probability or 1, became(begin)
+        later = range(i + 1, min(len(changes), i + _BLIPS))
+        j = next((j for j in later if (changes[j].probability or 1) >= chance / 2), None)
+        if j is None:
+            yield Spell(begin, None, later.stop == len(changes))
+        elif value in (None, changes[j].was) and (changes[j].probability or 1) <= 2 * chance:
+            ends.add(j)
+            yield Spell(begin, changes[j])
+        else:
+            yield Spell(begin, None)

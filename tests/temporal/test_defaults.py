@@ -182,3 +182,18 @@ def test_a_spell_that_has_not_ended_says_so():
     lines = str(reasoner.explain(rows)).splitlines()
     assert lines[5].split() == ["100%", "a", "became", "false", "20", "25", "5", "steps"]
     assert lines[6].split() == ["100%", "a", "became", "false", "50", "to", "the", "end"]
+
+
+def test_an_unlikely_blip_does_not_end_a_spell():
+    values = "1" * 10 + "0" * 10 + "11" + "0" * 10 + "1" * 10
+    rows = reasoner.Rows([(t, "a", x == "1") for t, x in enumerate(values)])
+    result = reasoner.explain(rows, "eps(a) = 0.02; eps(~a) = 0.03; reliability(a) = 0.95")
+    assert [change.probability > 0.5 for change in result.changes] == [True, False, False, True]
+    (outage,) = [line for line in str(result).splitlines() if "steps" in line][:1]
+    assert outage.endswith("8–11   30–33  about 22 steps")
+
+
+def test_a_certain_log_of_single_rows_suggests_noise():
+    rows = reasoner.Rows([(t, "a", t % 10 != 5) for t in range(200)])
+    assert "20 of the 20 spells rest on a single row" in str(reasoner.explain(rows))
+    assert "single row" not in str(reasoner.explain(rows, "reliability(*) = 0.9"))

@@ -116,8 +116,8 @@ def test_a_long_report_leads_with_a_summary_and_says_what_it_cuts():
     result = reasoner.explain(Rows([(t, "a", t % 5 > 0) for t in range(1, 5002)]))
     lines = str(result).splitlines()
     assert lines[2] == "2,000 changes in a."
-    assert lines[4].split() == ["sure", "what", "began", "ended", "lasted"]
-    assert lines[5].split()[:6] == ["100%", "a", "became", "false", "5", "6"]
+    assert lines[7].split() == ["sure", "what", "began", "ended", "lasted"]
+    assert lines[8].split()[:6] == ["100%", "a", "became", "false", "5", "6"]
     assert "  ... 800 more spells left out; --full prints everything" in lines
     assert "left out" not in result.to_text(full=True)
 

@@ -11,7 +11,7 @@ from reasoner.reports.html.ranking import doubt
 from reasoner.reports.html.view import Table, View
 from reasoner.reports.spells import Spell, is_likely, spells
 from reasoner.reports.spells import story as changes_of
-from reasoner.reports.text.changes import spell_rows, unplaced
+from reasoner.reports.text.changes import noise_hint, spell_rows, unplaced
 from reasoner.reports.text.explanations import headline, shown_parts, small_print
 from reasoner.reports.text.layout import Room
 from reasoner.reports.words import counted
@@ -37,7 +37,7 @@ def story(result: Explanations) -> View:
         remarks.insert(0, f"{rest} not shown.")
     return View(
         "What changed, and when",
-        headline(result),
+        f"{headline(result)} {noise_hint(found, result)}".strip(),
         lead=_spell_tables(found, result.clock),
         unplaced=list(unplaced(result, room)),
         picture=history.picture(result, drawn),

@@ -12,6 +12,7 @@ from reasoner.reports.words import counted
 from reasoner.results.explanations import Change, Explanations, Surprise
 
 _MANY = 30  # Changes, past which they are first counted by variable.
+_LONE = 10  # Spells of one row each, from which they may be noise.
 _ONGOING = "to the end"
 
 
@@ -63,7 +64,9 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
             *table([(counted(n, "change"), words.name(name)) for name, n in shown], right=1),
             *rest,
         ]
-    listed, rest = room.cut(spells(changes, result), 200, "spell")
+    found = spells(changes, result)
+    yield paragraph(noise_hint(found, result))
+    listed, rest = room.cut(found, 200, "spell")
     if listed:
         yield [*table(spell_rows(listed, result.clock), right=1), *rest]
     yield from unplaced(result, room)
@@ -73,6 +76,17 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
         for _, place, _, p in wrong
     ]
     yield ["Readings that were likely wrong:", *table(rows, right=1), *rest] if rows else []
+
+
+def noise_hint(found: Sequence[Spell], result: Explanations) -> str:
+    """Say so if a log that is taken as certain has the marks of a noisy one."""
+    lone = sum(end is not None and begin.end == end.start for begin, end, _ in found)
+    if not result.logs or lone < max(_LONE, len(found) / 4) or result.readings:
+        return ""
+    return (
+        f"{lone:,} of the {len(found):,} spells rest on a single row. Rows are taken as certain; "
+        "if they can be wrong, add `reliability(*) = ?`, or for events a `glitch`."
+    )
 
 
 def spell_rows(listed: Sequence[Spell], clock: Clock) -> list[list[str]]:
