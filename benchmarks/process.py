@@ -68,7 +68,7 @@ class Stopwatch(NamedTuple):
         for _ in range(self.repeat):
             run = self._once(arguments)
             if not run.answered:
-                if not run.timed_out:
+                if not (run.timed_out or "contradicts itself" in run.errors):
                     print(*arguments, "failed:", run.errors[-1000:].strip(), file=sys.stderr)
                 return run
             runs.append(run)
