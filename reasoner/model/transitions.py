@@ -10,7 +10,6 @@ long gaps keep their digits, and only what is impossible comes out as minus infi
 """
 
 import math
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -51,13 +50,23 @@ def _standing(chains: int, shape: tuple[int, ...]) -> Transitions:
 
 def then(first: Transitions, second: Transitions) -> Transitions:
     """Return one gap followed by another."""
-    paths = np.full(first.paths.shape, -np.inf)
-    for one, other in product(range(first.paths.shape[1]), repeat=2):
-        both = _log_product(first.paths[:, one], second.paths[:, other])
-        np.logaddexp(paths[:, one | other], both, out=paths[:, one | other])
-    arrived = np.logaddexp.reduce(first.paths, axis=1)
-    later = first.scale[:, None] + _log_product(arrived, second.lost[:, :, None])[:, :, 0]
-    return _normalised(paths, first.scale + second.scale, np.logaddexp(first.lost, later))
+    chains, sets, size, _ = first.paths.shape
+    # One product takes each way so far into every way on, and into being lost.
+    ahead = second.paths.transpose(0, 2, 1, 3).reshape(chains, size, sets * size)
+    ahead = np.concatenate([ahead, second.lost[:, :, None]], axis=2)
+    paths, lost, others = np.full(first.paths.shape, -np.inf), first.lost, np.arange(sets)
+    for failed in range(sets):
+        both = _log_product(first.paths[:, failed], ahead)
+        lost = np.logaddexp(lost, first.scale[:, None] + both[:, :, -1])
+        ways = both[:, :, :-1].reshape(chains, size, sets, size).transpose(0, 2, 1, 3)
+        order = (others | failed).argsort(kind="stable")
+        alike = 1 << failed.bit_count()  # So many other sets have each union with this one.
+        ways = np.logaddexp.reduce(
+            ways[:, order].reshape(chains, sets // alike, alike, size, size), axis=2
+        )
+        unions = order[::alike] | failed
+        paths[:, unions] = np.logaddexp(paths[:, unions], ways)
+    return _normalised(paths, first.scale + second.scale, lost)
 
 
 def _normalised(paths: Floats, scale: Floats, lost: Floats) -> Transitions:
