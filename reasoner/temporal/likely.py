@@ -114,8 +114,8 @@ class _Trace:
         best, grown = self._lost[seed], True
         while grown and best < 1 - _TRIMMED:
             ahead = max(_AHEAD, last - first)
-            # A likely change's window does not reach past where the value comes back.
-            rise = LIKELY if best >= LIKELY else 1
+            # Once likelier than not, a change's window stops where the value comes back.
+            rise = LIKELY if best > 0.5 else 1
             later = self._to(first, self._reach(last, 1, ahead, rise))
             last = first + later.index(max(later))
             earlier = self._from(self._reach(first, -1, ahead, rise), last)

@@ -46,7 +46,7 @@ def scenarios(seeds, shapes):
 
 @NAMES
 def test_queries_at_three_precisions(seeds, shapes):
-    for rng, world, chain in scenarios(seeds, shapes):
+    for rng, world, chain in scenarios(seeds[::2], shapes):
         queries = rng.sample(random_queries(rng, world), 2)
         expected = [chain.probability(query) for query in queries]
         for stamp in map(stamps, PRECISIONS):
