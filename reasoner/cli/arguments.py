@@ -226,10 +226,8 @@ def _command_parser(name: str) -> _Parser:
             group = parser.add_mutually_exclusive_group()
             top, text = _POSITIVE, "how many to list (default: 10)"
             if name == "explain":
-                top, text = (
-                    _number(int, 0, "a whole number from 0 up"),
-                    f"{text}; 0 gives only the likely changes, sooner",
-                )
+                top = _number(int, 0, "a whole number from 0 up")
+                text = f"{text}; 0 gives only the likely changes, sooner"
             group.add_argument("--top", type=top, default=10, metavar="K", help=text)
             group.add_argument("--all", action="store_true", help="list them all")
         else:

@@ -52,10 +52,8 @@ class Group(NamedTuple):
     def tables(self, across: Transitions) -> Floats:
         """Return a flat table for each gap, less its scale. The first condition varies slowest."""
         count, allowed = int(np.prod(self.sizes)), np.array(self.allowed, np.int64)
-        lapses, found = (
-            self.lapses(),
-            np.full((len(across.scale), count, count, 1 << self.conditions), -np.inf),
-        )
+        lapses = self.lapses()
+        found = np.full((len(across.scale), count, count, 1 << self.conditions), -np.inf)
         for own in range(1 << self.conditions):
             column = int(f"{own:0{self.conditions}b}"[::-1], 2)
             paths = np.logaddexp.reduce(np.where(lapses == own, across.paths, -np.inf), axis=1)

@@ -126,10 +126,8 @@ class Network:
         self._gates = gates = is_gate.nonzero()[0]
         self._nodes, self._masks = np.zeros(grounding.size, np.int64), np.full(grounding.size, TRUE)
         self._nodes[gates] = count + np.arange(len(gates))
-        self._nodes[read.propositions], self._masks[read.propositions] = (
-            points[~demanded],
-            masks[~demanded],
-        )
+        self._nodes[read.propositions] = points[~demanded]
+        self._masks[read.propositions] = masks[~demanded]
 
         values = np.array(list(map(len, self.scenario.symbols.values)), np.int64)
         sizes = np.append(values[self.points.variables], np.full(len(gates), 2))

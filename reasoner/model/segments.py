@@ -90,12 +90,10 @@ class Cutter:
     ) -> None:
         """Segments whose keys are in `at_steps` are held at the steps only. `cuts` are further
         variables and times at which to cut."""
-        self._grounding, self._chains, self._detail, self._at_steps = (
-            grounding,
-            chains,
-            detail,
-            at_steps,
-        )
+        self._grounding = grounding
+        self._chains = chains
+        self._detail = detail
+        self._at_steps = at_steps
         self._scenario, self._written = grounding.scenario, 0
         self._variables = cache(
             lambda c: tuple(self._scenario.variables_in(np.array(c.atoms, np.int64)))
@@ -125,9 +123,8 @@ class Cutter:
                 self._times[variable].update((start, end))
                 if guard == ONE:
                     self._held[variable].append((start, end, value))
-        for (
-            spans
-        ) in self._held.values():  # So that the last to start before a time reaches farthest.
+        # Make the last span to start before a time the one that reaches farthest.
+        for spans in self._held.values():
             spans.sort()
             for i in range(1, len(spans)):
                 spans[i] = spans[i][:1] + max(spans[i - 1][1:], spans[i][1:])
@@ -184,10 +181,8 @@ class Cutter:
         variables = tuple(v for v in mentioned if v not in dict(held))
         conditions = tuple(dict.fromkeys(own.conjunct for own in intervals if not own.required))
         chains, (written, cells) = [self._chains[v] for v in variables], self._detail
-        sizes, continuous = (
-            tuple(len(chain.prior) for chain in chains),
-            self._scenario.clock.continuous,
-        )
+        sizes = tuple(len(chain.prior) for chain in chains)
+        continuous = self._scenario.clock.continuous
         length, joint = end - start, math.prod(sizes)
         if not variables:
             return Segment((start, end), intervals, mentioned, (), (), None)

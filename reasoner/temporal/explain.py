@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,9 @@ from reasoner.temporal.shortened import ShortenedPart
 from reasoner.temporal.solving import Context, Outcome, solve
 from reasoner.temporal.suspects import Prior, rare_priors
 from reasoner.temporal.theory import LIMIT, PERSISTENCE
+
+if TYPE_CHECKING:
+    from reasoner.temporal.extended import Extended
 
 Sources = Sequence[str | os.PathLike[str]]
 Answer = TypeVar("Answer")
@@ -78,9 +81,7 @@ def count(grounding: Grounding, limit: int | None, extensions: Sources) -> Count
 
     def ask(histories: Histories) -> Count:
         if extensions:
-            from reasoner.temporal.extended import Extended
-
-            extended = Extended(histories, extensions, request)
+            extended = _extend(histories, extensions, request)
             return Count(count=len(extended.candidates), notices=extended.notices)
         parts, nothing = histories.parts, np.broadcast_to(0.0, histories.tables.size)
         try:
@@ -135,65 +136,85 @@ def explain(
         return _only_changes(grounding)[0]
 
     def ask(histories: Histories) -> Explanations:
-        weights = histories.tables.weights(histories.parameters, first_order, proposing=True)
-        priors, exact = _by_part(histories), not first_order and not extensions
-        shortened = any(segment.shortened for segment in histories.network.segments)
-        findings = Findings(histories) if exact and not shortened else None
-        needs = findings.needs() if findings else repeat(None)
-        contexts, notices = (
-            list(map(Context, priors, real_times(histories), needs)),
-            tuple(histories.notices),
-        )
-        if extensions:
-            from reasoner.temporal.extended import Extended
-
-            extended = Extended(histories, extensions, request)
-            notices = extended.notices
-
-        def listed(request: Request) -> tuple[list[tuple[Submodel, Outcome]], bool]:
-            answers: Sequence[Outcome | None]
-            if extensions:
-                answers = [Outcome(extended.solve(weights, request, priors[0]))]
-            else:
-                answers = solve_parts(
-                    partial(solve, request, first_order), histories.parts, weights, contexts
-                )
-            done = [(part, own) for part, own in zip(histories.parts, answers) if own]
-            timed_out = expired() and not all(
-                own and own.solved and own.solved.log_total is not None and not own.wide
-                for own in answers
-            )
-            for part, own in done if top is None and not timed_out else ():
-                assert own.solved
-                if own.solved.cuts and own.solved.ranking.number != len(own.solved.cuts):
-                    raise _NeedsEveryStep
-                if own.solved.ranking.number is None:
-                    raise _too_many(histories, part, request)
-            return done, timed_out
-
-        done, timed_out = listed(request)
-        summary = None
-        if findings:
-            summary = findings.summary(done)
-        elif exact and not timed_out:
-            summary = _only_changes(grounding)[1]
-        result = assemble(histories, done, request, exact, summary)
-        result = replace(
-            result,
-            first_order=first_order,
-            extended=bool(extensions),
-            notices=notices,
-            timed_out=timed_out,
-        )
-        if not steps or timed_out:
+        explainer = _Explainer(grounding, histories, request, first_order, extensions)
+        result = explainer.explain()
+        if not steps or result.timed_out:
             return result
-        request_ = request._replace(compact=False)
-        candidates = (
-            assemble(histories, listed(request_)[0], request_, exact, None) if compact else result
-        )
+        candidates = explainer.candidates() if compact else result
         return replace(result, working=working(histories, result, candidates))
 
     return at_the_steps(grounding, ask, bool(extensions))
+
+
+class _Explainer:
+    """Solves the parts of some histories, or under an extension their one part."""
+
+    def __init__(
+        self,
+        grounding: Grounding,
+        histories: Histories,
+        request: Request,
+        first_order: bool,
+        extensions: Sources,
+    ) -> None:
+        self._grounding, self._histories, self._request = grounding, histories, request
+        self._first_order, self._exact = first_order, not first_order and not extensions
+        self._weights = histories.tables.weights(histories.parameters, first_order, proposing=True)
+        # The posterior of shortened segments only proposes, so their changes need a pass apart.
+        shortened = any(segment.shortened for segment in histories.network.segments)
+        self._findings = Findings(histories) if self._exact and not shortened else None
+        needs = self._findings.needs() if self._findings else repeat(None)
+        self._contexts = list(map(Context, _by_part(histories), real_times(histories), needs))
+        self._extended = _extend(histories, extensions, request) if extensions else None
+
+    def explain(self) -> Explanations:
+        """Return the explanations, with the likely changes where those are defined."""
+        done, timed_out = self._solve(self._request)
+        summary = None
+        if self._findings:
+            summary = self._findings.summary(done)
+        elif self._exact and not timed_out:
+            summary = _only_changes(self._grounding)[1]
+        return replace(
+            assemble(self._histories, done, self._request, self._exact, summary),
+            first_order=self._first_order,
+            extended=self._extended is not None,
+            notices=tuple((self._extended or self._histories).notices),
+            timed_out=timed_out,
+        )
+
+    def candidates(self) -> Explanations:
+        """Return the same number of candidates."""
+        request = self._request._replace(compact=False)
+        return assemble(self._histories, self._solve(request)[0], request, self._exact, None)
+
+    def _solve(self, request: Request) -> tuple[list[tuple[Submodel, Outcome]], bool]:
+        """Return the parts that were solved, and whether the deadline cut anything short."""
+        parts, weights, contexts = self._histories.parts, self._weights, self._contexts
+        outcomes: Sequence[Outcome | None]
+        if self._extended:
+            outcomes = [Outcome(self._extended.solve(weights, request, contexts[0].priors))]
+        else:
+            each = partial(solve, request, self._first_order)
+            outcomes = solve_parts(each, parts, weights, contexts)
+        done = [(part, own) for part, own in zip(parts, outcomes) if own]
+        timed_out = expired() and not all(
+            own and own.solved and own.solved.log_total is not None and not own.wide
+            for own in outcomes
+        )
+        for part, own in done if request.top is None and not timed_out else ():
+            assert own.solved
+            if own.solved.cuts and own.solved.ranking.number != len(own.solved.cuts):
+                raise _NeedsEveryStep
+            if own.solved.ranking.number is None:
+                raise _too_many(self._histories, part, request)
+        return done, timed_out
+
+
+def _extend(histories: Histories, extensions: Sources, request: Request) -> "Extended":
+    from reasoner.temporal.extended import Extended  # clingo's syntax trees are slow to import.
+
+    return Extended(histories, extensions, request)
 
 
 def _only_changes(grounding: Grounding) -> tuple[Explanations, Summary]:

@@ -235,11 +235,9 @@ class Histories:
         shifts: tuple[int, int] = (0, 0),
     ) -> Surprise:
         """Return the surprise over a window of defaults, whose two ends may be shifted in time."""
-        (point, value), symbols, moment = (
-            self.axiom(first),
-            self.scenario.symbols,
-            self.scenario.clock.moment,
-        )
+        (point, value) = self.axiom(first)
+        symbols = self.scenario.symbols
+        moment = self.scenario.clock.moment
         start, end = self.points.times.item(point - 1), self.points.times.item(point + last - first)
         variable = self.points.variables.item(point)
         was = symbols.values[variable][value]

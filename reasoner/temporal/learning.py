@@ -49,10 +49,8 @@ def _estimate(grounding: Grounding, variables: set[int]) -> None:
         scenario.parameters = dynamics.parameters(clock.span)
         tallies, moved = likelihood.tallies(likelihood.expect(scenario.parameters)[1]), 0.0
         for variable in variables:
-            rates, old = (
-                tallies[variable].rates(spans[variable], clock.continuous),
-                dynamics.learnt[variable],
-            )
+            rates = tallies[variable].rates(spans[variable], clock.continuous)
+            old = dynamics.learnt[variable]
             new = {arrow: rates.item(arrow) for arrow in old}
             moved = max(moved, *(abs(np.log(new[arrow] / old[arrow])) for arrow in old))
             dynamics.learn(variable, new, "estimated")

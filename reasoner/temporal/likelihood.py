@@ -52,10 +52,8 @@ class Likelihood:
     def expect(self, parameters: Parameters) -> tuple[float, Floats]:
         """Return the log-likelihood, and how often each weight is expected to be read."""
         checkpoint("fitting the rates")
-        weights, reads = (
-            self.tables.weights(parameters, scaled=True),
-            self._forced.astype(np.float64),
-        )
+        weights = self.tables.weights(parameters, scaled=True)
+        reads = self._forced.astype(np.float64)
         total = float(weights[reads > 0] @ reads[reads > 0])
         for diagram, entries in self._parts:
             posterior = Posterior(diagram, weights[entries])

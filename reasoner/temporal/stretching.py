@@ -120,10 +120,8 @@ class Stretcher:
             own = self._segments[self._positions[inside][0]]
             rates = np.array([own.chains[self._places[inside]].rates])
             stays = transitions.log_stays(rates, own.group.continuous)[0]
-            was, after = (
-                self._model.defaults.values.item(first),
-                self._model.defaults.after.item(last),
-            )
+            was = self._model.defaults.values.item(first)
+            after = self._model.defaults.after.item(last)
             became = (
                 rates[0, was].argmax() if after == KNOWN or solution is None else solution[after]
             )
