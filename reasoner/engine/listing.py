@@ -53,9 +53,9 @@ class Lister:
             return self._plain.every(budget, determined=True)
         if not theory.minimal:
             return self._plain.every(budget)
-        if self._tried < _DIRECT:
-            self.found = self._plain.minimal(min(budget, _DIRECT))
-        if self.found.complete or budget <= _DIRECT:
+        if self._tried < _DIRECT or budget <= 2 * _DIRECT:
+            self.found = self._plain.minimal(budget if budget <= 2 * _DIRECT else _DIRECT)
+        if self.found.complete or budget <= 2 * _DIRECT:
             return self.found
         pruned, suffices = theory.pruned(model) or (None, False)
         if pruned is None:

@@ -126,11 +126,7 @@ class Plan:
             return many and self._theory.surely_more(self.model, budget, self.diagram)
 
         def budget() -> int:
-            if not (history and weigher and weigher.posterior):
-                return self.budget()
-            if weigher.posterior.entropy > math.log(FEW):
-                return self.budget(_HISTORY_SHARE)
-            return self.budget(max(_HISTORY_SHARE, self.model.size**2 // _SETTLED))
+            return self._worth(weigher, history) if weigher else self.budget()
 
         # Grounding a long history costs more than the bound, and a wide part's diagram more than
         # a first few answers.
@@ -140,6 +136,18 @@ class Plan:
         if first.complete or (not history and hopeless(budget())):
             return first
         return self._lister.list(budget())
+
+    def _worth(self, weigher: Weigher, history: bool) -> int:
+        """Return how many answers are worth listing for the sake of the best ones."""
+        if not (history or self.model.linked.any()):
+            return self.budget()
+        if weigher.posterior is None:  # Only a full list gives probabilities, so try a short one.
+            short = max(self.budget(_HISTORY_SHARE), min(self.budget(), _PIECE))
+            return short if history else self.budget()
+        entropy = weigher.posterior.entropy
+        if history and entropy <= math.log(FEW):
+            return self.budget(max(_HISTORY_SHARE, self.model.size**2 // _SETTLED))
+        return self.budget(_HISTORY_SHARE if history or entropy < math.log(2) else 1)
 
     def rank(self, weigher: Weigher, top: int | None = None) -> Ranking:
         """Return the best answers, or another number of them than the request's.

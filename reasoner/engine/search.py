@@ -121,7 +121,7 @@ class Search:
         runs = np.append(0, ~model.defaults.joins[:-1]).cumsum()
         # Exact costs bound the rest, so it is worth going on until the best are above the bound.
         bounding = theory.resolution is None and not widener
-        proposals = corrections.cheapest(theory.minimal)
+        proposals = corrections.cheapest(theory.minimal, bounding)
         for _ in range(self._top * (_TRIES if bounding else 1)):
             if (proposal := next(proposals, None)) is None:
                 self.ceiling = self.ceiling if widener else -math.inf

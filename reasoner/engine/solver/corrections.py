@@ -5,6 +5,7 @@ The minimal ones are the candidates. Sets are integers, as in `reasoner.engine.b
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, NamedTuple
 
 from reasoner.engine.bits import bitset, members
@@ -138,14 +139,16 @@ class Corrections:
         costs = self.program.costs()
         return outcome.found[-1], costs if outcome.exhausted or not costs else None
 
-    def cheapest(self, minimal: bool = True) -> Iterator[tuple[int, int | None]]:
+    def cheapest(
+        self, minimal: bool = True, proving: bool = False
+    ) -> Iterator[tuple[int, int | None]]:
         """Yield distinct sets, cheapest first as far as a bounded effort can tell.
 
         Each is shrunk to a `minimal` one, and comes with a cost that no later one is below, if
-        such a bound was shown.
+        such a bound was shown. Unless `proving` that, the runners-up get a tenth of the effort.
         """
-        while True:
-            defaults, costs = self._optimum(self._effort)
+        for effort in chain([self._effort], repeat(self._effort // (1 if proving else 10))):
+            defaults, costs = self._optimum(effort)
             if defaults is not None and minimal:
                 defaults = self.within(defaults)
             if defaults is None:
