@@ -88,17 +88,17 @@ class Posterior:
     def _forwards(self) -> tuple[list[Floats], Floats]:
         """The probability of each state of each layer, and of each cell."""
         above, starts = [np.array([1.0, 0.0])], self._starts
-        cells: list[NDArray[Any]] = [np.zeros(0)]
+        cells = np.empty(len(self.tables))
         for layer, (target, cell) in enumerate(self.diagram.layers):
             flow = self._shares(layer)
             flow *= above[-1]
             flat = flow.ravel()
-            cells.append(np.bincount(cell.ravel(), flat, starts[layer + 1] - starts[layer]))
+            start, stop = starts[layer], starts[layer + 1]
+            cells[start:stop] = np.bincount(cell.ravel(), flat, stop - start)
             above.append(np.bincount(target.ravel(), flat, len(self._below[layer + 1])))
         checkpoint()
-        joined = np.concatenate(cells)
-        totals = np.add.reduceat(joined, self.diagram.starts[:-1])
-        return above, joined / totals.repeat(np.diff(self.diagram.starts))
+        totals = np.add.reduceat(cells, self.diagram.starts[:-1])
+        return above, cells / totals.repeat(np.diff(self.diagram.starts))
 
     @cached_property
     def marginals(self) -> Floats:
