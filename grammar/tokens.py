@@ -93,5 +93,4 @@ def sign(text: str, role: str = "") -> pp.ParserElement:
 
 def either(name: str, *elements: pp.ParserElement) -> pp.ParserElement:
     """Match the first of these that fits, and call them all `name` if none does."""
-    # Where all fail after a space, pyparsing before 3.3 reports the first alternative's name.
-    return pp.MatchFirst([elements[0].copy().set_name(name), *elements[1:]]).set_name(name)
+    return pp.MatchFirst(elements).set_name(name)

@@ -109,6 +109,8 @@ def _how_many(result: Explanations) -> str:
     text = (
         f"Many {_noun(result)}s" if result.count is None else counted(result.count, _noun(result))
     )
+    if result.count and any(part.representative for part in result.parts):
+        text += ", counting each way to time the changes"
     parts = sum(part.count != 1 for part in result.parts)
     if parts > 1:
         text += f": take one alternative from each of {parts:,} independent parts"
