@@ -309,3 +309,9 @@ def test_a_closed_pipe_is_silent():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.wait(60), process.stderr.read()) == (0, b"")
+
+
+def test_a_table_that_the_deadline_cut_short_says_so(cli, examples):
+    ran = cli("explain", examples / "sensor.scn", "--csv", "--timeout", "1e-9")
+    assert (ran.status, ran.out.strip()) == (3, "")
+    assert "the time ran out" in ran.err

@@ -58,6 +58,8 @@ def answer(options: Namespace) -> Output:
         text = _dumps(result.to_json())
     elif given.get("csv"):
         text = result.to_csv().rstrip("\n")
+        if result.timed_out:
+            notices += ("the time ran out, so the table is incomplete",)
         if result.round_trips:
             name = result.round_trips[0].variable
             notices += (f"`{name}` likely changed and changed back, which no row can show",)
@@ -90,6 +92,8 @@ def unanswered(options: Namespace) -> Output:
         from reasoner.reports.json import UNANSWERED, timed_out
 
         return Output(json.dumps(UNANSWERED[options.command] | timed_out()), timed_out=True)
+    if getattr(options, "csv", False):
+        return Output("", ("the time ran out before anything was found",), timed_out=True)
     comment = {"facts": "% ", "fit": "# "}.get(options.command, "")
     return Output(
         f"{comment}Incomplete: the time ran out before anything was found.", timed_out=True

@@ -81,7 +81,8 @@ def spells(changes: Sequence[Change | Surprise], result: Explanations) -> list[S
 
 
 def _paired(changes: Sequence[Change | Surprise], p: float | None) -> Iterator[Spell]:
-    usual = None if p is None else changes[0].was if abs(p - 0.5) < 1e-9 else p > 0.5
+    first = next(filter(is_likely, changes), changes[0])
+    usual = None if p is None else first.was if abs(p - 0.5) < 1e-9 else p > 0.5
     ends = set()
     for i, begin in enumerate(changes):
         if p is not None and begin.was != usual:
