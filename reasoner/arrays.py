@@ -7,6 +7,7 @@
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -75,7 +76,7 @@ def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
     """Yield each distinct key, ascending, with its rows."""
     order = keys.argsort(kind="stable")
     starts = [*firsts(keys[order]).nonzero()[0].tolist(), len(order)]
-    for start, stop in zip(starts, starts[1:]):  # noqa: RUF007
+    for start, stop in pairwise(starts):
         yield keys.item(order[start]), order[start:stop]
 
 

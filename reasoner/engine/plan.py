@@ -71,8 +71,8 @@ class Ranking(NamedTuple):
     everything: tuple[Cover, Sequence[int], Floats] | Posterior | None = None
     """All boxes, all answers and their weights if they were listed, or their posterior if swept."""
 
-    def longer(self, top: int) -> "Ranking | None":
-        """Return it with the `top` boxes, if all were listed."""
+    def longer(self, top: int | None) -> "Ranking | None":
+        """Return it with the `top` boxes, or with all, if all were listed."""
         if not isinstance(self.everything, tuple):
             return None
         cover, _, each = self.everything

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, bounds, firsts
+from reasoner.arrays import Bools, Floats, firsts
 from reasoner.engine.bits import bitset, members, unpack
 from reasoner.engine.compaction import Box, windows
 from reasoner.engine.parts import Models, Submodel, settled, split
@@ -225,15 +225,8 @@ def _spread(posterior: Posterior) -> Floats:
     A change that may fall in any of ten stretches is ten times as likely as each solution that has
     it. A window is taken to last for as long as its value grows less likely.
     """
-    model, chances = posterior.diagram.model, posterior.default_marginals
-    values, before, after, joins, _ = model.defaults
-    starts = bounds(model.nodes.sizes)
-    had, has = (
-        np.where(
-            nodes == KNOWN, known, posterior.marginals.take(starts[nodes] + values, mode="clip")
-        )
-        for nodes, known in ((before, 1.0), (after, 0.0))
-    )
+    joins, chances = posterior.diagram.model.defaults.joins, posterior.default_marginals
+    had, has = posterior.default_ends
     falling = had > has
     together = np.append(False, joins[:-1] & falling[:-1] & falling[1:])
     window = (~together).cumsum() - 1

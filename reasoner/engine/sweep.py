@@ -23,6 +23,7 @@ from numpy.typing import NDArray
 
 from reasoner.arrays import Bools, Floats, Ints, bounds, firsts, groups, ramp, tally
 from reasoner.engine.diagram import Diagram
+from reasoner.model.model import KNOWN
 from reasoner.run import checkpoint
 
 _LOWEST = -1e300  # Stands in for the logarithm of 0 where that is subtracted.
@@ -116,6 +117,16 @@ class Posterior:
         return np.minimum(tally(defaults, self._forwards[1][cells], size), 1)
 
     @property
+    def default_ends(self) -> tuple[Floats, Floats]:
+        """The probability that each default's value is had before, and that it is had after."""
+        model, marginals = self.diagram.model, np.append(self.marginals, [0.0, 1.0])
+        (values, before, after, _, _), starts = model.defaults, bounds(model.nodes.sizes)
+        return (
+            marginals[np.where(before == KNOWN, -1, starts[before] + values)],
+            marginals[np.where(after == KNOWN, -2, starts[after] + values)],
+        )
+
+    @cached_property
     def entropy(self) -> float:
         """The logarithm of the number of solutions that the distribution in effect rests on."""
         return self.log_total - float(self._forwards[1] @ np.maximum(self.tables, _LOWEST))

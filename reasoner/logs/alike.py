@@ -13,8 +13,9 @@ import numpy as np
 import polars as pl
 
 from grammar.times import DAY
+from reasoner.arrays import Bools, Ints
 from reasoner.logs.cells import UNSEEN
-from reasoner.logs.sources import Integers, Mask, encode, grouped
+from reasoner.logs.sources import encode, grouped
 from reasoner.logs.spellings import Spelling, mask, spelling_of
 
 _ANY_INTEGER = Spelling("integer", {"whole": (0, 99)}, {})
@@ -25,7 +26,7 @@ class Alike(NamedTuple):
     """Cells that differ only in their digits."""
 
     spelling: Spelling
-    rows: Integers
+    rows: Ints
     """Where they stand in the column."""
     cells: pl.Series
 
@@ -34,21 +35,21 @@ class Alike(NamedTuple):
         start, end = self.spelling.fields.get(field, (0, 0))
         return end - start
 
-    def number(self, field: str, most: int = 99) -> Integers:
+    def number(self, field: str, most: int = 99) -> Ints:
         """Return the value of a field's first digits: 0 if it has none, and -1 past 64 bits."""
         if not (size := min(most, self.size(field))):
             return np.zeros(len(self.cells), np.int64)
         digits = self.cells if self.cells.dtype.is_integer() else self._text(field, size)
         return digits.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
 
-    def fractional(self) -> Integers:
+    def fractional(self) -> Ints:
         """Return the rows whose numbers are not whole."""
         if not (size := self.size("decimals")):
             return self.rows[:0]
-        nonzero: Mask = self._text("decimals", size).str.contains("[1-9]").to_numpy()
+        nonzero: Bools = self._text("decimals", size).str.contains("[1-9]").to_numpy()
         return self.rows[nonzero]
 
-    def moments(self, day_first: bool) -> tuple[Integers, Mask]:
+    def moments(self, day_first: bool) -> tuple[Ints, Bools]:
         """Return the date and the time to the second, in microseconds, and which exist."""
         fields, cells = self.spelling.fields, self.cells
         codes = _CODES | {"year": "%Y" if self.size("year") == 4 else "%y"}

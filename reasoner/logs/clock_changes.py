@@ -16,11 +16,11 @@ import numpy as np
 import polars as pl
 
 from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
-from reasoner.logs.sources import Integers, Mask
+from reasoner.arrays import Bools, Ints
 from reasoner.run import checkpoint
 
 
-def instants(local: Integers, zone: str) -> tuple[Integers, Integers, Mask]:
+def instants(local: Ints, zone: str) -> tuple[Ints, Ints, Bools]:
     """Return the first and the last instant at which clocks show each time, and if they ever do."""
     shown = pl.Series(local).cast(pl.Datetime("us")).dt
     first = shown.replace_time_zone(zone, ambiguous="earliest", non_existent="null").to_physical()
@@ -29,7 +29,7 @@ def instants(local: Integers, zone: str) -> tuple[Integers, Integers, Mask]:
     return first.fill_null(0).to_numpy(), last.fill_null(0).to_numpy(), exists
 
 
-def step_back(times: Integers, names: Integers, rows: Integers) -> int | None:
+def step_back(times: Ints, names: Ints, rows: Ints) -> int | None:
     """Return a row at which a name's times step back, if only changes of clock ever make them."""
     if (times[1:] >= times[:-1]).all():
         return None
@@ -53,9 +53,7 @@ def step_back(times: Integers, names: Integers, rows: Integers) -> int | None:
     return None
 
 
-def second_pass(
-    times: Integers, names: Integers, rows: Integers, repeated: Integers
-) -> tuple[Integers, Integers]:
+def second_pass(times: Ints, names: Ints, rows: Ints, repeated: Ints) -> tuple[Ints, Ints]:
     """Of the rows in a repeated hour, return those in its second pass, and those left in doubt."""
     steps = np.diff(times[rows])[np.diff(names[rows]) == 0]
     way = -1 if (steps < 0).sum() > (steps > 0).sum() else 1
@@ -78,7 +76,7 @@ def second_pass(
     return np.array(later, np.int64), np.array(unsettled, np.int64)
 
 
-def _after_turn(times: Integers, rows: Integers, ties: bool) -> Integers | None:
+def _after_turn(times: Ints, rows: Ints, ties: bool) -> Ints | None:
     """Return the rows after the one step back, which may be to the same time if `ties`."""
     steps = np.diff(times[rows])
     # The change takes most of an hour off, and rows that arrive a little late do not.

@@ -16,9 +16,10 @@ import numpy as np
 import polars as pl
 
 from grammar.errors import InputError, Place
+from reasoner.arrays import Ints
 from reasoner.logs.cells import Content, listed, quoted
 from reasoner.logs.headings import REMARKS, key
-from reasoner.logs.sources import Integers, Source, encode
+from reasoner.logs.sources import Source, encode
 from reasoner.logs.spellings import JOINT
 
 
@@ -43,7 +44,7 @@ class Column:
         return key(self.heading)
 
     @cached_property
-    def codes(self) -> Integers:
+    def codes(self) -> Ints:
         """A number for each row, the same where the cells are."""
         return encode(self.cells.str.strip_chars())[1].astype(np.int64)
 

@@ -18,8 +18,9 @@ import numpy as np
 import polars as pl
 
 from grammar.errors import InputError, Place
+from reasoner.arrays import Bools, Ints
 from reasoner.logs.cells import TIMES, content, is_blank, is_comment
-from reasoner.logs.sources import Integers, Mask, Sizes
+from reasoner.logs.sources import Sizes
 from reasoner.run import checkpoint
 
 _DELIMITERS = ",;\t|"
@@ -59,7 +60,7 @@ class TextSource:
 
         self.comments: Sequence[tuple[int, list[str]]]
         kept, self.comments = self._tidy_lines(others[odd].tolist())
-        self.lines: Integers = np.flatnonzero(kept) + 1
+        self.lines: Ints = np.flatnonzero(kept) + 1
         self._irregular = np.flatnonzero(~regular[kept])
         if not kept.all():
             self._rows = self._rows.filter(kept)
@@ -114,7 +115,7 @@ class TextSource:
         bare = rows.str.replace_all('"[^"]*"', "")
         return (bare.str.count_matches(self.delimiter, literal=True) + 1).to_numpy()
 
-    def _tidy_lines(self, odd: list[int]) -> tuple[Mask, list[tuple[int, list[str]]]]:
+    def _tidy_lines(self, odd: list[int]) -> tuple[Bools, list[tuple[int, list[str]]]]:
         """Put odd quotes in standard form. Return which lines start a row, and the comments."""
         mark, kept = self.delimiter, np.ones(len(self._texts), bool)
         comments, mended = [], {}

@@ -13,22 +13,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grammar.times import LAST_TIME
+from reasoner.arrays import Bools, Ints
 from reasoner.logs.cells import tally
 from reasoner.logs.readings import Observations
-from reasoner.logs.sources import Integers, Mask
 from reasoner.logs.values import UNKNOWN
 
 _FLIPS = 20
 _MOSTLY = 9  # Rows are in order if this many go one way in time for each that goes the other.
 
 
-def way_of(times: Integers) -> int:
+def way_of(times: Ints) -> int:
     """Return 1 if times run oldest first, -1 if newest first, and 0 if neither."""
     up, down = (times[1:] > times[:-1]).sum(), (times[1:] < times[:-1]).sum()
     return 1 if up >= _MOSTLY * down else -1 if down >= _MOSTLY * up else 0
 
 
-def with_borrowed_times(found: Observations, timed: Mask, way: int) -> Observations:
+def with_borrowed_times(found: Observations, timed: Bools, way: int) -> Observations:
     """Put each row that has no time just after the one before it on its name, if there is one."""
     order = np.arange(len(timed))[:: -1 if way < 0 else 1]
     before = np.empty_like(order)
@@ -69,7 +69,7 @@ def only_flips(found: Observations) -> bool:
     same = found.states[1:] == found.states[:-1]
     moved = found.starts[1:] != found.starts[:-1]
 
-    def shown(pairs: Mask) -> bool:
+    def shown(pairs: Bools) -> bool:
         if (pairs & same & moved).any():
             return False
         flips = np.bincount(found.codes[1:][pairs & ~same], minlength=1)

@@ -15,10 +15,11 @@ from functools import cached_property
 import numpy as np
 
 from grammar.errors import InputError
+from reasoner.arrays import Bools, Ints
 from reasoner.logs.cells import clean, folded, quoted
 from reasoner.logs.columns import Column, Columns, joined, labels
 from reasoner.logs.headings import CODED, NAME, NAME_PART, TAG
-from reasoner.logs.sources import Integers, Mask, encode, ordered
+from reasoner.logs.sources import encode, ordered
 from reasoner.logs.spellings import JOINT
 
 _LONGEST_TURN = 8  # Rows, on average. A column with longer runs follows a state.
@@ -27,22 +28,22 @@ _LONGEST_TURN = 8  # Rows, on average. A column with longer runs follows a state
 class Groups:
     """Rows with their times, in groups. `cells` are always the `codes` of a column."""
 
-    def __init__(self, times: Integers, groups: Integers | None = None) -> None:
+    def __init__(self, times: Ints, groups: Ints | None = None) -> None:
         self._times = times
         self._groups = np.zeros(len(times), np.int64) if groups is None else groups
         if self._groups.max() >= len(times):
             self._groups = np.unique(self._groups, return_inverse=True)[1]
         self._sizes = np.bincount(self._groups)
 
-    def split(self, cells: Integers) -> "Groups":
+    def split(self, cells: Ints) -> "Groups":
         """Part the rows that differ in a column."""
         return Groups(self._times, self._groups * (int(cells.max()) + 1) + cells)
 
-    def within(self, rows: Mask) -> "Groups":
+    def within(self, rows: Bools) -> "Groups":
         """Return some of the rows."""
         return self if rows.all() else Groups(self._times[rows], self._groups[rows])
 
-    def varying(self, cells: Integers) -> Mask:
+    def varying(self, cells: Ints) -> Bools:
         """Tell which rows are of a group in which a column varies."""
         some = np.empty(len(self._sizes), np.int64)
         some[self._groups] = cells
@@ -50,48 +51,48 @@ class Groups:
         varies[self._groups[cells != some[self._groups]]] = True
         return varies[self._groups]
 
-    def repeat(self, cells: Integers) -> bool:
+    def repeat(self, cells: Ints) -> bool:
         """Tell whether most rows have their cell in common with another of their group."""
         sizes = self.split(cells)._sizes
         return bool(2 * sizes[sizes > 1].sum() >= len(cells))
 
-    def share_times(self, cells: Integers) -> bool:
+    def share_times(self, cells: Ints) -> bool:
         """Tell whether most rows have their time in common with one whose cell differs."""
         tied = self._differ(cells) & (np.diff(self._times[self._order]) == 0)
         return bool(2 * (np.append(tied, False) | np.append(False, tied)).sum() >= len(cells))
 
-    def kept_apart_by(self, cells: Integers) -> bool:
+    def kept_apart_by(self, cells: Ints) -> bool:
         """Tell whether most rows share their times, and would not if parted by a column."""
         if not (self.share_times(cells) and self.repeat(cells)):
             return False
         return not self.split(cells).share_times(np.arange(len(cells)))
 
-    def steadied_by(self, cells: Integers, values: Integers) -> bool:
+    def steadied_by(self, cells: Ints, values: Ints) -> bool:
         """Tell whether a column often changes, and parting by it would remove most changes."""
         often = _LONGEST_TURN * self.changes(cells) > len(cells) and self.repeat(cells)
         return often and 4 * self.split(cells).changes(values) + 2 < self.changes(values)
 
-    def interleave(self, cells: Integers) -> bool:
+    def interleave(self, cells: Ints) -> bool:
         """Tell whether the cells come back, and change from most rows to the next."""
         steps = len(cells) - int(np.count_nonzero(self._sizes))
         return 2 * self.changes(cells) > steps and self.repeat(cells)
 
-    def changes(self, cells: Integers) -> int:
+    def changes(self, cells: Ints) -> int:
         """Count how often a column changes, in the order of time."""
         return int(self._differ(cells).sum())
 
     @cached_property
-    def _order(self) -> Integers:
+    def _order(self) -> Ints:
         by_time = np.argsort(self._times, kind="stable")
         return by_time[ordered(self._groups[by_time])]
 
     @cached_property
-    def _adjacent(self) -> Mask:
-        adjacent: Mask = np.diff(self._groups[self._order]) == 0
+    def _adjacent(self) -> Bools:
+        adjacent: Bools = np.diff(self._groups[self._order]) == 0
         return adjacent
 
-    def _differ(self, cells: Integers) -> Mask:
-        differ: Mask = (np.diff(cells[self._order]) != 0) & self._adjacent
+    def _differ(self, cells: Ints) -> Bools:
+        differ: Bools = (np.diff(cells[self._order]) != 0) & self._adjacent
         return differ
 
 
@@ -110,7 +111,7 @@ def is_usual(column: Column) -> bool:
 
 def completed(
     columns: Columns,
-    times: Integers,
+    times: Ints,
     name: list[Column],
     value: Column | None,
     among: list[Column],
@@ -141,7 +142,7 @@ def completed(
     return sorted(name, key=lambda column: column.index)
 
 
-def row_names(name: Sequence[Column]) -> tuple[list[str], Integers]:
+def row_names(name: Sequence[Column]) -> tuple[list[str], Ints]:
     """Return the names, in order of appearance, and the index among them of each row's."""
     texts, codes = encode(joined(name))
     index: dict[str, int] = {}

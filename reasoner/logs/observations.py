@@ -16,13 +16,14 @@ import polars as pl
 from grammar import show_name
 from grammar.errors import InputError
 from grammar.syntax import Read
+from reasoner.arrays import Ints
 from reasoner.logs.cells import Meaning, counted, listed, meaning, quoted
 from reasoner.logs.columns import Column
 from reasoner.logs.headings import CODED
 from reasoner.logs.layout import Layout
 from reasoner.logs.names import row_names
 from reasoner.logs.readings import OPEN, Observations
-from reasoner.logs.sources import Cells, Codes, Integers, encode, grouped
+from reasoner.logs.sources import Cells, Codes, encode, grouped
 from reasoner.logs.stamps import RowTimes
 from reasoner.logs.statements import Statements
 from reasoner.logs.table import Fault, Table
@@ -35,7 +36,7 @@ class _Written(NamedTuple):
 
     name: str
     column: Column
-    rows: Integers
+    rows: Ints
     words: Vocabulary
     cells: Cells
 
@@ -69,7 +70,7 @@ class Observer:
             implied.cells = pl.repeat("true", len(table.lines), eager=True)
             self._read_column(implied, "" if layout.name else stem, groups)
 
-    def observations(self) -> tuple[Observations, Integers]:
+    def observations(self) -> tuple[Observations, Ints]:
         """Return what was found, and the table's row for each entry. Bad rows say `UNKNOWN`."""
         found, times = list(self.found.values()), self._times
         rows = np.concatenate([one.written.rows for one in found])
@@ -106,7 +107,7 @@ class Observer:
             if reason != "ignored":
                 self._table.notices.append(notice)
 
-    def _rows_by_name(self, layout: Layout) -> dict[str, Integers]:
+    def _rows_by_name(self, layout: Layout) -> dict[str, Ints]:
         """Group the rows, and drop those that are ignored or say nothing."""
         table, times = self._table, self._times
         names, codes = row_names(layout.name) if layout.name else ([""], np.zeros_like(table.lines))
@@ -128,7 +129,7 @@ class Observer:
             return groups
         return {name: rows for name, rows in groups.items() if table.good[rows].any()}
 
-    def _read_column(self, column: Column, part: str, groups: dict[str, Integers]) -> None:
+    def _read_column(self, column: Column, part: str, groups: dict[str, Ints]) -> None:
         said = self._said
         texts, cells = encode(column.cells)
         words = Vocabulary(pl.concat([texts, pl.Series(["unknown"])]))
@@ -187,7 +188,7 @@ class Observer:
             states = Values(np.full(len(rows), UNKNOWN, np.uint8))
         self.found[name] = _Found(written, read, values, states.values, states.labels is None)
 
-    def _note_stray(self, name: str, values: Values, rows: Integers) -> None:
+    def _note_stray(self, name: str, values: Values, rows: Ints) -> None:
         """Point out a single word that is all that keeps a name from being Boolean."""
         labels = values.labels or ()
         others = [i for i, label in enumerate(labels) if meaning(label) > Meaning.TRUE]

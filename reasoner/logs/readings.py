@@ -14,8 +14,9 @@ from typing import Literal
 
 import numpy as np
 
+from reasoner.arrays import Bools, Ints
 from reasoner.clock import Stamps
-from reasoner.logs.sources import Cells, Codes, Integers, Mask
+from reasoner.logs.sources import Cells, Codes
 from reasoner.logs.values import UNKNOWN
 from reasoner.run import checkpoint
 from reasoner.series import Series
@@ -32,19 +33,19 @@ class Observations:
 
     names: list[str]
     labels: list[tuple[str, ...] | None]
-    plain: Mask
+    plain: Bools
     """For each name, whether the log itself writes it as a Boolean."""
     codes: Cells
     """Indices into `names`."""
     values: Codes
     states: Codes
     """The values before any `read` test. Those of an amount are unknown."""
-    starts: Integers
-    ends: Integers
+    starts: Ints
+    ends: Ints
     """`OPEN` for an interval that has not ended."""
-    lines: Integers
+    lines: Ints
 
-    def select(self, which: Mask | Integers) -> "Observations":
+    def select(self, which: Bools | Ints) -> "Observations":
         """Return some of the entries, or all in another order."""
         starts = self.starts[which]
         return replace(
@@ -57,9 +58,9 @@ class Observations:
             lines=self.lines[which],
         )
 
-    def same_name(self) -> Mask:
+    def same_name(self) -> Bools:
         """Tell for each entry but the first whether it is on the name of the one before."""
-        same: Mask = self.codes[1:] == self.codes[:-1]
+        same: Bools = self.codes[1:] == self.codes[:-1]
         return same
 
 

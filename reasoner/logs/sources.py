@@ -15,9 +15,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grammar.errors import Place
+from reasoner.arrays import Ints
 
-Mask = NDArray[np.bool_]
-Integers = NDArray[np.int64]
 Cells = NDArray[np.uint32]
 Sizes = NDArray[np.uint32]
 Codes = NDArray[np.uint8]
@@ -31,7 +30,7 @@ class Source(Protocol):
     file: str
     header: list[str] | None
     """The headings, if they are known apart from the rows."""
-    lines: Integers
+    lines: Ints
     """On which each row starts."""
     comments: Sequence[tuple[int, list[str]]]
     """The line of each, and its cells."""
@@ -50,7 +49,7 @@ class FrameSource:
     """A typed table, with each cell written as a CSV file would have it."""
 
     def __init__(
-        self, frame: pl.DataFrame, file: str, lines: Integers | None = None, headed: bool = True
+        self, frame: pl.DataFrame, file: str, lines: Ints | None = None, headed: bool = True
     ) -> None:
         leaves = list(_leaves(frame))
         uses = Counter(path[-1] for path, _ in leaves)
@@ -87,14 +86,14 @@ def encode(cells: pl.Series) -> tuple[pl.Series, Cells]:
     return texts, cells.cast(pl.Enum(texts)).to_physical().cast(pl.UInt32).to_numpy()
 
 
-def ordered(codes: Integers | Cells) -> Integers:
+def ordered(codes: Ints | Cells) -> Ints:
     """Return the rows in the order of their codes, and otherwise as they stand."""
     # NumPy sorts 16-bit keys in linear time.
     keys = codes.astype(np.uint16) if codes.max(initial=0) < 2**16 else codes
     return np.argsort(keys, kind="stable")
 
 
-def grouped(codes: Integers | Cells) -> tuple[Integers, list[Integers]]:
+def grouped(codes: Ints | Cells) -> tuple[Ints, list[Ints]]:
     """Return the rows in the order of their codes, and the same rows split by code."""
     rows = ordered(codes)
     bounds = [0, *np.cumsum(np.bincount(codes)).tolist()]

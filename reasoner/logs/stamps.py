@@ -12,12 +12,12 @@ import polars as pl
 
 from grammar.errors import InputError, Place
 from grammar.times import SECOND
+from reasoner.arrays import Bools, Ints
 from reasoner.clock import Stamps
 from reasoner.logs import clock_changes
 from reasoner.logs.cells import quoted, tally
 from reasoner.logs.columns import Column, joined
 from reasoner.logs.options import LogOptions
-from reasoner.logs.sources import Integers, Mask
 from reasoner.logs.table import Fault, Table
 from reasoner.logs.times import Times
 from reasoner.logs.zones import zoned_form
@@ -46,13 +46,13 @@ class RowTimes:
         self.ends = self._times.raw[self._size :] if end else self.starts
         self.readable = self._times.readable[: self._size]
         """Which rows have a time or a start."""
-        self.open: Mask = np.full(self._size, bool(end))
+        self.open: Bools = np.full(self._size, bool(end))
         """Which intervals have not ended."""
         for column in set(end) - set(start):
             self.open &= column.cells.str.contains(_NO_END).to_numpy()
         self._reject_unreadable()
 
-    def finish(self, names: Integers, by_name: Integers) -> None:
+    def finish(self, names: Ints, by_name: Ints) -> None:
         """Settle what depends on each row's name, given the rows in the order of their names."""
         table, times = self._table, self._times
         if times.kind == "date":
@@ -114,7 +114,7 @@ class RowTimes:
             ]
         return []
 
-    def _move_to(self, zone: str, names: Integers, rows: Integers) -> None:
+    def _move_to(self, zone: str, names: Ints, rows: Ints) -> None:
         table, times, size = self._table, self._times, self._size
         first, second, exists = clock_changes.instants(times.raw, zone)
         skipped = np.flatnonzero(times.readable & ~exists)

@@ -17,10 +17,10 @@ import numpy as np
 import polars as pl
 
 from grammar.errors import InputError, Place
+from reasoner.arrays import Bools, Ints
 from reasoner.logs.cells import clean, counted, is_blank, is_comment, tally
 from reasoner.logs.columns import Column, Columns
 from reasoner.logs.head import SAMPLED, no_observations, prevailing
-from reasoner.logs.sources import Integers, Mask
 from reasoner.run import checkpoint
 
 _DIGIT = re.compile(r"\d")
@@ -41,7 +41,7 @@ class Table:
         self.columns, self.notices, self._source = columns, columns.notices, columns.source
         self.losses: list[str] = []
         """What was left out, in a few words each."""
-        self._faults: list[tuple[Mask, Callable[[int], Fault]]] = []
+        self._faults: list[tuple[Bools, Callable[[int], Fault]]] = []
         cells, sizes = self._source.split(len(columns.every))
         kept = self._rows_among(cells[time.index], time.heading, sizes < 2)
         if not kept.any():
@@ -54,8 +54,8 @@ class Table:
                 column.samples += map(clean, later)
                 column.content = prevailing(column.samples)
         self.lines, self._sizes = self._source.lines[kept], sizes[kept]
-        self.good: Mask = np.ones(len(self.lines), bool)
-        self.dropped: Mask = ~self.good
+        self.good: Bools = np.ones(len(self.lines), bool)
+        self.dropped: Bools = ~self.good
         """These rows are as if absent, and so not even bad."""
         self._count_commented(time)
 
@@ -63,13 +63,13 @@ class Table:
         """Point at a cell."""
         return self._source.place(int(self.lines[row]), column)
 
-    def reject(self, rows: Mask, describe: Callable[[int], Fault]) -> None:
+    def reject(self, rows: Bools, describe: Callable[[int], Fault]) -> None:
         """Mark rows as bad. Only the earliest is ever described."""
         if rows.any():
             self._faults.append((rows, describe))
             self.good &= ~rows
 
-    def drop(self, rows: Integers, which: str) -> None:
+    def drop(self, rows: Ints, which: str) -> None:
         """Forget rows, and count them as left out."""
         if len(rows):
             self.dropped[rows], self.good[rows] = True, False
@@ -107,7 +107,7 @@ class Table:
         where = "on" if len(bad) == 1 else "the first on"
         self.notices.append(f"skipped {self.losses[-1]}, {where} line {self.lines[row]}: {message}")
 
-    def _rows_among(self, times: pl.Series, heading: str, lone: Mask) -> Mask:
+    def _rows_among(self, times: pl.Series, heading: str, lone: Bools) -> Bools:
         """Tell which lines are rows of the table. Only those without a time need a look."""
         source = self._source
         heading = "" if source.header else heading
@@ -117,7 +117,7 @@ class Table:
         suspect[others] |= ~times.gather(others).str.contains("[0-9]").to_numpy()
         if _DIGIT.search(heading):
             suspect |= (times.str.strip_chars() == heading).to_numpy()
-        kept: Mask = np.ones(len(times), bool)
+        kept: Bools = np.ones(len(times), bool)
         kept[np.searchsorted(source.lines, self.columns.skipped)] = False
         titles = {_gist(source.row(i)) for i in np.flatnonzero(~kept).tolist()}
         remarks = 0
@@ -158,7 +158,7 @@ class Table:
             self.losses.append(f"{counted(len(hidden), 'row')} behind a comment mark")
 
 
-def _filtered(column: pl.Series, kept: Mask) -> pl.Series:
+def _filtered(column: pl.Series, kept: Bools) -> pl.Series:
     """Most tables lose only their header, which needs no copy."""
     first = int(kept.argmax())
     return column.slice(first) if kept[first:].all() else column.filter(kept)

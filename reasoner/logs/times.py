@@ -15,10 +15,10 @@ import polars as pl
 
 from grammar.errors import InputError, Place
 from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, SECOND, Kind
+from reasoner.arrays import Bools, Ints
 from reasoner.logs.alike import Alike, by_spelling
 from reasoner.logs.cells import quoted
 from reasoner.logs.options import LogOptions
-from reasoner.logs.sources import Integers, Mask
 from reasoner.logs.spellings import JOINT, Spelling
 from reasoner.run import checkpoint
 
@@ -41,11 +41,11 @@ class Times:
         self, cells: pl.Series, options: LogOptions, place: Callable[[int], Place]
     ) -> None:
         self._cells, self._place = cells, place
-        self.raw: Integers = np.zeros(len(cells), np.int64)
+        self.raw: Ints = np.zeros(len(cells), np.int64)
         self.offsets = np.zeros(len(cells), np.int32)
-        self.readable: Mask = np.zeros(len(cells), bool)
-        self._flaws: list[tuple[Integers, str, str]] = []
-        self._spellings: list[tuple[Integers, Spelling]] = []
+        self.readable: Bools = np.zeros(len(cells), bool)
+        self._flaws: list[tuple[Ints, str, str]] = []
+        self._spellings: list[tuple[Ints, Spelling]] = []
 
         groups = list(by_spelling(cells))
         kinds = Counter[Kind]()
@@ -75,7 +75,7 @@ class Times:
         if unit:
             self.kind = "date with an offset"
 
-    def reject(self, cells: Integers, message: str, hint: str = "") -> None:
+    def reject(self, cells: Ints, message: str, hint: str = "") -> None:
         """Note why some cells are no times. A cell's first flaw is the one that is shown."""
         if len(cells):
             self.readable[cells] = False
@@ -85,7 +85,7 @@ class Times:
         """Return a cell as it is written."""
         return str(self._cells[cell]).replace(JOINT, " ").strip()
 
-    def finest(self, among: Mask) -> tuple[int, str]:
+    def finest(self, among: Bools) -> tuple[int, str]:
         """Return the precision and the pattern of the most precise cells, or the commonest such."""
         uses = [(spelling, np.count_nonzero(among[rows])) for rows, spelling in self._spellings]
         precision, _, pattern = min((s.precision, -count, s.pattern) for s, count in uses if count)

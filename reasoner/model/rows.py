@@ -80,7 +80,7 @@ class LogRows:
             if names and sampled.isdisjoint(names) and rate.number != 1:
                 shown = subject.text if isinstance(subject, Pattern) else show_name(subject)
                 glitch = f"write `{glitches.example(shown, self._clock)}`, or "
-                boolean = all(own.labels is None for own in self.series if own.name == names[0])
+                boolean = all(own.labels is None for own in self._by_name[names[0]])
                 raise InputError(
                     f"`reliability` is for samples, but `{show_name(names[0])}` "
                     "is logged as events or intervals",

@@ -1,6 +1,5 @@
 """Explain a scenario, or count its candidates: solve each part, then combine them."""
 
-import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -220,8 +219,7 @@ def _extend(histories: Histories, extensions: Sources, request: Request) -> "Ext
 def _only_changes(grounding: Grounding) -> tuple[Explanations, Summary]:
     """Find the likely changes from sums alone."""
     histories = _in_cells(grounding)
-    if -math.inf in histories.weights[histories.settled.entries]:
-        raise Unsatisfiable
+    histories.require_settled_possible()
     findings = Findings(histories)
     contexts = (Context(needs=needs) for needs in findings.needs())
     outcomes = solve_parts(

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, groups, ramp, ranges, tally
+from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, groups, ranges, tally
 from reasoner.engine.parts import Submodel
 from reasoner.model.model import KNOWN, TRUE
 from reasoner.model.tables import HELD, LINK, Kinds, point_tables
@@ -64,7 +64,7 @@ class Findings:
         self.rivals: list[Rivals] = []
         sizes = histories.unsimplified.nodes.sizes
         self.starts = bounds(sizes)
-        self.marginals = (histories.domains.repeat(sizes) >> ramp(sizes) & 1).astype(np.float64)
+        self.marginals = histories.forced_marginals()
         """Those of each node's values, or NaN where they were not worked out."""
         self.marginals[
             ranges(self.starts[histories.model.nodes.ids], histories.model.nodes.sizes)

@@ -19,7 +19,7 @@ from functools import cached_property
 import numpy as np
 
 from grammar import Place, show_name
-from reasoner.arrays import Bools, Ints, bounds, ramp, stack
+from reasoner.arrays import Bools, Floats, Ints, bounds, ramp, stack
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.listing import keeps_all
 from reasoner.engine.parts import Submodel, settled, split
@@ -128,16 +128,19 @@ class Histories:
         return MAX_VALUES * len(self.points.times)
 
     @cached_property
-    def weights(self) -> np.ndarray:
+    def weights(self) -> Floats:
         """The exact tables."""
         return self.tables.weights(self.parameters)
+
+    def cell_starts(self) -> Ints:
+        """Return the factor of each segment's first cell, and where the last segment's end."""
+        counts = np.array([len(cells.lapses) for cells in self.network.cells], np.int64)
+        return self.tables.first_cell + bounds(counts)
 
     def _needing_one_instant(self) -> set[object]:
         """Return the segments that can hold only if two variables change at one instant."""
         chains, found = self.parameters.chains, set[object]()
-        ids = self.tables.first_cell + bounds(
-            np.array([len(c.lapses) for c in self.network.cells], np.int64)
-        )
+        ids = self.cell_starts()
         suspects = {
             factor: cells.segment.key
             for cells, first, stop in zip(self.network.cells, ids.tolist(), ids[1:].tolist())
@@ -176,11 +179,21 @@ class Histories:
             for reason, segment in reasons.items()
         ]
 
+    def forced_marginals(self) -> Floats:
+        """Return 1 for each value that each node may have, which is right where it is forced."""
+        sizes = self.unsimplified.nodes.sizes
+        return (self.domains.repeat(sizes) >> ramp(sizes) & 1).astype(np.float64)
+
+    def require_settled_possible(self) -> None:
+        """Raise `Unsatisfiable` if what is forced weighs nothing."""
+        if -math.inf in self.weights[self.settled.entries]:
+            raise Unsatisfiable
+
     def require_possible(self, but: Submodel | None = None) -> None:
         """Raise `Unsatisfiable` unless every part, `but` perhaps one, has a history."""
         first_cell = self.tables.first_cell
-        if self.network.cells and -math.inf in self.weights[self.settled.entries]:
-            raise Unsatisfiable
+        if self.network.cells:
+            self.require_settled_possible()
         seen = set()
         for part in self.parts:
             joint = bool(self.network.cells) and part.factors.max(initial=-1) >= first_cell

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, bounds
+from reasoner.arrays import Floats, Ints
 from reasoner.engine.sweep import Posterior
 from reasoner.model.model import KNOWN
 from reasoner.temporal.normalising import Window, chance
@@ -78,11 +78,10 @@ class _Trace:
     """Every value of every variable, along consecutive points. A stretch goes by its default."""
 
     def __init__(self, posterior: Posterior, axioms: int) -> None:
-        model, marginals = posterior.diagram.model, np.append(posterior.marginals, [0.0, 1.0])
-        values, before, after, _, _ = (column[:axioms] for column in model.defaults)
-        starts, lost = bounds(model.nodes.sizes), posterior.default_marginals[:axioms]
-        had = marginals[np.where(before == KNOWN, -1, starts[before] + values)]
-        has = marginals[np.where(after == KNOWN, -2, starts[after] + values)]
+        defaults = posterior.diagram.model.defaults
+        values, before, after, _, _ = (column[:axioms] for column in defaults)
+        had, has = (column[:axioms] for column in posterior.default_ends)
+        lost = posterior.default_marginals[:axioms]
         with np.errstate(divide="ignore", invalid="ignore"):
             memory = 1 - lost / had - (has - had + lost) / (1 - had)
         joined = (after[:-1] == before[1:]) & (before[1:] != KNOWN) & (values[:-1] == values[1:])

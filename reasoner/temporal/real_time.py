@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import bounds
 from reasoner.model.chains import Chain
 from reasoner.model.groups import Group
 from reasoner.model.model import KNOWN, lowest
@@ -50,9 +49,7 @@ class RealTime(NamedTuple):
 def real_times(histories: Histories) -> Iterator[RealTime | None]:
     """Yield one for each part, or `None` if it has no shortened segment."""
     all_cells = histories.network.cells
-    ids = histories.tables.first_cell + bounds(
-        np.array([len(c.lapses) for c in all_cells], np.int64)
-    )
+    ids = histories.cell_starts()
     for part in histories.parts:
         which = np.unique(ids.searchsorted(part.factors, "right") - 1).tolist() if all_cells else []
         own = [

@@ -52,7 +52,7 @@ class ShortenedPart:
         plan = Plan(self._model, PERSISTENCE, request)
         weigher = plan.weigher(weights)
         in_cells = plan.rank(weigher)
-        phasings = self._phasings(in_cells)
+        phasings = [self._phasing(box) for box in (in_cells.longer(None) or in_cells).boxes]
         number = self._stand_for(phasings) if in_cells.route == "listed" else None
 
         stretcher = Stretcher(weigher, self._real, self._first_order)
@@ -93,14 +93,6 @@ class ShortenedPart:
 
     def _phasing(self, box: Box) -> Phasing:
         return Phasing(box, self._positions, len(self._lengths), self._request.compact)
-
-    def _phasings(self, ranking: Ranking) -> list[Phasing]:
-        """Return that of every box that was found, heaviest first."""
-        boxes, log_weights = ranking.boxes, np.array(ranking.log_weights)
-        if isinstance(ranking.everything, tuple):
-            cover, _, each = ranking.everything
-            boxes, log_weights = cover.boxes, cover.weigh(each)
-        return [self._phasing(boxes[i]) for i in heaviest(log_weights, boxes, None)]
 
     def _stand_for(self, phasings: Sequence[Phasing]) -> int | None:
         """Return how many answers these, which are all that the cells have, stand for."""

@@ -6,7 +6,7 @@ from itertools import repeat
 
 import numpy as np
 
-from reasoner.arrays import Floats, bounds, groups, ramp, ranges
+from reasoner.arrays import Floats, bounds, groups, ranges
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.parts import solve_parts
 from reasoner.engine.sweep import Posterior
@@ -34,12 +34,11 @@ def timeline(grounding: Grounding) -> Timeline:
 
 def _timeline(histories: Histories) -> Timeline:
     parts, points, scenario = histories.parts, histories.points, histories.scenario
-    if -math.inf in histories.weights[histories.settled.entries]:
-        raise Unsatisfiable
+    histories.require_settled_possible()
     answers = solve_parts(_marginals, parts, histories.weights, repeat(None))
     sizes = histories.unsimplified.nodes.sizes
     starts = bounds(sizes)
-    chances = (histories.domains.repeat(sizes) >> ramp(sizes) & 1).astype(np.float64)
+    chances = histories.forced_marginals()
     for part, marginals in zip(parts, answers):
         if marginals is not None and not len(marginals):
             histories.require_possible()
