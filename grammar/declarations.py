@@ -151,6 +151,16 @@ def _log_weight(word: str) -> float:
     return number
 
 
+def _log_odds(word: str) -> float:
+    number = read_number(word)
+    if not 0 < number < 1:
+        raise WordError(f"`{word}` cannot be `probability`", "give a number above 0 and below 1")
+    return math.log(number) - math.log1p(-number)
+
+
+_WEIGHTS = {"weight": _weight, "logweight": _log_weight, "probability": _log_odds}
+
+
 def _hypothesis(it: Filled) -> Hypothesis:
     supports: tuple[str, ...] = ()
     needs = log_weight = None
@@ -162,9 +172,10 @@ def _hypothesis(it: Filled) -> Hypothesis:
         elif role != "subject":
             if log_weight is not None:
                 raise it.error(words[0], "the weight is given twice", "give it once")
-            log_weight = it.field(role, _weight if role == "weight" else _log_weight)
+            log_weight = it.field(role, _WEIGHTS[role])
     claims = it.timed() if it.form.shape else None
-    return Hypothesis(it.name("subject"), supports, needs, log_weight, claims, it.place)
+    odds = "probability" in it.form.fields
+    return Hypothesis(it.name("subject"), supports, needs, log_weight, claims, it.place, odds)
 
 
 BUILDERS: dict[str, Callable[[Filled], Statement]] = {

@@ -23,7 +23,7 @@ from grammar.words import WORD, read_value, unquote
 Meaning = TypeVar("Meaning")
 
 _WITH_FORMULAS = ("observation", "define", "hypothesis")
-_BESIDE_FORMULAS = ("subject", "support", "number", "needs", "weight", "logweight")
+_BESIDE_FORMULAS = ("subject", "support", "number", "needs", "weight", "logweight", "probability")
 
 
 class Form(NamedTuple):

@@ -14,8 +14,8 @@
     definition  = "define" name "=" formula
     transient   = "transient" names
     evidence    = "evidence" names ["=" numeral]
-    hypothesis  = "hypothesis" name {"from" names | ("needs" | "weight" | "logweight") numeral}
-                  ["claims" formula]
+    hypothesis  = "hypothesis" name {"from" names | ("needs" | score) numeral} ["claims" formula]
+    score       = "weight" | "logweight" | "probability"
     conflict    = "conflict" name "," names
     observation = formula ["@" numeral]
 
@@ -217,7 +217,7 @@ def _read() -> pp.ParserElement:
 
 
 def _hypothesis() -> pp.ParserElement:
-    numbers = (sign(key) - _numeral(key) for key in ("needs", "weight", "logweight"))
+    numbers = (sign(key) - _numeral(key) for key in ("needs", "weight", "logweight", "probability"))
     return (
         _name("subject")
         - pp.ZeroOrMore((sign("from") - _listed(_name("support"))) | pp.MatchFirst(numbers))

@@ -5,6 +5,7 @@
 [0] (~a | b & c) -> [5] c @ 0.9
 """
 
+import math
 import re
 from datetime import timedelta
 from decimal import Decimal
@@ -100,7 +101,8 @@ def show(statement: Statement) -> str:
                 "hypothesis": show_name(name),
                 "from": _names(supports) or None,
                 "needs": needs,
-                "logweight": log_weight,
+                "logweight": None if statement.odds else log_weight,
+                "probability": 1 / (1 + math.exp(-(log_weight or 0))) if statement.odds else None,
                 "claims": claims and _timed(claims),
             }
             return " ".join(f"{key} {value}" for key, value in clauses.items() if value is not None)

@@ -235,6 +235,8 @@ class Hypothesis(NamedTuple):
     log_weight: float | None
     claims: Timed | None
     place: Place
+    odds: bool = False
+    """The weight was given as a `probability`, so it is the odds against leaving it out."""
 
 
 class Conflict(NamedTuple):

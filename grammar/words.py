@@ -32,7 +32,7 @@ OPENERS = (
 KEYWORDS = RESERVED | {
     *OPENERS,
     *("ε", "in", "atleast", "atmost", "lasting", "as"),
-    *("from", "needs", "weight", "logweight", "claims"),
+    *("from", "needs", "weight", "logweight", "probability", "claims"),
     *("*", "not*"),
 }
 """The words that the grammar tells from other names and patterns."""

@@ -85,7 +85,7 @@ class Declarations:
                 "supports stand one level below what they support",
             ) from None
         for hypothesis in map(self.named.__getitem__, order):
-            name, supports, needs, log_weight, _, _ = hypothesis
+            name, supports, needs, log_weight = hypothesis[:4]
             if not supports and log_weight is None:
                 raise _error(hypothesis, "has no support and no weight", "add `from` or `weight`")
             if needs is not None and needs < len(supports):
