@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Literal, cast
 
 from grammar.errors import InputError, WordError
@@ -17,12 +18,17 @@ from grammar.quantities import (
 )
 from grammar.syntax import (
     EVERY,
+    Caused,
     Conflict,
     Definition,
+    Do,
     Evidence,
+    Formula,
     Glitch,
     Hypothesis,
     Ignore,
+    Law,
+    Outcome,
     Parameter,
     Pattern,
     Rate,
@@ -62,9 +68,53 @@ def _rate(it: Filled) -> Rate:
         else:
             what = "a probability" if parameter == "p" else "a reliability"
             number = it.field("number", lambda word: read_probability(word, what))
-    return Rate(
-        parameter, _subject(it, fields["subject"][0]), source, target, number, unit, it.place
+    subject = _subject(it, fields["subject"][0])
+    return Rate(parameter, subject, source, target, number, unit, it.place, _condition(it))
+
+
+def _condition(it: Filled) -> Formula | None:
+    return it.formula(it.form.shape, it.form.slots) if "if" in it.form.fields else None
+
+
+def _outcomes(it: Filled) -> tuple[Outcome, ...]:
+    effects: list[list[tuple[int, bool | str]]] = [[]]
+    chances: dict[int, float] = {}
+    for (before, _), (role, word) in pairwise([("", -1), *it.form.roles]):
+        if role == "or else":
+            effects.append([])
+        elif role == "effect":
+            if any(it.names[word] == it.names[other] for other, _ in effects[-1]):
+                raise it.error(word, f"`{it.words[word]}` is set twice", "set it once")
+            effects[-1].append((word, before != "negated"))
+        elif role == "setting":
+            effects[-1][-1] = effects[-1][-1][0], it.read(word, read_value)
+        elif role == "with":
+            chances[len(effects) - 1] = it.read(word, read_probability)
+            if (total := math.fsum(chances.values())) > 1 + 1e-9:
+                hint = "they may add up to 1 at most; otherwise nothing is caused"
+                raise it.error(word, f"the outcomes' probabilities add up to {total:g}", hint)
+    for i, own in enumerate(effects if len(effects) > 1 else ()):
+        if i not in chances:
+            hint = (
+                "join effects that happen together with `&`, or give each alternative its "
+                "probability, as in `loaded with 1/2, ~loaded with 1/2`"
+            )
+            raise it.error(own[0][0], "this is one of several outcomes, but has no `with`", hint)
+    return tuple(
+        Outcome(tuple((it.names[word], value) for word, value in own), chances.get(i, 1.0))
+        for i, own in enumerate(effects)
     )
+
+
+def _caused(it: Filled) -> Caused:
+    return Caused(_outcomes(it)[0].effects, it.formula(it.form.shape, it.form.slots), it.place)
+
+
+def _do(it: Filled) -> Do:
+    if "end" in it.form.fields:
+        hint = "write one `do` for each time, as in `[3] do shoot; [4] do shoot`"
+        raise it.error(it.form.fields["end"][0], "an action is done at one time", hint)
+    return Do(it.field("start", it.times.__getitem__), it.distinct("subject"), it.place)
 
 
 def _glitch(it: Filled) -> Glitch:
@@ -188,6 +238,9 @@ BUILDERS: dict[str, Callable[[Filled], Statement]] = {
     "ignore": _ignore,
     "define": _definition,
     "transient": lambda it: Transient(it.listed("subject"), it.place),
+    "action": lambda it: Law(it.name("subject"), _outcomes(it), _condition(it), it.place),
+    "do": _do,
+    "caused": _caused,
     "evidence": _evidence,
     "hypothesis": _hypothesis,
     "conflict": lambda it: Conflict(it.distinct("subject"), it.place),

@@ -34,11 +34,13 @@ class Form(NamedTuple):
     """For each role outside the formula, the words that have it. A sign is word -1."""
     shape: Shape
     slots: Sequence[Slot]
-    """The atoms of a definition."""
+    """The atoms of a definition, or of a condition."""
     stamps: Sequence[Covered]
     """The atoms of a timed formula."""
     bounds: list[int]
     """The words that are bounds. Being part of the shape, they are part of the form."""
+    roles: list[tuple[str, int]]
+    """The fields again, as they were written: each role with its word."""
 
 
 def form_of_statement(place: Place) -> Form:
@@ -52,12 +54,14 @@ def form_of(kind: str, tokens: Sequence[Token], place: Place) -> Form:
     matches = list(WORD.finditer(place.text))
     numbers = {match.start(): i for i, match in enumerate(matches)}
     fields: dict[str, list[int]] = {}
+    roles: list[tuple[str, int]] = []
     formula: list[Token] = []
     bounds: list[int] = []
     for role, offset, *_ in tokens:
         word = numbers.get(offset, -1)
-        if kind not in _WITH_FORMULAS or role in _BESIDE_FORMULAS:
+        if (kind not in _WITH_FORMULAS and "if" not in fields) or role in _BESIDE_FORMULAS:
             fields.setdefault(role, []).append(word)
+            roles.append((role, word))
         elif role == "value":
             formula[-1] = formula[-1]._replace(values=(*formula[-1].values, word))
         elif role == "!=":
@@ -70,11 +74,11 @@ def form_of(kind: str, tokens: Sequence[Token], place: Place) -> Form:
                 raise InputError(error.message, place.at(offset), error.hint) from None
         elif role not in ("=", "in"):
             formula.append(Token(role, offset, word))
-    if kind == "define":
-        shape, slots = nest(formula, place)
-        return Form(kind, fields, shape, slots, (), bounds)
+    if kind == "define" or "if" in fields:
+        shape, slots = nest(formula, place, kind == "define")
+        return Form(kind, fields, shape, slots, (), bounds, roles)
     shape, stamps = nest_timed(formula, place)
-    return Form(kind, fields, shape, (), stamps, bounds)
+    return Form(kind, fields, shape, (), stamps, bounds, roles)
 
 
 class Times(dict[str, Time]):

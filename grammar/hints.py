@@ -19,6 +19,9 @@ _EXAMPLES = {
     "ignore": "`ignore debug_*, cpu`",
     "define": "`define path = l1 & l2`",
     "transient": "`transient x, y`",
+    "action": "`action shoot causes ~alive & noise if loaded` or "
+    "`action spin causes loaded with 1/2, ~loaded with 1/2`",
+    "caused": "`caused ~walking if ~alive`",
     "evidence": "`evidence e = 0.7`",
     "hypothesis": "`hypothesis H from a, b needs 3`",
     "conflict": "`conflict A, B`",
@@ -54,7 +57,9 @@ def _hint(expected: str, before: str, rest: str) -> str:
         )
     if rest.startswith("?") and opener in ("p", "glitch"):
         return f"only `eps` and `reliability` can be estimated; {usage(opener)}"
-    if opener not in _EXAMPLES or opener in _TAKE_FORMULAS:
+    if re.match(r"(?i)\[[^][]*\]\s*do\s", before):
+        return "write `[3] do shoot`; an action that may fail has `with 0.9` in its law"
+    if opener not in _EXAMPLES or opener in _TAKE_FORMULAS or re.search(r"(?i)\sif\s", before):
         if expected in ("a value", "`{`", "`,` or `}`"):
             return "compare as in `mode = idle`, `mode != idle` or `mode in {heat, cool}`"
         if re.search(r"(?i)\bat(?:least|most)\s*\([^,()]*\Z", before):

@@ -1,10 +1,11 @@
 """The grammar of one statement.
 
     statement   = rate | glitch | variable | read | ignore | definition | transient
-                | evidence | hypothesis | conflict | observation
+                | law | do | caused | evidence | hypothesis | conflict | observation
     rate        = "p" "(" subject ["=" value] ")" "=" numeral
                 | "reliability" "(" (not subject | subject ["=" value]) ")" "=" (numeral | "?")
                 | "eps" "(" (not subject | subject ["=" value | arrow]) ")" "=" (quantity | "?")
+                  ["if" formula]
     arrow       = ":" value implies value
     glitch      = "glitch" "(" subject ")" "=" quantity "lasting" quantity
     variable    = "variable" names "in" set
@@ -13,6 +14,12 @@
     ignore      = "ignore" subject {"," subject}
     definition  = "define" name "=" formula
     transient   = "transient" names
+    law         = "action" name "causes" outcome {"," outcome} ["if" formula]
+    outcome     = effects ["with" numeral]
+    effects     = effect {and effect}
+    effect      = not name | name ["=" value]
+    do          = stamp "do" names
+    caused      = "caused" effects "if" formula
     evidence    = "evidence" names ["=" numeral]
     hypothesis  = "hypothesis" name {"from" names | ("needs" | score) numeral} ["claims" formula]
     score       = "weight" | "logweight" | "probability"
@@ -55,10 +62,13 @@ from grammar.words import OPENERS, SPACES, SPELLINGS, WORD, is_name, is_numeral,
 
 _COMMA, _EQUALS, _OPEN, _CLOSE = sign(","), sign("="), sign("("), sign(")")
 _CALLED = ("p", "eps", "reliability", "glitch")
+_DO = re.compile(r"\[[^][]*\]\s*do(?![\w.])\s*(?!in\s*\{)", re.IGNORECASE)
 
 
 def kind_of(text: str) -> str:
-    """Return the keyword that opens a statement, or else "observation"."""
+    """Return a statement's keyword, or else "observation"."""
+    if (do := _DO.match(text)) and (action := WORD.match(text, do.end())) and is_name(action[0]):
+        return "do"
     first = WORD.match(text)
     if not first:
         return "observation"
@@ -74,7 +84,7 @@ def kind_of(text: str) -> str:
 def statement(kind: str) -> pp.ParserElement:
     """Return the rule for one kind of statement."""
     rule = _RULES[kind]()
-    if kind != "observation":
+    if kind not in ("observation", "do"):
         rule = Terminal(f"`{kind}`", {"": r"\w+"}) - rule
     return (rule + _end("the end of the statement")).parse_with_tabs()
 
@@ -88,7 +98,7 @@ def query() -> pp.ParserElement:
 @cache
 def surprises() -> pp.ParserElement:
     """Return the rule for a set of surprises."""
-    listed = pp.ZeroOrMore(_surprise() + pp.Opt(_COMMA))
+    listed = pp.ZeroOrMore((_surprise(pointwise=True) | sign("∅")) + pp.Opt(_COMMA))
     return (pp.Opt(sign("{")) + listed + pp.Opt(sign("}")) + _end("a surprise")).parse_with_tabs()
 
 
@@ -142,7 +152,7 @@ def _equality() -> pp.ParserElement:
 
 
 def _quantity(role: str) -> pp.ParserElement:
-    unit = Terminal("a unit", {f"{role} unit": rf"(?!{spelled('lasting')})[^\W\d]\w*"})
+    unit = Terminal("a unit", {f"{role} unit": rf"(?!{spelled('lasting', 'if')})[^\W\d]\w*"})
     return _numeral(role) + pp.Opt(unit)
 
 
@@ -152,29 +162,32 @@ def _atom() -> pp.ParserElement:
 
 
 @cache
-def _surprise() -> pp.ParserElement:
+def _surprise(pointwise: bool = False) -> pp.ParserElement:
+    end = _COMMA - _numeral("end", "a time")
     return (
         Terminal("a surprise", {"surprise": "<(?![-=])|⟨|〈"})
         - pp.Opt(Terminal("`~`", _spellings("not")))
         - _atom()
         - _COMMA
         - _numeral("start", "a time")
-        - _COMMA
-        - _numeral("end", "a time")
+        - (pp.Opt(end) if pointwise else end)
         - Terminal("`>`", {"": "[>⟩〉]"})
     )
 
 
+def _stamp() -> pp.ParserElement:
+    times = _numeral("start", "a time") - pp.Opt(_COMMA - _numeral("end", "a time"))
+    return sign("[", "stamp") - times - sign("]")
+
+
 @cache
 def _formula() -> pp.ParserElement:
-    times = _numeral("start", "a time") - pp.Opt(_COMMA - _numeral("end", "a time"))
-    stamp = sign("[", "stamp") - times - sign("]")
     counter = Terminal("a count", {word: spelled(word) for word in ("atleast", "atmost")})
     count = counter + _OPEN - _numeral("bound", "a whole number") - _COMMA
     prefix = Terminal("`~` or `(`", _spellings("not") | {"(": r"\("})
     constant = Terminal("a constant", _spellings("true", "false"))
     operand = (
-        pp.ZeroOrMore(prefix | stamp | count)
+        pp.ZeroOrMore(prefix | _stamp() | count)
         + either("a formula", _atom(), constant, _surprise())
         + pp.ZeroOrMore(sign(")", ")"))
     )
@@ -216,6 +229,22 @@ def _read() -> pp.ParserElement:
     return _subject() - pp.Opt(test) - pp.Opt(sign("as") - _name("alias"))
 
 
+def _condition() -> pp.ParserElement:
+    return sign("if", "if") - _formula() - _end("a connective")
+
+
+def _effects() -> pp.ParserElement:
+    negated = Terminal("`~`", {"negated": spelled(*SPELLINGS["not"])}) - _name("effect")
+    effect = either("a name", negated, _name("effect") + pp.Opt(_EQUALS - _value("setting")))
+    return effect + pp.ZeroOrMore(Terminal("`&`", {"": spelled(*SPELLINGS["and"])}) - effect)
+
+
+def _law() -> pp.ParserElement:
+    outcome = _effects() + pp.Opt(sign("with") - _numeral("with"))
+    outcomes = outcome + pp.ZeroOrMore(sign(",", "or else") - outcome)
+    return _name("subject") - sign("causes") - outcomes - pp.Opt(_condition())
+
+
 def _hypothesis() -> pp.ParserElement:
     numbers = (sign(key) - _numeral(key) for key in ("needs", "weight", "logweight", "probability"))
     return (
@@ -228,7 +257,7 @@ def _hypothesis() -> pp.ParserElement:
 _RULES: dict[str, Callable[[], pp.ParserElement]] = {
     "observation": _observation,
     "p": lambda: _OPEN - _subject() - pp.Opt(_source()) - _CLOSE - _EQUALS - _numeral("number"),
-    "eps": lambda: _rate(_source() | _arrow(), _quantity("number")),
+    "eps": lambda: _rate(_source() | _arrow(), _quantity("number")) - pp.Opt(_condition()),
     "reliability": lambda: _rate(_source(), _numeral("number")),
     "glitch": lambda: (
         (_OPEN - _subject() - _CLOSE - _EQUALS - _quantity("number"))
@@ -239,6 +268,9 @@ _RULES: dict[str, Callable[[], pp.ParserElement]] = {
     "ignore": lambda: _listed(_subject()),
     "define": lambda: _name("subject") - _EQUALS - _formula() - _end("a connective"),
     "transient": lambda: _listed(_name("subject")),
+    "action": _law,
+    "do": lambda: _stamp() - sign("do") - _listed(_name("subject")),
+    "caused": lambda: _effects() - _condition(),
     "evidence": lambda: _listed(_name("subject")) - pp.Opt(_EQUALS - _numeral("number")),
     "hypothesis": _hypothesis,
     "conflict": lambda: _name("subject") - _COMMA - _listed(_name("subject")),

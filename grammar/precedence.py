@@ -47,15 +47,17 @@ class Covered(NamedTuple):
     slots: tuple[Slot, ...]
 
 
-def nest(tokens: Sequence[Token], place: Place) -> tuple[Shape, tuple[Slot, ...]]:
-    """Return the shape of a stamp-free formula, and its atoms."""
+def nest(tokens: Sequence[Token], place: Place, defined: bool) -> tuple[Shape, tuple[Slot, ...]]:
+    """Return the shape of a definition's formula or else of a condition, and its atoms."""
     _groups(tokens, place)
     for token in tokens:
         if token.role in _STAMPS:
             raise InputError(
-                "a definition holds at every time, so it takes no stamp",
+                "a definition holds at every time, so it takes no stamp"
+                if defined
+                else "a condition is about whatever time it is, so it takes no stamp",
                 place.at(token.offset),
-                "stamp the name where it is used, as in `[5] path`",
+                "stamp the name where it is used, as in `[5] path`" if defined else "remove it",
             )
     return _shunt(tokens), _slots(tokens)
 
@@ -81,9 +83,10 @@ def nest_timed(tokens: Sequence[Token], place: Place) -> tuple[Shape, list[Cover
             first = i
             while tokens[i].role != "start":
                 i += 1
-            fluent, start, end = tokens[first:i], tokens[i].word, tokens[i + 1].word
+            fluent, start = tokens[first:i], tokens[i].word
+            i += 1 + (i + 1 < len(tokens) and tokens[i + 1].role == "end")
+            end = tokens[i - 1].word
             stamps += [Covered(start, to, _shunt(fluent), _slots(fluent)) for to in (start, end)]
-            i += 2
         elif token.role == "stamp":
             start = tokens[i].word
             i += 1 + (tokens[i + 1].role == "end")

@@ -15,13 +15,17 @@ from grammar.quantities import is_decimal
 from grammar.syntax import (
     BINDING,
     Atom,
+    Caused,
     Conflict,
     Definition,
+    Do,
+    Effect,
     Evidence,
     Formula,
     Glitch,
     Hypothesis,
     Ignore,
+    Law,
     Observations,
     Operator,
     Pattern,
@@ -76,8 +80,18 @@ def show(statement: Statement) -> str:
                 _timed(statement.formula(row)) + (f" @ {reliability!r}" if reliability < 1 else "")
                 for row, reliability in enumerate(reliabilities)
             )
-        case Rate(parameter, number=number, unit=unit):
-            return f"{parameter}({_rated(statement)}) = {_rate(number, unit)}"
+        case Rate(parameter, number=number, unit=unit, condition=condition):
+            return f"{parameter}({_rated(statement)}) = {_rate(number, unit)}{_if(condition)}"
+        case Law(action, outcomes, condition):
+            listed = (
+                _effects(effects) + f" with {p!r}" * (p != 1 or len(outcomes) > 1)
+                for effects, p in outcomes
+            )
+            return f"action {show_name(action)} causes {', '.join(listed)}{_if(condition)}"
+        case Do(time, actions):
+            return f"[{_time(time)}] do {_names(actions)}"
+        case Caused(effects, condition):
+            return f"caused {_effects(effects)}{_if(condition)}"
         case Glitch(subject, number, unit, lasting):
             duration = f"{lasting.number!r}{lasting.unit or ''}"
             return f"glitch({_subject(subject)}) = {_rate(number, unit)} lasting {duration}"
@@ -89,7 +103,7 @@ def show(statement: Statement) -> str:
         case Ignore(subjects):
             return f"ignore {', '.join(map(_subject, subjects))}"
         case Definition(name, formula):
-            return f"define {show_name(name)} = {_formula(formula).text}"
+            return f"define {show_name(name)} = {show_formula(formula)}"
         case Transient(names):
             return f"transient {_names(names)}"
         case Evidence(names, probability):
@@ -106,6 +120,24 @@ def show(statement: Statement) -> str:
                 "claims": claims and _timed(claims),
             }
             return " ".join(f"{key} {value}" for key, value in clauses.items() if value is not None)
+
+
+def show_formula(formula: Formula) -> str:
+    """Write a stamp-free formula."""
+    return _formula(formula).text
+
+
+def _if(condition: Formula | None) -> str:
+    return "" if condition is None else f" if {show_formula(condition)}"
+
+
+def _effects(effects: tuple[Effect, ...]) -> str:
+    return " & ".join(
+        f"{show_name(name)} = {show_value(value)}"
+        if isinstance(value, str)
+        else "~" * (not value) + show_name(name)
+        for name, value in effects
+    )
 
 
 def _quoted(text: str) -> str:

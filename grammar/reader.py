@@ -9,14 +9,14 @@ which stands where the first of them does.
 ([0, 15], [['a', 'b']])
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 
-from grammar import notation, source
+from grammar import notation, paper, source
 from grammar.columns import Batch
 from grammar.declarations import BUILDERS
 from grammar.errors import InputError, Place
 from grammar.forms import Filled, Form, Times, form_of, form_of_statement
-from grammar.syntax import NOT, Observations, Statement, Window
+from grammar.syntax import NOT, Observations, Statement, Window, name_of
 from grammar.words import KEYWORDS, SPACES, WORD, is_numeral
 
 _PROGRESS_EVERY = 4096  # Statements, which take about a hundredth of a second.
@@ -34,7 +34,7 @@ def parse(
     """
     reader = _Reader(file)
     try:
-        reader.read(text, progress)
+        reader.read(source.statements(text, file), progress)
     except InputError:
         reader.finish()  # The rows gathered so far are unchecked, and may hold an earlier mistake.
         raise
@@ -43,7 +43,7 @@ def parse(
 
 def parse_query(text: str, file: str = "<query>") -> Observations:
     """Read one timed formula, whose times may be negative, as a block of one row."""
-    place = Place(file, 1, 1, text.strip(SPACES))
+    place = _question(text, file)
     form = form_of("observation", notation.tokenize(notation.query(), place), place)
     block = Batch(form, file, Times(signed=True))
     block.add(WORD.findall(place.text), place.line, place.column, place.text)
@@ -51,8 +51,8 @@ def parse_query(text: str, file: str = "<query>") -> Observations:
 
 
 def parse_surprises(text: str, file: str = "<surprises>") -> tuple[list[Window], Place]:
-    """Read a set of surprises such as `<a, 0, 15>, <~c, 5, 20>, <mode = idle, 0, 5>`."""
-    place = Place(file, 1, 1, text.strip(SPACES))
+    """Read a set of surprises such as `<a, 0, 15>, <~c, 7>, <mode = idle, 0, 5>`."""
+    place = _question(text, file)
     tokens = notation.tokenize(notation.surprises(), place)
     for i, token in enumerate(tokens):
         if token.role in ("!=", "in") or (token.role == "=" and tokens[i - 2].role == "not"):
@@ -65,12 +65,19 @@ def parse_surprises(text: str, file: str = "<surprises>") -> tuple[list[Window],
     timed = Filled(form, WORD.findall(place.text), place, Times()).timed()
     # Each surprise is two stamped formulas, of which the second has both its times.
     windows = [
-        Window(atom, NOT not in shape, start, end)
-        if isinstance(atom, str)
-        else Window(atom.name, atom.values[0], start, end)
-        for start, end, (shape, (atom,)) in timed.atoms[1::2]
+        Window(
+            name_of(atom),
+            NOT not in shape if isinstance(atom, str) else atom.values[0],
+            None if words.start == words.end else start,
+            end,
+        )
+        for (start, end, (shape, (atom,))), words in zip(timed.atoms[1::2], form.stamps[1::2])
     ]
     return windows, place
+
+
+def _question(text: str, file: str) -> Place:
+    return Place(file, 1, 1, paper.without_latex(text).strip(SPACES))
 
 
 class _WordClasses(dict[str, str]):
@@ -92,17 +99,19 @@ class _Reader:
 
     def __init__(self, file: str) -> None:
         self.file = file
-        self.times = Times()
+        self.times, self.classes = Times(), _WordClasses()
         self.statements: list[Statement | Batch] = []
         self.known: dict[_Key, Form | Batch] = {}
         self.bounds: dict[_Key, list[int]] = {}
         self.blocks: dict[Hashable, Batch] = {}
 
-    def read(self, text: str, progress: Callable[[int], None] | None) -> None:
+    def read(
+        self, statements: Iterable[tuple[int, int, str]], progress: Callable[[int], None] | None
+    ) -> None:
         """Build each declaration, and add each observation to its block."""
         file, times, known, append = self.file, self.times, self.known, self.statements.append
-        split, class_of = WORD.split, _WordClasses().__getitem__
-        for count, (line, column, written) in enumerate(source.statements(text, file), 1):
+        split, class_of = WORD.split, self.classes.__getitem__
+        for count, (line, column, written) in enumerate(statements, 1):
             pieces = split(written)
             words = pieces[1::2]
             pieces[1::2] = map(class_of, words)
@@ -112,7 +121,7 @@ class _Reader:
             )
             if isinstance(found, Batch):
                 found.add(words, line, column, written)
-            else:
+            elif found:
                 place = Place(file, line, column, written)
                 append(BUILDERS[found.kind](Filled(found, words, place, times)))
             if progress and count % _PROGRESS_EVERY == 0:
@@ -131,10 +140,16 @@ class _Reader:
             raise min(mistakes, key=lambda e: e.place.position() if e.place else (0, 0)) from None
         return [finished[s] if isinstance(s, Batch) else s for s in self.statements]
 
-    def _look_further(self, key: _Key, words: list[str], place: Place) -> Form | Batch:
-        """Find a form that is new, or that is known by its key together with its bounds."""
+    def _look_further(self, key: _Key, words: list[str], place: Place) -> Form | Batch | None:
+        """Find a form that is new, or that is known by its key together with its bounds.
+
+        What is written as in the paper has none: its pieces are read instead.
+        """
         if found := self.known.get((*key, *(words[i] for i in self.bounds.get(key, ())))):
             return found
+        if (pieces := list(paper.pieces(place))) != [place]:
+            self.read([piece[1:4] for piece in pieces], None)
+            return None
         form = form_of_statement(place)
         if form.bounds:
             self.bounds[key] = form.bounds

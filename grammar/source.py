@@ -12,7 +12,7 @@ from grammar.words import QUOTED, SPACES
 
 _TEXT = r'[^#%;"(){}]*'
 _PLAIN = re.compile(rf"{_TEXT}(?:(?:\({_TEXT}\)|\{{{_TEXT}\}}){_TEXT})?")
-_MARK = re.compile(rf"{QUOTED}|[#%;(){{}}]")
+_MARK = re.compile(rf"{QUOTED}|\\[\\;(){{}}]|[#%;(){{}}]")  # LaTeX's escapes are passed over.
 _CLOSERS = {"(": ")", "{": "}"}
 
 
@@ -52,7 +52,7 @@ def statements(text: str, file: str) -> Iterator[tuple[int, int, str]]:
                 yield from finish()
                 start, depth = mark.end(), 0
                 first_line, first_column = number, start + 1
-            elif mark[0] in "(){}":
+            elif mark[0] in ("(", ")", "{", "}"):
                 depth = depth + 1 if mark[0] in _CLOSERS else max(0, depth - 1)
         pieces.append(line[start:end])
         if not depth:

@@ -88,7 +88,8 @@ class Window(NamedTuple):
 
     name: str
     was: bool | str
-    start: Time
+    start: Time | None
+    """`None` in a pointwise change `<a, end>`, which starts one step before its end."""
     end: Time
 
 
@@ -157,6 +158,8 @@ class Rate(NamedTuple):
     """Or `None` for `?`. `0.05/15min` is 0.05/15, with the unit `min`."""
     unit: str | None
     place: Place
+    condition: Formula | None = None
+    """What follows `if`."""
 
 
 class Duration(NamedTuple):
@@ -218,6 +221,42 @@ class Transient(NamedTuple):
     place: Place
 
 
+Effect = tuple[str, bool | str]
+"""A name, and the value that it is given."""
+
+
+class Outcome(NamedTuple):
+    """`up & mode = idle with 0.9`."""
+
+    effects: tuple[Effect, ...]
+    probability: float = 1.0
+
+
+class Law(NamedTuple):
+    """`action shoot causes ~alive if loaded`, or with several outcomes."""
+
+    action: str
+    outcomes: tuple[Outcome, ...]
+    condition: Formula | None
+    place: Place
+
+
+class Do(NamedTuple):
+    """`[3] do shoot`, for one action or several."""
+
+    time: Time
+    actions: tuple[str, ...]
+    place: Place
+
+
+class Caused(NamedTuple):
+    """`caused ~walking if ~alive`."""
+
+    effects: tuple[Effect, ...]
+    condition: Formula
+    place: Place
+
+
 class Evidence(NamedTuple):
     """`evidence a, b`, or `evidence e = probability`."""
 
@@ -255,6 +294,9 @@ Statement = (
     | Ignore
     | Definition
     | Transient
+    | Law
+    | Do
+    | Caused
     | Evidence
     | Hypothesis
     | Conflict

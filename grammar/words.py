@@ -27,11 +27,11 @@ SPELLINGS: dict[Connective, tuple[str, ...]] = {
 RESERVED = frozenset(word for words in SPELLINGS.values() for word in words if word.isalpha())
 OPENERS = (
     *("p", "eps", "reliability", "glitch", "variable", "read", "ignore"),
-    *("define", "transient", "evidence", "hypothesis", "conflict"),
+    *("define", "transient", "action", "caused", "evidence", "hypothesis", "conflict"),
 )
 KEYWORDS = RESERVED | {
     *OPENERS,
-    *("ε", "in", "atleast", "atmost", "lasting", "as"),
+    *("ε", "in", "atleast", "atmost", "lasting", "as", "causes", "with", "if", "do"),
     *("from", "needs", "weight", "logweight", "probability", "claims"),
     *("*", "not*"),
 }

@@ -16,7 +16,8 @@ from reasoner.temporal.histories import Histories
 
 def scenario(source: Scenario) -> str:
     """Write facts whose minimal answer sets are the candidates."""
-    grounding, header = ground(source), _header("candidate", facts.ENCODINGS)
+    grounding = ground(source)
+    header = _header("candidate", [*facts.ENCODINGS, *["causes"] * source.caused])
     try:
         histories = Histories(grounding, WRITTEN, whole=True)
     except LimitError:

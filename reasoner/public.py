@@ -7,6 +7,7 @@ from reasoner.inputs import Input, LogFile, Rows, Text
 from reasoner.logs.options import LogOptions
 from reasoner.results.base import Result
 from reasoner.results.explanations import (
+    Cause,
     Change,
     Check,
     Count,
@@ -20,7 +21,7 @@ from reasoner.results.histories import Answer, Answers, Fit, Rates, Timeline
 from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
 
 __all__ = [
-    "Answer", "Answers", "Change", "Check", "Contradiction", "Count", "Explanation",
+    "Answer", "Answers", "Cause", "Change", "Check", "Contradiction", "Count", "Explanation",
     "Explanations", "Fit", "Hypothesis", "Input", "InputError", "Interpretation",
     "Interpretations", "LimitError", "LogFile", "LogOptions", "Part", "Place", "Rates", "Result",
     "Rows", "RuledOut", "Surprise", "Text", "Timeline", "Timeout", "WrongReading",

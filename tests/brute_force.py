@@ -389,14 +389,16 @@ MANY_VALUED_SHAPES = [
 ]
 
 
-def random_world(seed, edges=False, extras=False, many=False):
+def random_world(seed, edges=False, extras=False, many=False, shapes=()):
     """Draw a scenario.
 
     `edges` allows rates and priors of 0 and 1, `many` brings variables with several values and
     counting formulas, and `extras` allows the rest.
     """
     rng = random.Random(seed)
-    if many:
+    if shapes:
+        names, horizon = rng.choice(shapes)
+    elif many:
         names, horizon = rng.choice(MANY_VALUED_SHAPES)
     else:
         size, horizon = rng.choice([(2, 5), (3, 3), (3, 4), (3, 4), (4, 2), (5, 2)])

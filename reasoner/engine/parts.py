@@ -199,8 +199,8 @@ def _defaults(defaults: Defaults, labels: Ints, local: Ints, count: int) -> tupl
     defaults = take(defaults, np.maximum(defaults.before, defaults.after) != KNOWN)
     rows, ends = _by_part(labels[np.maximum(defaults.before, defaults.after)], count)
     values, before, after, joins, ids = take(defaults, rows)
-    joins[:-1] &= (ids[1:] == ids[:-1] + 1) & (after[:-1] == before[1:]) & (before[1:] != KNOWN)
-    joins[-1:] = False
+    joins[:-1] &= ids[1:] == ids[:-1] + 1
+    joins[ends[ends > 0] - 1] = False
     return Defaults(values, local[before], local[after], joins, ids), ends
 
 

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoner.arrays import Bools, Floats, Ints, bounds, firsts, groups, ramp, tally
+from reasoner.arrays import Bools, Floats, Ints, bounds, firsts, groups, ramp, ranges, tally
 from reasoner.engine.diagram import Diagram
 from reasoner.model.model import KNOWN
 from reasoner.run import checkpoint
@@ -153,18 +153,19 @@ class Posterior:
     def none_of(self, defaults: Ints, booleans: Iterable[int] = ()) -> float:
         """Return the probability that none of these defaults is given up, or these nodes true."""
         cells, owners = self.diagram.breaks
+        starts, stops = owners.searchsorted(defaults), owners.searchsorted(defaults, "right")
         layers = self.diagram.position[list(booleans)].tolist()
         true = [np.arange(self._starts[i] + 1, self._starts[i + 1], 2) for i in layers]
-        cells = np.concatenate([cells[np.isin(owners, defaults)], *true])
-        kept = np.ones(len(self.tables))
-        kept[cells] = 0
+        cells = np.concatenate([cells[ranges(starts, stops - starts)], *true])
         first, last = (
             self.diagram.starts.searchsorted([cells.min(), cells.max()], "right") - 1
         ).tolist()
-        above = self._forwards[0][first]
+        above, start = self._forwards[0][first], self._starts[first]
+        kept = np.ones(self._starts[last + 1] - start)
+        kept[cells - start] = 0
         for layer in range(first, last + 1):
             target, cell = self.diagram.layers[layer]
-            flow = self._shares(layer) * above * kept[self._starts[layer] :][cell]
+            flow = self._shares(layer) * above * kept[self._starts[layer] - start :][cell]
             above = tally(target, flow, len(self._below[layer + 1]))
         return min(1.0, float(above.sum()))
 

@@ -21,7 +21,7 @@ from reasoner.hierarchy.declarations import Declarations
 from reasoner.hierarchy.levels import build
 from reasoner.hierarchy.selection import Selection, select, selection
 from reasoner.hierarchy.theory import Hypotheses
-from reasoner.model.bans import bans
+from reasoner.model.bans import all_bans
 from reasoner.model.grounding import ground
 from reasoner.model.model import (
     FALSE,
@@ -124,7 +124,7 @@ class Space:
             guards[name] = guard.item()
         chains = scenario.parameters.chains
         self._network = network = Network(grounding, chains, SHORTENED)
-        several = [network.clauses, bans(network).clauses().normalised()]
+        several = [network.clauses, all_bans(network)]
         self._history = stepwise(Model(network.nodes, Clauses.join(several)))
         rows = [
             (i, guards[name])

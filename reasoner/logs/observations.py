@@ -183,8 +183,8 @@ class Observer:
             self._note_stray(name, values, rows)
         if read and test in ("in", "not in") and not isinstance(states, str):
             self._note_unseen(source, read, values)
-        # A source that is read in several ways shows its changes only once.
-        if again or isinstance(states, str):
+        # A source that is read in several ways shows its changes only once. An action has none.
+        if again or isinstance(states, str) or source in self._said.actions:
             states = Values(np.full(len(rows), UNKNOWN, np.uint8))
         self.found[name] = _Found(written, read, values, states.values, states.labels is None)
 

@@ -1,4 +1,4 @@
-"""What the scenarios say about the names in logs: `read`, `ignore`, `variable` and `define`.
+"""What the scenarios say about the names in logs: `read`, `ignore`, `variable` and so on.
 
 >>> from grammar import parse
 >>> said = Statements(parse("read t_* > 5; read t_out < 0; ignore debug_*", "home.scn"))
@@ -10,7 +10,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from grammar.errors import InputError
-from grammar.syntax import EVERY, Definition, Ignore, Pattern, Read, Statement, Subject, Variable
+from grammar.syntax import (
+    EVERY,
+    Definition,
+    Ignore,
+    Law,
+    Pattern,
+    Read,
+    Statement,
+    Subject,
+    Variable,
+)
 from reasoner.logs.cells import quoted
 
 
@@ -26,6 +36,7 @@ class Statements:
         self.ignored: set[Subject] = set()
         self.declared: dict[str, tuple[str, ...]] = {}
         self.defined: set[str] = set()
+        self.actions: set[str] = set()
         self.seen: dict[str, tuple[str, ...]] = {}
         """The values of many-valued names in all the logs, once those are known."""
         for statement in statements:
@@ -38,6 +49,8 @@ class Statements:
                 self.declared.update(dict.fromkeys(statement.names, statement.values))
             elif isinstance(statement, Definition):
                 self.defined.add(statement.name)
+            elif isinstance(statement, Law):
+                self.actions.add(statement.action)
         self._read_patterns = [s for s in self.reads if isinstance(s, Pattern) and s != EVERY]
         self._ignored_patterns = [s for s in self.ignored if isinstance(s, Pattern)]
 

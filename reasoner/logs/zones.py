@@ -12,7 +12,7 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from grammar.errors import InputError, Place
-from grammar.syntax import Hypothesis, Observations, Stamped, Statement, Window
+from grammar.syntax import Do, Hypothesis, Observations, Stamped, Statement, Window
 from grammar.times import DAY, EPOCH, MICROSECOND, MINUTE, SECOND, ClockTime, Time, write_moment
 
 Span = TypeVar("Span", Stamped, Window)
@@ -61,6 +61,8 @@ def localised(item: Statement | Window, zone: str, place: Place | None) -> State
     """Return a statement, or a surprise that stands at `place`, with its stamps in the zone."""
     if isinstance(item, Window):
         return _span(item, zone, place)
+    if isinstance(item, Do):
+        return item._replace(time=zoned(item.time, zone, item.place))
     if isinstance(item, Hypothesis) and item.claims:
         atoms = tuple(_span(atom, zone, item.place) for atom in item.claims.atoms)
         return item._replace(claims=item.claims._replace(atoms=atoms))
@@ -79,4 +81,5 @@ def _column(times: Sequence[Time], zone: str, places: Sequence[Place]) -> list[T
 
 
 def _span(span: Span, zone: str, place: Place | None) -> Span:
-    return span._replace(start=zoned(span.start, zone, place), end=zoned(span.end, zone, place))
+    span = span._replace(end=zoned(span.end, zone, place))
+    return span if span.start is None else span._replace(start=zoned(span.start, zone, place))

@@ -1,15 +1,18 @@
 """What has probability 0, as clauses: such histories do not exist, and go before minimising."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Ints, groups, stack, take
+from reasoner.arrays import NO_INTS, Bools, Ints, groups, stack, take
 from reasoner.model.chains import Chain
-from reasoner.model.groups import impossible
+from reasoner.model.groups import Group, tables
+from reasoner.model.links import Links
 from reasoner.model.model import Clauses, full, lowest
-from reasoner.model.network import Cells, Network
+from reasoner.model.network import Network
 from reasoner.model.tables import HELD, LINK, PRIOR, Kinds, point_tables
 from reasoner.model.tseitin import ONE
 
@@ -45,7 +48,7 @@ def bans(network: Network) -> Bans:
     if not forbidding:
         return found[0]
     never = network.literals(np.array([-ONE]))
-    own = np.isin(points.variables, forbidding).nonzero()[0]
+    own = (np.isin(points.variables, forbidding) & ~points.dependent).nonzero()[0]
     kinds = np.where(points.linked[own], np.where(points.held[own], HELD, LINK), PRIOR)
     # Inside a group's cell, a candidate takes one step.
     stepwise = points.joint[own] & points.linked[own]
@@ -85,13 +88,82 @@ def supports(
         yield rows[which], was, possible[which, was]
 
 
-def joint_bans(cells: Cells, chains: Sequence[Chain]) -> Clauses:
-    """Return what a segment's group rules out within one step, beyond its variables' own bans."""
-    group = cells.segment.group
-    assert group
-    first, last, lapses = impossible(group, tuple(chains))
-    bits = lapses >> np.arange(group.conditions)[:, None] & 1
-    values = np.vstack([group.values[:, first], group.values[:, last], bits]).T
-    masks = full(np.array([*group.sizes * 2, *[2] * group.conditions])) ^ 1 << values
-    scopes = cells.scopes()
-    return Clauses.of(scopes.repeat(len(masks), axis=0), np.tile(masks, (len(scopes), 1)), True)
+def joint_bans(links: Links, chains: Mapping[int, Chain], stepwise: bool) -> Clauses:
+    """Return what a group rules out across its links, or if `stepwise` within one step."""
+    several = [Clauses()]
+    for rows, _, cubes in joint_supports(links, chains, stepwise):
+        several.append(as_clauses(links.scopes[rows], cubes, links.group, stepwise))
+    return Clauses.join(several)
+
+
+def all_bans(network: Network, stepwise: bool = True) -> Clauses:
+    """Return all that has probability 0, and what a candidate cannot do `stepwise` in a cell."""
+    several = [bans(network).clauses()]
+    several += (joint_bans(links, network.chains, False) for links in network.links)
+    for cells in network.cells if stepwise else ():
+        several.append(joint_bans(cells.links(), network.chains, True))
+    return Clauses.join(several).normalised()
+
+
+def joint_supports(
+    links: Links, chains: Mapping[int, Chain], stepwise: bool
+) -> Iterator[tuple[Ints, int, Ints]]:
+    """Yield the links that rule out the same: their rows, a length like theirs, and the cubes."""
+    variables, group, _, lengths = links
+    own = tuple(chains[variable] for variable in variables)
+    if group.at_steps and group.independent:  # Each variable's own bans say it all.
+        return
+    if stepwise or group.continuous:  # On a clock, what can happen at all can within one step.
+        lengths = np.minimum(lengths, np.uint64(1))
+    distinct, which = np.unique(lengths, return_inverse=True)
+    kinds, found = _supports(group, own, tuple(distinct.tolist()))
+    for kind, rows in groups(kinds[which]):
+        yield rows, lengths.item(rows[0]), found[kind]
+
+
+@lru_cache(maxsize=256)
+def _supports(
+    group: Group, chains: tuple[Chain, ...], lengths: tuple[int, ...]
+) -> tuple[Ints, list[Ints]]:
+    numbers: dict[bytes, int] = {}
+    each = possible_entries(group, chains, lengths)
+    kinds = np.array([numbers.setdefault(own.tobytes(), len(numbers)) for own in each], np.int64)
+    allowed = np.zeros(math.prod(group.sizes), np.bool_)
+    allowed[list(group.allowed)] = True  # Other clauses rule out the rest.
+    ends = allowed if group.opening else allowed[:, None] & allowed
+    asked = np.broadcast_to(ends.reshape(-1, 1), (ends.size, group.entries // ends.size))
+    firsts = np.unique(kinds, return_index=True)[1]
+    return kinds, [_cubes(each[i], asked.reshape(group.shape) & ~each[i]) for i in firsts]
+
+
+def possible_entries(group: Group, chains: tuple[Chain, ...], lengths: Sequence[int]) -> Bools:
+    """Mark them in a table for each length. A step that needs no lapse may have any."""
+    found = tables(group, chains, lengths) > -np.inf
+    effects = len(group.settings())
+    found = found.reshape(len(lengths), -1, 1 << group.conditions, effects)
+    possible: Bools = (found | found[:, :, :1]).reshape(len(lengths), *group.shape)
+    return possible
+
+
+def _cubes(possible: Bools, uncovered: Bools) -> Ints:
+    """Cover some entries of a table with cubes that have no possible one: a mask for each axis.
+
+    Each cube grows from one entry, an axis at a time, as in Espresso's `expand`.
+    """
+    cubes = []
+    while uncovered.any():
+        sides = [np.array([i]) for i in np.unravel_index(uncovered.argmax(), uncovered.shape)]
+        for axis, size in enumerate(possible.shape):
+            sides[axis] = np.arange(size)
+            inside = np.moveaxis(possible[np.ix_(*sides)], axis, 0)
+            sides[axis] = (~inside.reshape(size, -1).any(axis=1)).nonzero()[0]
+        uncovered[np.ix_(*sides)] = False
+        cubes.append([(1 << side).sum() for side in sides])
+    return np.array(cubes, np.int64).reshape(-1, possible.ndim)
+
+
+def as_clauses(scopes: Ints, cubes: Ints, group: Group, stepwise: bool) -> Clauses:
+    """Return the clauses that keep each scope out of each cube."""
+    masks = np.tile(full(np.array(group.shape)) ^ cubes, (len(scopes), 1))
+    clauses = Clauses.of(scopes.repeat(len(cubes), axis=0), masks, stepwise)
+    return clauses.select(np.ones(len(masks), np.bool_), masks.ravel() != 0)

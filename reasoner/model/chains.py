@@ -25,7 +25,9 @@ class Chain(NamedTuple):
     transient: bool = False
     """It is drawn afresh from its prior at every step."""
     hidden: bool = False
-    """It is no variable of the user's but a log's glitch, so its changes are no surprises."""
+    """It stands for a glitch or an action, so its changes are no surprises."""
+    conditional: tuple[tuple[int, int, float], ...] = ()
+    """Arrows and rates that take the place of the plain ones, each under a condition of its own."""
 
     @classmethod
     def drawn(cls, prior: Sequence[float]) -> "Chain":
@@ -34,13 +36,17 @@ class Chain(NamedTuple):
 
     def restless(self, continuous: bool) -> bool:
         """Tell whether some value cannot be kept for even one step."""
-        return not continuous and any(sum(row) > 1 - 1e-12 for row in self.rates)
+        leaving = list(map(sum, self.rates))
+        for was, _, rate in self.conditional:
+            leaving[was] += rate
+        return not continuous and max(leaving) > 1 - 1e-12
 
     def forbids(self, continuous: bool) -> bool:
         """Tell whether some history has probability 0."""
         if self.transient or not all(self.prior):
             return not all(self.prior)
-        return any(row.count(0) > 1 for row in self.rates) or self.restless(continuous)
+        zero = any(row.count(0) > 1 for row in self.rates)
+        return zero or not all(rate for *_, rate in self.conditional) or self.restless(continuous)
 
     @property
     def stationary(self) -> bool:

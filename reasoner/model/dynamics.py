@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reasoner.clock import Clock
 from reasoner.model.chains import Chain
 from reasoner.model.noise import Sensor
-from reasoner.model.parameters import Given, Pair
+from reasoner.model.parameters import Given, Pair, conditionals
 from reasoner.model.rates import RateTable
 from reasoner.model.rows import LogRows
 from reasoner.model.symbols import Symbols
@@ -25,28 +25,33 @@ class Dynamics:
 
     def __init__(
         self,
-        names: Sequence[str],
+        variables: Sequence[int],
         transients: Collection[str],
         symbols: Symbols,
         rates: RateTable,
         rows: LogRows,
         clock: Clock,
+        fixed: Mapping[int, Chain],
     ) -> None:
-        self._symbols, self._clock = symbols, clock
+        """The `fixed` chains are of hidden variables that no statement describes."""
+        self._symbols, self._clock, self._fixed = symbols, clock, fixed
         self.sensors = rows.sensors
-        self.hidden = {symbols.index[name] for name in rows.hidden.values()}
-        """The variables that stand for glitches."""
+        self.hidden = {symbols.index[name] for name in rows.hidden.values()} | set(fixed)
+        """The variables that stand for glitches, and for what actions do."""
         self.given: dict[int, Given] = {}
         self.learnt: dict[int, dict[Pair, float]] = {}
         self.sources: dict[int, dict[Pair, Source]] = {}
         """How each of those rates was learnt."""
         alike: dict[object, Given] = {}  # Most variables have nothing but `*` to go by.
-        for name in names:
-            variable = symbols.index[name]
+        for variable in variables:
+            name = symbols.names[variable]
             kind = symbols.values[variable], name in transients
             key = name if rates.has_own(name) else kind
             if key not in alike:
-                alike[key] = Given.of(*kind, rates.tiers(variable))
+                conditional = () if kind[1] else conditionals(kind[0], rates.conditional(variable))
+                alike[key] = Given.of(*kind, rates.tiers(variable))._replace(
+                    conditional=conditional
+                )
             self.given[variable] = given = alike[key]
             tally = rows.tally(name) if given.open_arrows() else None
             # Having been seen healthy must not make a variable the likelier culprit.
@@ -65,11 +70,11 @@ class Dynamics:
         """Tell whether all of a variable's rates are assumed."""
         given = self.given[variable]
         moves = len(given.values) > 1 and not given.transient
-        return moves and not (given.arrows or variable in self.learnt)
+        return moves and not (given.arrows or given.conditional or variable in self.learnt)
 
     def parameters(self, span: int) -> Parameters:
         """Return the numbers, with rates assumed for this span where nothing else gives them."""
-        chains: dict[int, Chain] = {}
+        chains = dict(self._fixed)
         alike: dict[int, Chain] = {}
         for variable, given in self.given.items():
             if variable in self.learnt or id(given) not in alike:

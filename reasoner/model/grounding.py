@@ -12,7 +12,7 @@ its length costs nothing.
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from grammar import Place
 from grammar.syntax import ATOM, NOT, Shape
 from reasoner.arrays import Ints, distinct, groups, stack, take
 from reasoner.model.blocks import Block, StampedColumn
+from reasoner.model.formulas import Numbered
 from reasoner.model.scenario import Scenario
 from reasoner.model.tseitin import FIRST_ATOM, ONE, Template, asserted, conjuncts, valued
 from reasoner.run import checkpoint
@@ -57,17 +58,10 @@ class Held(NamedTuple):
     guards: Ints
 
 
-class Conjunct(NamedTuple):
-    """A stamp-free formula that is no conjunction."""
-
-    shape: Shape
-    atoms: tuple[int, ...]
-
-
 class Interval(NamedTuple):
     """Any other conjunct throughout an interval."""
 
-    conjunct: Conjunct
+    conjunct: Numbered
     start: int
     end: int
     literal: int
@@ -98,17 +92,18 @@ class Grounding:
         self.intervals: list[Interval] = []
         self.readings: list[Ints] = []
         """The literals of each of the scenario's blocks of readings."""
+        self.doing: Ints | None = None
+        """A guard for each time that an action is done, unless they all simply are."""
         self._depth = 0
         self._pending: dict[int, list[Mentions]] = defaultdict(list)
 
         defined = [scenario.definitions[name] for name in symbols.names[symbols.variables :]]
         depths = [scenario.definitions.depths[definition.name] + 1 for definition in defined]
         self._symbol_depths = np.array([0] * symbols.variables + depths, np.int64)
-        by_shape: dict[Shape, list[list[int]]] = defaultdict(list)
+        by_shape: dict[Shape, list[tuple[int, ...]]] = defaultdict(list)
         self._meanings = np.zeros((2, len(symbols.names)), np.int64)  # A shape, and a row of it.
         numbers: dict[Shape, int] = {}
-        for symbol, (own, atoms) in enumerate(zip(defined, scenario.meanings), symbols.variables):
-            shape = own.formula.shape
+        for symbol, (shape, atoms) in enumerate(scenario.formulas.meanings, symbols.variables):
             self._meanings[:, symbol] = (
                 numbers.setdefault(shape, len(numbers)),
                 len(by_shape[shape]),
@@ -178,6 +173,20 @@ class Grounding:
     def mention(self, atoms: Ints, times: Ints) -> Ints:
         """Return a proposition for each atom at its time."""
         return self.values((ATOM,), atoms[:, None], times)
+
+    def at_each(self, formula: Numbered, times: Ints) -> Ints:
+        """Return a literal for one formula at each of these times."""
+        atoms = np.tile(np.array(formula.atoms, np.int64), (len(times), 1))
+        return self.values(formula.shape, atoms, times)
+
+    def all_of(self, columns: Sequence[Ints], times: Ints) -> Ints:
+        """Return a literal for each time, which holds where one from each column does."""
+        if len(columns) < 2:
+            return columns[0] if columns else np.full(len(times), ONE)
+        gates = self.fresh(times)
+        self.add(np.column_stack([gates, *(-own for own in columns)]))
+        self.add(np.stack([np.tile(-gates, len(columns)), np.concatenate(columns)], axis=1))
+        return gates
 
     def _apply(self, template: Template, atoms: Ints, times: Ints, guards: Ints | None) -> Ints:
         slots = self._slots(template, times)
@@ -262,9 +271,14 @@ class Grounding:
         """Note the intervals of each conjunct of these formulas."""
         starts, ends, shape, atoms = stamped
         for _, rows in groups(distinct(0 * starts, *atoms.T)[1]):
-            for conjunct in self._conjuncts(Conjunct(shape, tuple(atoms[rows[0]].tolist()))):
+            for conjunct in self._conjuncts(Numbered(shape, tuple(atoms[rows[0]].tolist()))):
                 mask = self.masks[conjunct.atoms[0]] if conjunct.shape == (ATOM,) else 0
-                if required and mask and not mask & (mask - 1):
+                # What a dependent variable can do while it is held is for its group to say.
+                plain = mask and (
+                    self.subjects[conjunct.atoms[0]] not in self.scenario.dependent
+                    or (literals[rows] == ONE).all()
+                )
+                if required and plain and not mask & (mask - 1):
                     held = np.full(len(rows), conjunct.atoms[0])
                     self.held.append(Held(held, starts[rows], ends[rows], literals[rows]))
                     continue
@@ -274,30 +288,19 @@ class Grounding:
                     for row, start, end, literal in zip(rows.tolist(), *columns)
                 ]
 
-    def _conjuncts(self, formula: Conjunct) -> Iterator[Conjunct]:
+    def _conjuncts(self, formula: Numbered) -> Iterator[Numbered]:
         """Split a formula, through its definitions, into its conjuncts."""
-        pending, seen = [formula], {formula}
+        pending, seen, formulas = [formula], {formula}, self.scenario.formulas
         for whole in pending:
             for shape, which in conjuncts(whole.shape):
-                own = Conjunct(shape, whole.atoms[which])
+                own = Numbered(shape, whole.atoms[which])
                 if shape == (ATOM, NOT):
-                    own = Conjunct((ATOM,), (own.atoms[0] ^ 1,))
-                if own.shape != (ATOM,) or (meaning := self.meaning(own.atoms[0])) is None:
+                    own = Numbered((ATOM,), (own.atoms[0] ^ 1,))
+                if own.shape != (ATOM,) or (meaning := formulas.meaning(own.atoms[0])) is None:
                     yield own
                 elif meaning not in seen:
                     seen.add(meaning)
                     pending.append(meaning)
-
-    def meaning(self, atom: int) -> Conjunct | None:
-        """Return the formula that an atom stands for, if it is of a definition."""
-        symbol = self.subjects.item(atom)
-        if not self._symbol_depths[symbol]:
-            return None
-        number, row = self._meanings[:, symbol].tolist()
-        shape, meanings = self._shapes[number]
-        return Conjunct(
-            shape + (NOT,) * (self.masks.item(atom) == 1), tuple(meanings[row].tolist())
-        )
 
 
 def _by_length(stamped: StampedColumn) -> Iterator[tuple[Ints, StampedColumn, bool]]:

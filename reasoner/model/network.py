@@ -1,7 +1,7 @@
 """A grounding as nodes and clauses: the *points* first, then the gates.
 
-A point is a variable at one of its relevant times. An interval that holds one value has points only
-at its ends, and any other interval at the ends of its segments' cells.
+An interval that holds one value has points only at its ends, and any other interval at the ends of
+its segments' cells.
 
 >>> from grammar import parse
 >>> from reasoner.model.grounding import Scenario, ground
@@ -13,44 +13,25 @@ at its ends, and any other interval at the ends of its segments' cells.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from grammar.syntax import Shape
-from reasoner.arrays import NO_INTS, Bools, Ints, distinct, firsts, groups, ranges, stack, take
+from reasoner.arrays import NO_INTS, Ints, distinct, firsts, groups, ranges, stack, take
+from reasoner.model.causes import Causes, Gates
 from reasoner.model.chains import Chain
-from reasoner.model.grounding import DEMANDED, Conjunct, Disjunctions, Grounding, Held, Mentions
+from reasoner.model.formulas import Numbered
+from reasoner.model.grounding import DEMANDED, Disjunctions, Grounding, Held, Mentions
+from reasoner.model.links import Links, joint_links
 from reasoner.model.model import TRUE, Clauses, Literals, Nodes, full
+from reasoner.model.points import Points
 from reasoner.model.segments import SHORTENED, Cutter, Detail, Segment  # noqa: F401
-from reasoner.model.transitions import Steps
 from reasoner.model.tseitin import ONE
 from reasoner.run import checkpoint
 
-
-class Points(NamedTuple):
-    """The points, by variable and then by time."""
-
-    variables: Ints
-    times: Ints
-    linked: Bools
-    """Its value tends to be that of the point before."""
-    held: Bools
-    """An interval holds its value all the way from the point before."""
-    joint: Bools
-    """A group's table weighs the way there from the point before."""
-    standing_in: Bools
-    """It is inside a shortened segment, where it stands for many steps."""
-
-    def gaps(self, points: Ints) -> Steps:
-        """Return the steps to each point from the one before, or else from time 0."""
-        time = self.times[points]
-        same = (self.variables[points - 1] == self.variables[points]) & (points > 0)
-        return np.where(same, time - self.times[points - 1], np.maximum(time, 0)).view(np.uint64)
-
-    def of(self, variable: int) -> range:
-        """Return a variable's points."""
-        return range(*self.variables.searchsorted([variable, variable + 1]).tolist())
+Gating = Literal["surprises", "caused"]
+"""Which gates of `Causes` a question needs."""
 
 
 class Cells(NamedTuple):
@@ -63,10 +44,15 @@ class Cells(NamedTuple):
     """A row for each cell, and a column for each condition."""
     gates: list[list[tuple[int, int]]]
     """For each condition, the literals that say that an interval with it holds."""
+    effects: Ints
+    """The points of the effects, if it is the one step after an action."""
 
-    def scopes(self) -> Ints:
-        """Return the nodes of each cell's table."""
-        return np.hstack([self.points[:-1], self.points[1:], self.lapses])
+    def links(self) -> Links:
+        """Return the cells as links."""
+        assert self.segment.group
+        scopes = np.hstack([self.points[:-1], self.points[1:], self.lapses, self.effects])
+        lengths = np.diff(np.array(self.segment.times, np.int64)).view(np.uint64)
+        return Links(self.segment.variables, self.segment.group, scopes, lengths)
 
 
 class Network:
@@ -79,12 +65,18 @@ class Network:
         detail: Detail,
         at_steps: Collection[object] = (),
         cuts: Iterable[tuple[int, int]] = (),
+        gating: Gating | None = None,
     ) -> None:
         self.scenario, self.chains = grounding.scenario, chains
         grounding = grounding.fork()
         self._given = grounding.size
+        self.causes = causes = Causes(grounding)
+        causes.share_short_holds()
+        grounding.expand()
         self.segments = list(Cutter(grounding, chains, detail, at_steps, cuts).segments())
         lapses, marks = _ground_segments(grounding, self.segments)
+        causes.ground_rules()
+        gates = {"surprises": causes.surprises, "caused": causes.caused, None: Gates}[gating]()
         grounding.expand()
         checkpoint("ordering the relevant times")
         mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
@@ -96,7 +88,7 @@ class Network:
         transient = np.zeros(len(self.scenario.symbols.names), np.bool_)
         transient[[v for v, chain in chains.items() if chain.transient]] = True
         linked = ~firsts(variables) & ~transient[variables]
-        self.points = Points(variables, times, linked, *np.zeros((3, len(rows)), np.bool_))
+        self.points = Points(variables, times, linked, *np.zeros((4, len(rows)), np.bool_))
 
         mentioned, starts, ends = np.split(
             points, [len(mentions.atoms), len(points) - len(held.atoms)]
@@ -108,6 +100,12 @@ class Network:
         self.cells = [
             self._cells(own, lapses[i]) for i, own in enumerate(self.segments) if own.group
         ]
+        self.links = list(joint_links(self.scenario, self.points, self.nodes.domains))
+        """Those outside the cells that a group's table weighs."""
+        for links in self.links:
+            self._mark(links)
+        self.gates = gates._replace(literals=self.literals(gates.literals)[0])
+        """With a Boolean node for each literal."""
         self.points.standing_in[self.literals(marks)[0]] = True
         self.readings = self.literals(np.concatenate([NO_INTS, *grounding.readings]))
         """The node and the mask of each unreliable observation."""
@@ -185,14 +183,15 @@ class Network:
         )
 
     def _cells(self, segment: Segment, lapses: Ints) -> Cells:
-        starts = []
-        for variable in segment.variables:
-            own = self.points.of(variable)
-            starts.append(
-                own.start + self.points.times[own.start : own.stop].searchsorted(segment.times[0])
-            )
+        assert segment.group
+        start, effects = np.array(segment.times[:1]), self.scenario.actions.effects
+        starts = [self.points.at(variable, start).item() for variable in segment.variables]
         points = np.arange(len(segment.times))[:, None] + starts
-        self.points.joint[points[1:]] = True
+        setting = [
+            self.points.at(effects[variable].variable, start).item()
+            for variable, values in zip(segment.variables, segment.group.effects)
+            if values
+        ]
         gates = [
             list(zip(*(column.tolist() for column in self.literals(np.array(own)))))
             for condition in segment.conditions
@@ -200,16 +199,26 @@ class Network:
                 [i.literal for i in segment.intervals if not i.required and i.conjunct == condition]
             ]
         ]
-        return Cells(segment, points, self._nodes[lapses], gates)
+        acting = np.tile(np.array(setting, np.int64), (len(lapses), 1))
+        cells = Cells(segment, points, self._nodes[lapses], gates, acting)
+        self._mark(cells.links())
+        return cells
+
+    def _mark(self, links: Links) -> None:
+        """Note the points that a group weighs. An effect has no weight of its own either."""
+        effects = links.scopes[:, ::-1][:, : sum(map(bool, links.group.effects))]
+        for points in (links.ends, effects):
+            self.points.joint[points] = True
+            self.points.dependent[points] = not links.group.independent
 
 
 def _ground_segments(grounding: Grounding, segments: Sequence[Segment]) -> tuple[list[Ints], Ints]:
     """Ground each interval at its segments' times. Return the segments' lapses, and mentions of
     the points that stand in for others."""
-    required: dict[tuple[Shape, bool], list[tuple[Conjunct, Sequence[int], int]]] = defaultdict(
+    required: dict[tuple[Shape, bool], list[tuple[Numbered, Sequence[int], int]]] = defaultdict(
         list
     )
-    asked: dict[Shape, list[tuple[Conjunct, Sequence[int], int]]] = defaultdict(list)
+    asked: dict[Shape, list[tuple[Numbered, Sequence[int], int]]] = defaultdict(list)
     all_lapses, gates, lapsing = [], [NO_INTS], [NO_INTS]
     for segment in segments:
         ends = np.array(segment.times[1:] if segment.conditions else (), np.int64)
@@ -241,7 +250,7 @@ def _ground_segments(grounding: Grounding, segments: Sequence[Segment]) -> tuple
     return all_lapses, grounding.mention(any_atom[variables], times)
 
 
-def _each_time(rows: Sequence[tuple[Conjunct, Sequence[int], int]]) -> tuple[Ints, Ints, Ints]:
+def _each_time(rows: Sequence[tuple[Numbered, Sequence[int], int]]) -> tuple[Ints, Ints, Ints]:
     lengths = [len(times) for _, times, _ in rows]
     atoms = np.array([conjunct.atoms for conjunct, _, _ in rows], np.int64).repeat(lengths, axis=0)
     times = np.concatenate([np.array(times, np.int64) for _, times, _ in rows])

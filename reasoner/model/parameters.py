@@ -1,13 +1,14 @@
 """Give every variable its chain: from statements, else from a log's rows, else by assumption."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from grammar import InputError, show_name, show_value
-from grammar.syntax import Rate
+from grammar.printer import show_formula
+from grammar.syntax import Formula, Rate
 from reasoner.arrays import Floats
 from reasoner.model.chains import ASSUMED, Chain, boolean, many_valued, share_out
 from reasoner.model.rates import Key, Statements, first
@@ -16,6 +17,8 @@ from reasoner.series import Series
 
 Pair = tuple[int, int]
 """An arrow, from a value to a value."""
+CONDITIONAL = -1
+"""Where rates go by arrow, this and its index stand for a variable's conditional rate."""
 
 
 class Stated(NamedTuple):
@@ -27,6 +30,42 @@ class Stated(NamedTuple):
     """It is 0 only because other arrows are listed."""
 
 
+class Conditional(NamedTuple):
+    """An arrow's rate while a condition holds, unless that is a `?`."""
+
+    arrow: Pair
+    rate: float | None
+    condition: Formula
+    statement: Rate
+    tier: int
+
+    def rivals(self, other: "Conditional") -> bool:
+        """Tell whether the two disagree wherever both apply."""
+        if (self.arrow, self.tier) != (other.arrow, other.tier):
+            return False
+        unknown = self.rate is None or other.rate is None
+        return unknown or not math.isclose(self.rate or 0, other.rate or 0, rel_tol=1e-12)
+
+
+def conditionals(
+    values: tuple[Value, ...], statements: Iterable[tuple[int, Key, Rate]]
+) -> tuple[Conditional, ...]:
+    """Give each arrow its conditional rates. A number overrides a `?` under the same condition."""
+    found, size = [], len(values)
+    for tier, (_, source, target), statement in statements:
+        assert statement.condition
+        source = 1 if source is None and values[0] is False else source
+        share = 1 if target is not None else max(1, size - 1)
+        rate = statement.number and statement.number / share
+        found += [
+            Conditional((x, y), rate, statement.condition, statement, tier)
+            for x, y in pairs(size)
+            if source in (None, x) and target in (None, y)
+        ]
+    given = {(own.arrow, own.condition) for own in found if own.rate is not None}
+    return tuple(own for own in found if own.rate is not None or own[:3:2] not in given)
+
+
 class Given(NamedTuple):
     """What the statements say of one variable's chain."""
 
@@ -34,6 +73,7 @@ class Given(NamedTuple):
     transient: bool
     priors: dict[int, Rate]
     arrows: dict[Pair, Stated]
+    conditional: tuple[Conditional, ...] = ()
 
     @classmethod
     def of(cls, values: tuple[Value, ...], transient: bool, tiers: list[Statements]) -> "Given":
@@ -50,7 +90,8 @@ class Given(NamedTuple):
 
     def statements(self) -> list[Rate]:
         """Return all that have a say."""
-        return list(dict.fromkeys([*self.priors.values(), *(r for r, *_ in self.arrows.values())]))
+        rates = [*self.priors.values(), *(own.statement for own in self.arrows.values())]
+        return list(dict.fromkeys(rates + [own.statement for own in self.conditional]))
 
     def chain(self, span: int, estimates: Mapping[Pair, float]) -> Chain:
         """Return the chain, with estimates or else assumptions for what is not given."""
@@ -61,11 +102,19 @@ class Given(NamedTuple):
         rates = dict(estimates) | {
             arrow: rate for arrow, (_, rate, _) in self.arrows.items() if rate is not None
         }
-        if self.values[0] is False:
-            return boolean(prior[1], rates.get((1, 0)), rates.get((0, 1)), span)
         assumed = ASSUMED / span / max(1, size - 1)
-        rows = [[rates.get((x, y), assumed) * (x != y) for y in range(size)] for x in range(size)]
-        return many_valued(prior, rows)
+        if self.values[0] is False:
+            chain = boolean(prior[1], rates.get((1, 0)), rates.get((0, 1)), span)
+        else:
+            rows = [
+                [rates.get((x, y), assumed) * (x != y) for y in range(size)] for x in range(size)
+            ]
+            chain = many_valued(prior, rows)
+        conditional = (
+            (*own.arrow, rates.get((CONDITIONAL, i), assumed) if own.rate is None else own.rate)
+            for i, own in enumerate(self.conditional)
+        )
+        return chain._replace(conditional=tuple(conditional))
 
     def drawn(self, fitted: Mapping[int, float]) -> Chain:
         """Return a transient's chain, with these probabilities in place of any that are given."""
@@ -122,6 +171,9 @@ class Given(NamedTuple):
             arrows.append(
                 Arrow(values[x], values[y], chain.rates[x][y], sources.get((x, y), source))
             )
+        for i, (own, (x, y, rate)) in enumerate(zip(self.conditional, chain.conditional)):
+            source = sources.get((CONDITIONAL, i), "assumed" if own.rate is None else "given")
+            arrows.append(Arrow(values[x], values[y], rate, source, show_formula(own.condition)))
         return Rates.of(name, dict(zip(values, chain.prior)), arrows, self.transient)
 
 

@@ -4,7 +4,7 @@ A name's own statement beats a pattern's, which beats that of `*`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -37,7 +37,8 @@ class RateTable:
         self._patterns: list[Rate] = []
         seen: dict[object, Rate] = {}
         for rate in self.statements:
-            _keep(seen, rate[:4], rate)
+            if rate.condition is None:
+                _keep(seen, rate[:4], rate)
             if isinstance(rate.subject, str):
                 self._own[rate.subject].append(rate)
             else:
@@ -47,7 +48,7 @@ class RateTable:
         """Refuse a statement about nothing, or about something that has no such number."""
         symbols = self._symbols
         for name, rates in self._own.items():
-            for parameter, *_, place in rates:
+            for parameter, *_, place, _ in rates:
                 if name not in known:
                     problem = "no observation or query uses `{}`"
                     hint = suggest(name, known, "remove this statement")
@@ -61,6 +62,7 @@ class RateTable:
                     continue
                 raise InputError(problem.format(show_name(name)), locate(place, name), hint)
             self._keyed(rates, symbols.index[name])
+            list(self.conditional(symbols.index[name]))
         for rate in self._patterns:
             pattern = rate.subject
             assert isinstance(pattern, Pattern)
@@ -95,10 +97,20 @@ class RateTable:
             self._keyed((rate for rate in fitting if rate.subject == EVERY), symbol),
         ]
 
+    def conditional(self, symbol: int) -> Iterator[tuple[int, Key, Rate]]:
+        """Yield the rates with an `if` that apply to a symbol, with their tiers, the last first."""
+        name = self._symbols.names[symbol]
+        patterns = sorted(self._patterns, key=lambda rate: rate.subject != EVERY)
+        for rate in [*patterns, *self._own.get(name, ())]:
+            subject = rate.subject
+            fits = isinstance(subject, str) or subject.matches(name)
+            if rate.condition and fits and (key := self._key(rate, symbol)):
+                yield isinstance(subject, Pattern) + (subject == EVERY), key, rate
+
     def _keyed(self, rates: Iterable[Rate], symbol: int) -> Statements:
         keyed: Statements = {}
         for rate in rates:
-            if key := self._key(rate, symbol):
+            if rate.condition is None and (key := self._key(rate, symbol)):
                 _keep(keyed, key, rate, self._symbols.names[symbol])
         return keyed
 

@@ -14,26 +14,31 @@ import numpy as np
 
 from grammar import InputError, show_name
 from grammar.syntax import (
+    Caused,
     Definition,
+    Do,
     Glitch,
     Hypothesis,
+    Law,
     Observations,
     Rate,
     Statement,
-    Transient,
     Variable,
-    name_of,
 )
 from grammar.words import locate
 from reasoner.arrays import Ints
-from reasoner.clock import Clock
-from reasoner.model.blocks import Block, Numberer, Readings, check_counters, in_order, stamps
+from reasoner.clock import Clock, Stamps
+from reasoner.model.actions import Actions
+from reasoner.model.blocks import Block, Numberer, Readings, in_order, stamps
 from reasoner.model.definitions import Definitions
 from reasoner.model.dynamics import Dynamics
+from reasoner.model.formulas import Formulas
 from reasoner.model.glitches import Glitches
+from reasoner.model.names import Names, names_in
 from reasoner.model.rates import RateTable
 from reasoner.model.rows import LogRows
 from reasoner.model.symbols import Symbols, require_known
+from reasoner.model.ties import Ties
 from reasoner.run import checkpoint
 from reasoner.series import Log
 
@@ -64,35 +69,38 @@ class Scenario:
         self.notices = [notice for log in logs for notice in log.notices]
         self.summaries = tuple(log.summary for log in logs)
         self.clock = Clock.of(
-            [s for own in timed for s in stamps(own)] + [log.stamps for log in logs]
+            [s for own in timed for s in stamps(own)]
+            + [Stamps.of(time, place) for time, _, place in by_type[Do]]
+            + [log.stamps for log in logs]
         )
         self.definitions = definitions = Definitions(by_type[Definition])
         series = [(one, log.stamps) for log in logs for one in log.series(self.clock.step)]
-        self.empty = not (observed or series)
+        self.empty = not (observed or series or by_type[Do])
+        acting = {law.action for law in by_type[Law]}
+        doing = [one for one, _ in series if one.name in acting]
+        series = [own for own in series if own[0].name not in acting]
+        self.actions = actions = Actions(by_type[Law], by_type[Do], doing, self.clock)
 
-        used = _names(timed).union(one.name for one, _ in series)
-        asked, transients = _names(queries), self._transients(by_type[Transient])
-        known = used | transients | definitions.reach(definitions) | _names(claimed.values())
-        known.update(name for declaration in by_type[Variable] for name in declaration.names)
-        rated = {rate.subject for rate in by_type[Rate] if isinstance(rate.subject, str)}
-        glitches = Glitches(
-            by_type[Glitch], [one for one, _ in series], known | asked | rated, self.clock
-        )
+        logged = {one.name for one, _ in series}
+        used = names_in(timed) | logged | actions.mentioned()
+        names = Names(by_type, definitions, used, names_in(claimed.values()), queries)
+        self.notices += names.misspellings(logged)
+        glitches = Glitches(by_type[Glitch], [one for one, _ in series], names.all, self.clock)
         hidden = set(glitches.hidden.values())
+        declared = actions.declarations(names.all | hidden)
         self.symbols = symbols = Symbols(
-            known | asked | rated | hidden,
+            names.all | hidden | {own.names[0] for own in declared},
             definitions,
-            by_type[Variable],
+            by_type[Variable] + declared,
             [one for one, _ in series],
         )
         self.rates = RateTable(by_type[Rate] + glitches.rates, symbols, self.clock)
-        self.rates.check(known | asked | hidden, transients)
+        self.rates.check(names.known | names.asked | hidden, names.transients)
         for query in queries:
-            require_known(sorted(_names([query])), known | rated, query.places[0])
+            require_known(sorted(names_in([query])), names.known | names.rated, query.places[0])
 
         numberer = Numberer(symbols, self.clock)
-        self.meanings = [self._meaning(numberer, name) for name in sorted(definitions)]
-        """The atoms of each definition, in the order of the symbols."""
+        self.formulas = Formulas(symbols, definitions, numberer)
         self.queries = list(map(numberer.block, queries))
         self.claims = {name: numberer.block(own) for name, own in claimed.items() if claims}
         self.rows = LogRows(series, symbols, self.rates, glitches.hidden, self.clock)
@@ -104,14 +112,23 @@ class Scenario:
         self.readings += self.rows.readings
 
         checkpoint()
-        variables = sorted(definitions.reach(used | asked).difference(definitions) | hidden)
-        self.dynamics = Dynamics(variables, transients, symbols, self.rates, self.rows, self.clock)
+        persistent = (names.known | names.asked) - names.transients
+        self.ties = Ties(by_type[Caused], self.rates, persistent, self.formulas)
+        actions.number(self.formulas, self.ties)
+        self.dependent = {*actions.effects, *(v for system in self.ties.systems for v in system)}
+        """The variables that actions or other variables have a say in."""
+        self.caused = bool(actions.effects or self.ties.rules)
+        """Some change may be no surprise."""
+        reached = definitions.reach(used | names.asked).difference(definitions) | hidden
+        variables = self.ties.closure(map(symbols.index.__getitem__, reached))
+        self.dynamics = Dynamics(
+            variables, names.transients, symbols, self.rates, self.rows, self.clock, actions.chains
+        )
         self.parameters = self.dynamics.parameters(self.clock.span)
-
-    def _meaning(self, numberer: Numberer, name: str) -> list[int]:
-        _, (shape, atoms), place = self.definitions[name]
-        check_counters(shape, lambda: place)
-        return numberer.atoms(atoms, [place] * len(atoms))
+        self.ties.check_rates(self.parameters.chains, self.clock.continuous)
+        for variable in sorted(self.dependent | set(actions.chains)):
+            for value in range(len(symbols.values[variable])):
+                symbols.within(variable, 1 << value)  # A grounding needs its atoms from the start.
 
     def _add(self, observed: Sequence[Observations], blocks: Sequence[Block]) -> None:
         if self.clock.kind == "time of day":
@@ -128,11 +145,7 @@ class Scenario:
 
     def variables_in(self, atoms: Ints) -> list[int]:
         """Return the variables that these atoms are about, through definitions too."""
-        names, subjects = self.symbols.names, self.symbols.subjects
-        reached = self.definitions.reach(
-            names[subjects[atom]] for atom in np.unique(atoms).tolist()
-        )
-        return sorted(self.symbols.index[name] for name in reached.difference(self.definitions))
+        return self.formulas.variables(np.unique(atoms).tolist())
 
     def require_rates(self) -> None:
         """Refuse to weigh noise against change by assumed rates, which would call it all noise."""
@@ -165,15 +178,3 @@ class Scenario:
                     "one day; if they cross midnight, write the dates"
                 )
                 return
-
-    def _transients(self, statements: Iterable[Transient]) -> set[str]:
-        for names, place in statements:
-            for name in filter(self.definitions.__contains__, names):
-                message = f"`{show_name(name)}` is defined, so it cannot be transient"
-                raise InputError(message, locate(place, name), "list the variables that it uses")
-        return {name for names, _ in statements for name in names}
-
-
-def _names(blocks: Iterable[Observations]) -> set[str]:
-    columns = [column for block in blocks for own in block.stamped for column in own.atoms]
-    return set(map(name_of, set().union(*columns)))

@@ -11,25 +11,24 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from grammar import show_name
-from reasoner.arrays import Bools, Ints, components, groups, stack
+from reasoner.arrays import Ints, components, groups, stack
 from reasoner.errors import LimitError
 from reasoner.model.chains import Chain
-from reasoner.model.grounding import Conjunct, Grounding, Interval
-from reasoner.model.groups import Group, is_frozen, states
+from reasoner.model.formulas import Numbered
+from reasoner.model.grounding import Grounding, Interval
+from reasoner.model.groups import MAX_JOINT, Group, is_frozen
+from reasoner.model.links import with_effects
 from reasoner.model.model import lowest
-from reasoner.model.tseitin import ONE, evaluate
+from reasoner.model.tseitin import ONE
 from reasoner.run import checkpoint
 
 CELLS = 12
 """In a shortened segment. It has room for that many changes, one after another."""
-MAX_JOINT = 1024
-"""States of one group."""
 MAX_WRITTEN = 200_000
 """Variables times steps, over all the long segments that have a cell for each step."""
 
@@ -57,10 +56,10 @@ class Segment(NamedTuple):
     """The ends of its cells."""
     intervals: Sequence[Interval]
     mentioned: tuple[int, ...]
-    """Their variables."""
+    """Their variables, and all that are tied to those."""
     variables: tuple[int, ...]
-    """Those of them that no other interval holds at one value."""
-    conditions: tuple[Conjunct, ...]
+    """Those of them that are tied, or that no other interval holds at one value."""
+    conditions: tuple[Numbered, ...]
     group: Group | None
     """Unless the variables' own factors will do, because every step is looked at and no more."""
     shortened: bool = False
@@ -95,9 +94,10 @@ class Cutter:
         self._detail = detail
         self._at_steps = at_steps
         self._scenario, self._written = grounding.scenario, 0
-        self._variables = cache(
-            lambda c: tuple(self._scenario.variables_in(np.array(c.atoms, np.int64)))
-        )
+        self._formulas, self._ties = self._scenario.formulas, self._scenario.ties
+        self._read = cache(lambda conjunct: self._formulas.variables(conjunct.atoms))
+        self._variables = cache(lambda conjunct: self._ties.closure(self._read(conjunct)))
+        self._acted = cache(lambda v: set(self._scenario.actions.times_of(v).tolist()))
         self._group = cache(self._make_group)
         tied = {v for interval in grounding.intervals for v in self._variables(interval.conjunct)}
         self._times: dict[int, set[int]] = {variable: set() for variable in tied}
@@ -178,7 +178,7 @@ class Cutter:
         held = tuple(
             (v, x) for v in mentioned if (x := self._held_value(v, start, end)) is not None
         )
-        variables = tuple(v for v in mentioned if v not in dict(held))
+        variables = tuple(v for v in mentioned if v not in dict(held) or self._ties.is_tied(v))
         conditions = tuple(dict.fromkeys(own.conjunct for own in intervals if not own.required))
         chains, (written, cells) = [self._chains[v] for v in variables], self._detail
         sizes = tuple(len(chain.prior) for chain in chains)
@@ -195,9 +195,13 @@ class Cutter:
         if not (at_steps and every_step):
             required = tuple(own.conjunct for own in intervals if own.required)
             group = self._group(variables, held, required, conditions, at_steps)
+            settable = [variable for variable in variables if start in self._acted(variable)]
+            group = with_effects(group, self._scenario, variables, settable)
             # Where nothing can change, one cell is exact. A glitch's rows are like that.
             unlisted = not short or any(chain.hidden for chain in chains)
-            if unlisted and is_frozen(group, tuple(chains)):
+            read = {variable for own in intervals for variable in self._read(own.conjunct)}
+            bound = tuple(i for i, variable in enumerate(variables) if variable in read)
+            if unlisted and is_frozen(group, tuple(chains), bound):
                 return Segment((start, end), intervals, mentioned, variables, conditions, group)
         if every_step:
             self._count(length * len(mentioned) * (length > CELLS), intervals[0], wide, restless)
@@ -218,25 +222,23 @@ class Cutter:
         self,
         variables: tuple[int, ...],
         held: tuple[tuple[int, int], ...],
-        required: tuple[Conjunct, ...],
-        conditions: tuple[Conjunct, ...],
+        required: tuple[Numbered, ...],
+        conditions: tuple[Numbered, ...],
         at_steps: bool,
     ) -> Group:
         sizes = tuple(len(self._chains[variable].prior) for variable in variables)
         allowed, fails = np.ones(math.prod(sizes), np.bool_), np.zeros(math.prod(sizes), np.int64)
+        values = self._formulas.states(variables)
+        for variable, value in held:
+            allowed &= values.setdefault(variable, np.full(len(allowed), value)) == value
         for conjunct in required:
-            allowed &= self._evaluate(conjunct, variables, held)
+            allowed &= self._formulas.truth(conjunct, values)
         for i, condition in enumerate(conditions):
-            fails |= ~self._evaluate(condition, variables, held) << i
-        kept, continuous = allowed.nonzero()[0], self._scenario.clock.continuous
-        return Group(
-            sizes,
-            tuple(kept.tolist()),
-            tuple(fails[kept].tolist()),
-            len(conditions),
-            continuous,
-            at_steps,
-        )
+            fails |= ~self._formulas.truth(condition, values) << i
+        coupling = self._ties.coupling(variables)
+        group = Group.of(sizes, allowed, self._scenario.clock.continuous, coupling)
+        failing = tuple(fails[list(group.allowed)].tolist())
+        return group._replace(fails=failing, conditions=len(conditions), at_steps=at_steps)
 
     def _held_value(self, variable: int, start: int, end: int) -> int | None:
         spans = self._held.get(variable, [])
@@ -255,39 +257,10 @@ class Cutter:
             )
         elif restless:
             hint = "a rate of 1 makes a change at every step; use coarser times"
-        name = self._scenario.symbols.names[self._variables(interval.conjunct)[0]]
+        name = self._scenario.symbols.names[self._read(interval.conjunct)[0]]
         raise LimitError(
             f"intervals over `{show_name(name)}` would be written out as {self._written:,} points, "
             f"and the limit is {MAX_WRITTEN:,}",
             interval.place(),
             hint,
         )
-
-    def _evaluate(
-        self, conjunct: Conjunct, variables: tuple[int, ...], held: tuple[tuple[int, int], ...]
-    ) -> Bools:
-        """Return a formula's truth in each state of these variables."""
-        grounding = self._grounding
-        columns = states([len(self._chains[v].prior) for v in variables])
-        values = dict(zip(variables, columns)) | {v: np.full(columns.shape[1], x) for v, x in held}
-        truth: dict[int, Bools] = {}
-        pending = list(conjunct.atoms)  # Depth first, by hand: definitions may nest thousands deep.
-        while pending:
-            atom = pending.pop()
-            if atom in truth:
-                continue
-            if (meaning := grounding.meaning(atom)) is None:
-                truth[atom] = (
-                    grounding.masks[atom] >> values[grounding.subjects.item(atom)] & 1 == 1
-                )
-            elif missing := [own for own in meaning.atoms if own not in truth]:
-                pending += [atom, *missing]
-            else:
-                truth[atom] = evaluate(meaning.shape, [truth[own] for own in meaning.atoms])
-        found = evaluate(conjunct.shape, [truth[atom] for atom in conjunct.atoms])
-        return np.broadcast_to(found, columns.shape[1])
-
-
-def cell_lengths(segment: Segment) -> list[int]:
-    """Return the steps in each cell."""
-    return [after - before for before, after in pairwise(segment.times)]

@@ -138,6 +138,18 @@ class Symbols:
             raise self.not_boolean(symbol, place())
         return self.within(symbol, TRUE)
 
+    def effect(self, name: str, value: Value, place: Place) -> tuple[int, int]:
+        """Return the variable and the value that a statement causes."""
+        symbol = self.index[name]
+        if symbol >= self.variables:
+            message = f"`{show_name(name)}` is defined, so nothing can cause it"
+            raise InputError(message, locate(place, name), "set the variables that it uses")
+        if isinstance(value, str):
+            return symbol, self.value(symbol, value, lambda: place)
+        if not self.is_boolean(symbol):
+            raise self.not_boolean(symbol, place)
+        return symbol, int(value)
+
     def not_boolean(self, symbol: int, place: Place) -> InputError:
         """Return the error for using a many-valued name as true or false."""
         name, first = show_name(self.names[symbol]), show_value(str(self.values[symbol][0]))
@@ -180,8 +192,8 @@ def require_known(names: Iterable[str], known: Collection[str], place: Place) ->
             )
 
 
-def suggest(name: str, known: Collection[str], otherwise: str) -> str:
+def suggest(name: str, known: Collection[str], otherwise: str, likeness: float = 0.6) -> str:
     """Return a hint that names the closest known name, if one is close."""
     folded = {other.casefold(): other for other in sorted(known)[:50_000]}
-    close = difflib.get_close_matches(name.casefold()[:200], folded, 1)
+    close = difflib.get_close_matches(name.casefold()[:200], folded, 1, likeness)
     return f"did you mean `{show_name(folded[close[0]])}`?" if close else otherwise

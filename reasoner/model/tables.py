@@ -1,15 +1,18 @@
 """The factors of a network, and the shared tables that they read.
 
-A point has the transition from the point before, or if it has none its prior. A cell of a segment
-has its group's table in place of those. A reading has the likelihood of what it reported.
+A point has the transition from the point before, or if it has none its prior. A group's links have
+its table in place of those. A reading has the likelihood of what it reported.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from grammar import show_name
 from reasoner.arrays import (
     NO_INTS,
     Bools,
@@ -22,17 +25,20 @@ from reasoner.arrays import (
     ranges,
     take,
 )
+from reasoner.errors import LimitError
 from reasoner.model import groups as joint
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
 from reasoner.model.groups import Group
+from reasoner.model.links import Links
 from reasoner.model.model import Factors
-from reasoner.model.network import Cells, Network
+from reasoner.model.network import Network
 from reasoner.model.noise import log_likelihoods
-from reasoner.model.segments import cell_lengths
 from reasoner.model.transitions import log_stays, log_transitions
 
 PRIOR, LINK, HELD = range(3)
+MAX_ENTRIES = 2**25
+"""In all tables together, where rules or rates tie variables."""
 
 
 class Kinds(NamedTuple):
@@ -79,12 +85,17 @@ class Tables:
     def __init__(self, network: Network, wanted: Bools) -> None:
         self._network, self._continuous = network, network.scenario.clock.continuous
         self.size = 0
+        self._groups: dict[tuple[tuple[int, ...], Group, bool], dict[int, int]] = defaultdict(dict)
         several = [*self._lay_points(wanted), self._lay_readings()]
+        self.first_link = sum(len(own.offsets) for own in several)
+        """The id of the factor of the first of the network's links. The others follow."""
+        several += map(self._lay_links, network.links)
         self.first_cell = sum(len(own.offsets) for own in several)
         """The id of the first cell's factor. The others follow, segment by segment."""
-        self._cells: dict[tuple[tuple[int, ...], Group], dict[int, int]] = defaultdict(dict)
-        several += map(self._lay_cells, network.cells)
+        several += (self._lay_links(own.links(), own.segment.shortened) for own in network.cells)
         self.factors = Factors.join(several)
+        if network.links and self.size > MAX_ENTRIES:
+            raise too_many_entries(network, self.size)
 
     def _reserve(self, entries: Ints) -> Ints:
         offsets = self.size + bounds(entries)
@@ -120,14 +131,14 @@ class Tables:
         """Of each table of readings: sensor, report, the node's size and mask, and offset."""
         return Factors.of(nodes[:, None], sizes, offsets[which])
 
-    def _lay_cells(self, cells: Cells) -> Factors:
-        segment = cells.segment
-        assert segment.group
-        known, lengths = self._cells[segment.variables, segment.group], cell_lengths(segment)
-        for length in set(lengths).difference(known):
-            known[length] = self._reserve(np.array([segment.group.entries])).item()
-        offsets = np.array([known[length] for length in lengths])
-        return Factors.of(cells.scopes(), self._network.nodes.sizes, offsets)
+    def _lay_links(self, links: Links, shortened: bool = False) -> Factors:
+        variables, group, scopes, lengths = links
+        known = self._groups[variables, group, shortened]
+        distinct_lengths, which = np.unique(lengths, return_inverse=True)
+        fresh = [length for length in distinct_lengths.tolist() if length not in known]
+        known.update(zip(fresh, self._reserve(np.full(len(fresh), group.entries)).tolist()))
+        offsets = np.array([known[length] for length in distinct_lengths.tolist()], np.int64)
+        return Factors.of(scopes, self._network.nodes.sizes, offsets[which])
 
     def weights(
         self,
@@ -138,16 +149,20 @@ class Tables:
     ) -> Floats:
         """Return all tables, flat.
 
-        If `proposing`, a cell of several steps weighs as if changes came at only one of them.
+        If `proposing`, a shortened segment's cell weighs as if changes came at one step only.
         """
         weights = np.zeros(self.size)
         self.fill_points(weights, parameters, first_order)
         self.fill_readings(weights, parameters)
-        for (variables, group), offsets in self._cells.items():
+        exact = cache(partial(joint.tables, first_order=first_order, scaled=scaled))
+        for (variables, group, shortened), offsets in self._groups.items():
             chains = tuple(parameters.chains[variable] for variable in variables)
-            tables = cell_tables(group, chains, list(offsets), first_order, proposing, scaled)
-            for offset, table in zip(offsets.values(), tables):
-                weights[offset : offset + group.entries] = table
+            if proposing and shortened and group.allowed:
+                tables = _proposing(group, chains, list(offsets), first_order)
+            else:
+                tables = exact(group, chains, tuple(offsets))
+            starts = np.array(list(offsets.values()), np.int64)
+            weights[ranges(starts, np.full(len(starts), group.entries))] = tables.ravel()
         return weights
 
     def fill_points(
@@ -170,33 +185,30 @@ class Tables:
 
     def groups(self) -> Iterator[tuple[tuple[int, ...], Group, dict[int, int]]]:
         """Yield each group with its variables, and the offset of its table for each length."""
-        return ((*key, offsets) for key, offsets in self._cells.items())
+        return ((*key[:2], offsets) for key, offsets in self._groups.items())
 
 
-def cell_tables(
-    group: Group,
-    chains: tuple[Chain, ...],
-    lengths: list[int],
-    first_order: bool = False,
-    proposing: bool = False,
-    scaled: bool = False,
+def too_many_entries(network: Network, entries: float) -> LimitError:
+    """Return the error for joint tables that would not fit in memory."""
+    links = max(network.links, key=lambda own: own.group.entries * len(own.lengths))
+    name = show_name(network.scenario.symbols.names[links.variables[0]])
+    return LimitError(
+        f"`{name}` and what is tied to it have {math.prod(links.group.sizes):,} joint values, "
+        f"whose tables at so many times take {entries:,.0f} entries; the limit is {MAX_ENTRIES:,}",
+        max(network.scenario.ties.places(links.variables), default=None),
+        "tie fewer variables, or explain less at a time",
+    )
+
+
+def _proposing(
+    group: Group, chains: tuple[Chain, ...], lengths: Sequence[int], first_order: bool
 ) -> Floats:
-    """Return a group's table for each length. Unless `scaled`, each may be off by a constant."""
-    if not group.allowed:
-        return np.full((len(lengths), group.entries), -np.inf)
-    one = joint.step(group, chains, first_order)
-    if proposing:
-        steps = np.array(lengths, np.float64)[:, None, None, None]
-        changed = np.any(
-            [
-                np.zeros(one.paths.shape[2:], np.bool_),
-                *(differs for _, _, differs in group.changes(chains)),
-            ],
-            0,
-        )
-        stays = np.zeros(len(group.allowed)) if first_order else joint.stays(group, chains)
-        waits = (steps - 1) * np.maximum(stays - stays.max(initial=-1e6), -1e6)[:, None]
-        paths = one.paths + waits + np.log(steps) * changed
-        return group.tables(one._replace(paths=paths, scale=steps.ravel()))
-    across = joint.across(one, lengths)
-    return group.tables(across) + (across.scale[:, None] if scaled else 0)
+    """Return tables in which changes come at only one of a cell's steps."""
+    one, steps = joint.step(group, chains, first_order), np.array(lengths, np.float64)
+    unchanged = np.zeros(one.paths.shape[2:], np.bool_)
+    changed = np.any([unchanged, *(differs for _, _, differs in group.changes(chains))], 0)
+    stays = np.zeros(len(group.allowed)) if first_order else joint.stays(group, chains)
+    waits = np.maximum(stays - stays.max(initial=-1e6), -1e6)[:, None]
+    paths = one.paths + np.multiply.outer(steps - 1, waits)[:, None]
+    paths += np.multiply.outer(np.log(steps), changed)[:, None]
+    return group.tables(one._replace(paths=paths, scale=steps))

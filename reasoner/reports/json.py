@@ -9,6 +9,7 @@ from reasoner.clock import UNITS, Moment
 from reasoner.reports.words import digits
 from reasoner.results.base import Record, Result, Weighed
 from reasoner.results.explanations import (
+    Cause,
     Change,
     Check,
     Count,
@@ -78,6 +79,7 @@ def _explanations(result: Explanations) -> Record:
                 ],
             }
             | _order(found)
+            | ({"exact_probability": found.exact_probability} if result.first_order else {})
         )
 
     def listing(whole: Explanations | Part) -> Record:
@@ -124,6 +126,8 @@ def _explanations(result: Explanations) -> Record:
             if rates.source not in ("given", "transient")
         },
     }
+    if result.first_order:
+        body["fleeting"] = [own._asdict() for own in result.fleeting]
     if result.working:
         body["steps"] = {
             "relevant_times": {t.variable: list(map(_time, t.times)) for t in result.tracks},
@@ -227,7 +231,13 @@ def _change(change: Change) -> Record:
         "to": _time(change.end),
         "probability": change.probability,
         "likeliest": {"from": _time(change.likeliest[0]), "to": _time(change.likeliest[1])},
-    }
+    } | ({"causes": list(map(_cause, change.causes))} if change.causes else {})
+
+
+def _cause(cause: Cause) -> Record:
+    action, time, condition, place, share = cause
+    what: Record = {"if": condition} if time is None else {"action": action, "time": _time(time)}
+    return what | {"file": place.file, "line": place.line, "share": share}
 
 
 def _wrong(reading: WrongReading) -> Record:
@@ -259,18 +269,19 @@ def _surprise(surprise: Surprise) -> Record:
 
 def _rates(rates: Rates) -> Record:
     drawn = rates.source == "transient"
+    arrows = [
+        {"from": x, "to": y, "rate": rate, "source": source} | ({"if": when} if when else {})
+        for x, y, rate, source, when in rates.arrows
+        if when or rates.p is None
+    ]
     if rates.p is None:
-        arrows = [
-            {"from": x, "to": y, "rate": rate, "source": source}
-            for x, y, rate, source in rates.arrows
-        ]
         return {"prior": dict(rates.prior), "arrows": arrows, "source": rates.source}
     return {
         "p": rates.p,
         "eps": None if drawn else rates.eps,
         "eps_not": None if drawn else rates.eps_not,
         "source": rates.source,
-    }
+    } | ({"arrows": arrows} if arrows else {})
 
 
 def _weighed(weighed: Weighed) -> Record:

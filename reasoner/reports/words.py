@@ -12,7 +12,7 @@ from decimal import Decimal
 from grammar.errors import printable
 from grammar.printer import show_name, show_value
 from reasoner.clock import UNITS, Clock, Moment
-from reasoner.results.explanations import Surprise
+from reasoner.results.explanations import Cause, Change, Surprise
 from reasoner.results.histories import Value
 
 
@@ -129,9 +129,28 @@ def lasting(least: int, most: int, clock: Clock, likeliest: int | None = None) -
     return f"{text}, likeliest {rounded(likeliest)}" if likeliest and most > 2 * least else text
 
 
-def sentence(surprise: Surprise, clock: Clock) -> str:
+def sentence(surprise: Surprise, clock: Clock, became: Value | None = None) -> str:
     """Write `a became false after 0, by 20`."""
-    return f"{name(surprise.variable)} {change(surprise.was)} {window(surprise, clock)}"
+    what = change(surprise.was) if became is None else f"became {value(became)}"
+    return f"{name(surprise.variable)} {what} {window(surprise, clock)}"
+
+
+def because(own: Change | Surprise) -> str:
+    """Write `, through restart` or `, since ~power (60%)`, or nothing for a surprise."""
+    causes = own.causes[:2] if isinstance(own, Change) else ()
+    return "".join(f", {cause(c)}" + f" ({c.share:.0%})" * (c.share < 0.95) for c in causes)
+
+
+def cause(own: Cause) -> str:
+    """Write `through restart`, or `since ~power`."""
+    return (
+        f"through {name(own.action)}" if own.action else f"since {printable(own.condition or '')}"
+    )
+
+
+def nothing(causal: bool) -> str:
+    """Write what an empty explanation says. Under actions or rules, things may still change."""
+    return "no surprise" if causal else "no change"
 
 
 def change(was: Value) -> str:

@@ -20,6 +20,7 @@ CHANGE_COLUMNS = (
     "probability",
     "likeliest_from",
     "likeliest_to",
+    "cause",
 )
 
 
@@ -53,6 +54,25 @@ class Explanation(Weighed):
     order: tuple[tuple[Surprise, Surprise], ...] = ()
     """Pairs inside a long interval of which only this is known: the first came no later than the
     second. Their windows could be cut at any step, and are cut where that is likeliest."""
+    log10_exact: float | None = None
+    """Under `first_order`, the probability without that approximation, if it is in reach."""
+
+    @property
+    def exact_probability(self) -> float | None:
+        """The same as a float."""
+        return None if self.log10_exact is None else 10.0**self.log10_exact
+
+
+class Cause(NamedTuple):
+    """An action done at a time, or a `caused` rule's condition, that accounts for a change."""
+
+    action: str | None
+    time: Moment | None
+    condition: str | None
+    place: Place
+    """That of the law or the rule."""
+    share: float
+    """How much of the change's probability it accounts for."""
 
 
 class Change(NamedTuple):
@@ -67,6 +87,14 @@ class Change(NamedTuple):
     probability: float
     likeliest: tuple[Moment, Moment]
     """The stretch, between two consecutive relevant times, in which it is likeliest."""
+    causes: tuple[Cause, ...] = ()
+    """Those with a share of 10% or more, the likeliest first."""
+
+    @property
+    def blamed(self) -> str | None:
+        """The likeliest action or condition, if the change is likelier caused than not."""
+        caused = sum(cause.share for cause in self.causes) > 0.5
+        return self.causes[0].action or self.causes[0].condition if caused else None
 
 
 class Rivals(NamedTuple):
@@ -134,6 +162,15 @@ class Suspect(NamedTuple):
     probability: float | None
 
 
+class Fleeting(NamedTuple):
+    """A fluent that is not highly persistent, as the paper's first-order figures assume."""
+
+    variable: str
+    value: Value
+    changes: float
+    """Its rate times the span, which ought to be far below 1."""
+
+
 class Track(NamedTuple):
     """One variable's relevant times, with the values that the scenario forces there."""
 
@@ -197,7 +234,10 @@ class Explanations(Result):
     compact: bool
     """These are compact explanations, not candidates."""
     first_order: bool = False
+    fleeting: tuple[Fleeting, ...] = ()
     extended: bool = False
+    causal: bool = False
+    """Actions or rules may cause changes, which are then no surprises."""
     suspects: tuple[Suspect, ...] = ()
     rates: tuple[Rates, ...] = ()
     reliabilities: tuple[Reliability, ...] = ()
@@ -234,7 +274,7 @@ class Explanations(Result):
             ]
         if of == "changes" or (of is None and not self.listed):
             return [
-                dict(zip(CHANGE_COLUMNS, (*c[2:5], *c[:2], c.probability, *c.likeliest)))
+                dict(zip(CHANGE_COLUMNS, (*c[2:5], *c[:2], c.probability, *c.likeliest, c.blamed)))
                 for c in self.changes or ()
             ]
         if of not in (None, "explanations"):

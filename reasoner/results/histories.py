@@ -20,13 +20,16 @@ class Arrow(NamedTuple):
     became: Value
     rate: float
     source: Source
+    condition: str | None = None
+    """The formula after its `if`."""
 
     @property
     def key(self) -> str:
-        """`eps` or `eps_not` for a Boolean, and otherwise as in `idle->heat`."""
+        """`eps` or `eps_not` for a Boolean, otherwise as in `idle->heat`, and then any `if`."""
+        key = f"{self.was}->{self.became}"
         if isinstance(self.was, bool):
-            return "eps" if self.was else "eps_not"
-        return f"{self.was}->{self.became}"
+            key = "eps" if self.was else "eps_not"
+        return key if self.condition is None else f"{key} if {self.condition}"
 
 
 class Rates(NamedTuple):
@@ -144,12 +147,13 @@ class Fit(Result):
     clock: Clock
 
     def records(self) -> list[Record]:
-        """Return a row for each Boolean, and for each arrow or transient value of the others."""
+        """Return a row for each Boolean, and for each other arrow or transient value."""
         rows: list[Record] = []
         for rates in self.fluents.values():
             head = {"variable": rates.variable}
             if rates.p is not None:
                 rows.append(dict(zip(Rates._fields[:7], rates)))
+                rows += [head | arrow._asdict() for arrow in rates.arrows if arrow.condition]
             elif rates.source == "transient":
                 rows += [head | {"was": x, "p": p, "source": "transient"} for x, p in rates.prior]
             else:

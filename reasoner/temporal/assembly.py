@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from reasoner.results.base import log10_probability
 from reasoner.results.explanations import (
     Explanation,
     Explanations,
+    Fleeting,
     Normalised,
     Part,
     Surprise,
@@ -30,6 +31,8 @@ from reasoner.temporal.solving import SHORT, Outcome
 from reasoner.temporal.suspects import rare_priors
 from reasoner.temporal.tracks import ReadingsByName, Tracks
 
+_HIGHLY = 0.1  # A rate times the span. The paper asks for "far below 1"; the error is about this.
+
 
 def assemble(
     histories: Histories,
@@ -37,13 +40,20 @@ def assemble(
     request: Request,
     exact: bool,
     summary: Summary | None,
+    unapproximated: Sequence[Solved | None] | None = None,
 ) -> Explanations:
-    """Return the explanations of the whole, or only of these parts if some are missing."""
+    """Return the explanations of the whole, or only of these parts if some are missing.
+
+    To first order, each part that was solved comes `unapproximated` too.
+    """
     solved = [(part, own.solved) for part, own in outcomes if own.solved]
     certain, *described = _with_findings(
         histories,
-        [_forced(histories, "all" if exact else "minimal")]
-        + [_describe(histories, *own) for own in solved],
+        [_forced(histories, "all" if exact else "minimal", unapproximated is not None)]
+        + [
+            _describe(histories, part, own, other)
+            for (part, own), other in zip_longest(solved, unapproximated or ())
+        ],
         outcomes,
         summary,
     )
@@ -85,6 +95,7 @@ def unlisted(histories: Histories, summary: Summary | None) -> Explanations:
         compact=True,
         rates=scenario.dynamics.report(histories.parameters),
         reliabilities=tuple(scenario.rows.report(histories.parameters.sensors)),
+        causal=scenario.caused,
         clock=scenario.clock,
         tracks=Tracks(histories, findings),
         readings=ReadingsByName(scenario, findings),
@@ -158,15 +169,16 @@ def working(histories: Histories, listed: Explanations, candidates: Explanations
     )
 
 
-def _forced(histories: Histories, normalised: Normalised) -> Part:
+def _forced(histories: Histories, normalised: Normalised, first_order: bool) -> Part:
     defaults, first_reading = histories.settled.defaults.tolist(), histories.first_reading
     surprises = [histories.surprise(own, own, 1.0) for own in defaults if own < first_reading]
     discarded = [histories.reading(own) for own in defaults if own >= first_reading]
-    only = Explanation(tuple(surprises), tuple(discarded), log10_probability=0.0)
+    exact = 0.0 if first_order else None
+    only = Explanation(tuple(surprises), tuple(discarded), (), exact, log10_probability=0.0)
     return Part((only,), 1, True, normalised, 0.0)
 
 
-def _describe(histories: Histories, part: Submodel, solved: Solved) -> Part:
+def _describe(histories: Histories, part: Submodel, solved: Solved, exact: Solved | None) -> Part:
     ranking, log_total, normalised, chances, _, cuts = solved
     meanings: dict[Window, Surprise | Place] = {}
 
@@ -183,7 +195,7 @@ def _describe(histories: Histories, part: Submodel, solved: Solved) -> Part:
             )
         return meanings[window]
 
-    explanations = []
+    explanations, figures = [], _figures(exact) if exact else {}
     for rank, (box, log_weight) in enumerate(zip(ranking.boxes, ranking.log_weights)):
         cut = cuts[rank] if cuts else None
         items = {window: meaning(window, cut) for window in windows(box)}
@@ -193,6 +205,7 @@ def _describe(histories: Histories, part: Submodel, solved: Solved) -> Part:
                 tuple(sorted(surprises.values())),
                 tuple(sorted([item for item in items.values() if isinstance(item, Place)])),
                 tuple(sorted((surprises[x], surprises[y]) for x, y in cut.order)) if cut else (),
+                figures.get((box, cut and tuple(cut.shifts.items()))),
                 log10_probability=log10_probability(log_weight, log_total),
             )
         )
@@ -210,6 +223,26 @@ def _describe(histories: Histories, part: Submodel, solved: Solved) -> Part:
         "listed" if ranking.route == "listed" else "searched",
         bool(cuts) and ranking.number != len(cuts),
     )
+
+
+def _figures(solved: Solved) -> dict[object, float | None]:
+    """Return the probability of each box, by the box and where it is cut."""
+    cuts = [tuple(cut.shifts.items()) for cut in solved.cuts]
+    keys = zip_longest(solved.ranking.boxes, cuts)
+    weights = solved.ranking.log_weights
+    return {key: log10_probability(own, solved.log_total) for key, own in zip(keys, weights)}
+
+
+def fleeting(histories: Histories) -> Iterator[Fleeting]:
+    """Yield the fluents that are not highly persistent over the span of the input."""
+    scenario = histories.scenario
+    for variable in np.unique(histories.points.variables[~histories.hidden]).tolist():
+        chain = histories.parameters.chains[variable]
+        for value, row in enumerate(chain.rates):
+            rates = [sum(row), *(rate for was, _, rate in chain.conditional if was == value)]
+            if (changes := max(rates) * scenario.clock.span) > _HIGHLY:
+                name, values = scenario.symbols.names[variable], scenario.symbols.values[variable]
+                yield Fleeting(name, values[value], changes)
 
 
 def _odds(log_weight: float, best: float) -> float:
@@ -234,13 +267,18 @@ def _merge(parts: Sequence[Part]) -> Part:
 
 
 def _join(explanations: Sequence[Explanation]) -> Explanation:
-    figures = [e.log10_probability for e in explanations if e.log10_probability is not None]
     return Explanation(
         tuple(sorted(chain.from_iterable([e.surprises for e in explanations]))),
         tuple(sorted(chain.from_iterable([e.discarded for e in explanations]))),
         tuple(chain.from_iterable([e.order for e in explanations])),
-        log10_probability=math.fsum(figures) if len(figures) == len(explanations) else None,
+        _log_product([e.log10_exact for e in explanations]),
+        log10_probability=_log_product([e.log10_probability for e in explanations]),
     )
+
+
+def _log_product(figures: Sequence[float | None]) -> float | None:
+    known = [figure for figure in figures if figure is not None]
+    return math.fsum(known) if len(known) == len(figures) else None
 
 
 def _multiply(

@@ -70,10 +70,18 @@ def _spans(scenario: Scenario, windows: Sequence[Window], place: Place) -> list[
         if not isinstance(was, str) and not symbols.is_boolean(variable):
             raise symbols.not_boolean(variable, place)
         value = symbols.value(variable, was, lambda: place) if isinstance(was, str) else int(was)
-        spans.append(_Span(variable, value, steps(start, place), steps(end, place)))
+        last = steps(end, place)
+        spans.append(
+            _Span(variable, value, last - 1 if start is None else steps(start, place), last)
+        )
+        if start is None and last == 0:
+            message = "nothing changes at the first time there is"
+            raise InputError(message, place, "`<a, 5>` says that `a` held at 4, and not at 5")
     if any(span.start == span.end for span in spans):
         raise InputError(
-            "a surprise needs at least one step", place, "write `<a, 4, 5>` for a change at 5"
+            "a surprise needs at least one step",
+            place,
+            "write `<a, 5>` or `<a, 4, 5>` for a change at 5",
         )
     return list(dict.fromkeys(spans))
 

@@ -8,20 +8,23 @@ names guards that fail together, and then finds in one enumeration which of thos
 ['[0] a', '[0] ~a']
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 import numpy as np
 
 from grammar import Place
-from grammar.syntax import Rate
+from grammar.syntax import ATOM, Rate
 from reasoner.arrays import NO_INTS, Ints, take
 from reasoner.engine.bits import members
 from reasoner.engine.parts import settled, split
 from reasoner.engine.simplify import condition, propagate, simplify, stepwise
 from reasoner.errors import Contradiction
-from reasoner.model.bans import Bans, bans, joint_bans, supports
+from reasoner.model.bans import Bans, as_clauses, bans, joint_supports, possible_entries, supports
+from reasoner.model.chains import Chain
 from reasoner.model.grounding import Grounding
+from reasoner.model.groups import Group
+from reasoner.model.links import Links
 from reasoner.model.model import (
     FALSE,
     KNOWN,
@@ -33,6 +36,7 @@ from reasoner.model.model import (
     Unsatisfiable,
 )
 from reasoner.model.network import Network
+from reasoner.model.parameters import Given, pairs
 from reasoner.model.scenario import Scenario
 from reasoner.model.segments import SHORTENED
 from reasoner.model.tables import Kinds
@@ -45,7 +49,9 @@ def clash(scenario: Scenario) -> Contradiction:
     guards = [grounding.fresh(block.times()) for block in blocks]
     for block, own in zip(blocks, guards):
         grounding.require(block, own)
-    rates = scenario.rates.statements
+    rates, actions = scenario.rates.statements, scenario.actions
+    grounding.doing = grounding.fresh(actions.times)
+    guards.append(grounding.doing)
     guards.append(grounding.fresh(np.zeros(len(rates), np.int64)))
     network = Network(grounding, scenario.parameters.chains, SHORTENED)
     nodes = network.literals(np.concatenate(guards))[0]
@@ -61,7 +67,7 @@ def clash(scenario: Scenario) -> Contradiction:
     )
 
     places: list[Place] = []
-    atoms, hint = [NO_INTS], None
+    atoms, done, hint = [NO_INTS], list[int](), None
     for row in _minimal_core(stepwise(Model(network.nodes, clauses, defaults=kept))):
         for block in blocks:
             if row < len(block.rows):
@@ -72,13 +78,28 @@ def clash(scenario: Scenario) -> Contradiction:
                 break
             row -= len(block.rows)
         else:
-            places.append(rates[row].place)
+            if row < len(actions.times):
+                done.append(row)
+                places.append(actions.place(row))
+            else:
+                places.append(rates[row - len(actions.times)].place)
+    places += _used(scenario, np.concatenate(atoms).tolist(), done)
+    return Contradiction(sorted(set(places)), hint)
+
+
+def _used(scenario: Scenario, atoms: list[int], done: list[int]) -> Iterator[Place]:
+    """Yield the laws of these actions, and the rules and definitions behind those and the atoms."""
     symbols, definitions = scenario.symbols, scenario.definitions
-    names = definitions.reach(
-        symbols.names[symbols.subjects[a]] for a in np.concatenate(atoms).tolist()
-    )
-    places += [definitions[name].place for name in names if name in definitions]
-    return Contradiction(sorted(places), hint)
+    for law, when, _, rows in scenario.actions.laws:
+        if np.isin(done, rows).any():
+            yield law.place
+            atoms = atoms + list(when.atoms if when else ())
+    for variable in scenario.ties.closure(scenario.formulas.variables(atoms)):
+        for rule in scenario.ties.rules.get(variable, ()):
+            yield rule.statement.place
+            atoms = atoms + list(rule.condition.atoms)
+    names = definitions.reach(symbols.names[symbols.subjects[atom]] for atom in atoms)
+    yield from (definitions[name].place for name in names if name in definitions)
 
 
 def _bans(network: Network, guards: dict[Rate, int]) -> Iterator[Clauses]:
@@ -87,20 +108,38 @@ def _bans(network: Network, guards: dict[Rate, int]) -> Iterator[Clauses]:
     blame = cache(lambda *ban: [guards[rate] for rate in _to_blame(scenario, *ban)])
     rows = zip(*(column.tolist() for column in found[: Bans._fields.index("points")]))
     yield _unless(found.clauses(), [blame(*ban) for ban in rows])
+    for links in network.links:
+        yield from _joint_bans(network, links, False, guards, [])
     for cells in network.cells:
-        variables = cells.segment.variables
-        if len(variables) == 1:  # Several are held at the steps, where that is all that helps.
-            clauses = joint_bans(cells, [network.chains[variables[0]]])
-            required = np.array(
-                [own.literal for own in cells.segment.intervals if own.required], np.int64
-            )
-            zeros = [
-                s
-                for s, rate, _ in scenario.dynamics.given[variables[0]].arrows.values()
-                if rate == 0
+        links, intervals = cells.links(), cells.segment.intervals
+        if len(links.variables) > 1 and any(own.conjunct.shape != (ATOM,) for own in intervals):
+            # They would be held at the steps, where that is all that helps.
+            links = links._replace(group=links.group._replace(at_steps=True))
+        required = np.array([own.literal for own in intervals if own.required], np.int64)
+        yield from _joint_bans(network, links, True, guards, network.literals(required)[0].tolist())
+        if not links.group.independent:
+            group = links.group.unrestricted()._replace(conditions=links.group.conditions)
+            yield from _joint_bans(network, links._replace(group=group), True, guards, [])
+
+
+def _joint_bans(
+    network: Network, links: Links, stepwise: bool, guards: dict[Rate, int], held: list[int]
+) -> Iterator[Clauses]:
+    """Yield a group's bans, under the guards of the rates to blame and of what is `held`."""
+    givens = [network.scenario.dynamics.given[variable] for variable in links.variables]
+    for rows, length, cubes in joint_supports(links, network.chains, stepwise):
+        for cube in cubes:
+            sides = [
+                (mask >> np.arange(n) & 1).nonzero()[0] for mask, n in zip(cube, links.group.shape)
             ]
-            own = network.literals(required)[0].tolist() + [guards[rate] for rate in zeros]
-            yield _unless(clauses, [own] * len(clauses.stepwise))
+            rules_out = partial(_has_none, links.group, length, sides)
+            own = held + [guards[rate] for rate in _needed(givens, rules_out)]
+            clauses = as_clauses(links.scopes[rows], cube[None], links.group, stepwise)
+            yield _unless(clauses, [own] * len(rows))
+
+
+def _has_none(group: Group, length: int, sides: list[Ints], chains: tuple[Chain, ...]) -> bool:
+    return not possible_entries(group, chains, [length])[0][np.ix_(*sides)].any()
 
 
 def _unless(clauses: Clauses, guards: list[list[int]]) -> Clauses:
@@ -113,23 +152,34 @@ def _to_blame(
     scenario: Scenario, variable: int, gap: int, kind: int, was: int, possible: int
 ) -> list[Rate]:
     """Return statements about a variable that rule this out on their own, and none to spare."""
-    given = scenario.dynamics.given[variable]
-    size, kinds = len(given.values), Kinds(*np.array([[variable], [gap], [kind]]))
-    harmless = {(x, y): 1e-9 for x in range(size) for y in range(size)}
+    kinds = Kinds(*np.array([[variable], [gap], [kind]]))
 
-    def rules_out(statements: list[Rate]) -> bool:
-        chain = given._replace(
-            priors={x: rate for x, rate in given.priors.items() if rate in statements},
-            arrows={
-                arrow: own for arrow, own in given.arrows.items() if own.statement in statements
-            },
-        ).chain(1, harmless)
-        found = supports(kinds, {variable: chain}, scenario.clock.continuous)
+    def rules_out(chains: tuple[Chain, ...]) -> bool:
+        found = supports(kinds, {variable: chains[0]}, scenario.clock.continuous)
         return any(((x == was) & (mask & ~possible == 0)).any() for _, x, mask in found)
 
-    needed = given.statements()
-    for statement in given.statements():
-        if rules_out(others := [rate for rate in needed if rate != statement]):
+    return _needed([scenario.dynamics.given[variable]], rules_out)
+
+
+def _needed(givens: list[Given], rules_out: Callable[[tuple[Chain, ...]], bool]) -> list[Rate]:
+    """Drop each statement in turn, as long as the chains of the rest rule something out."""
+
+    def chain(given: Given, statements: list[Rate]) -> Chain:
+        harmless = dict.fromkeys(pairs(len(given.values)), 1e-9)
+        conditional = (
+            own if own.statement in statements else own._replace(rate=1e-9)
+            for own in given.conditional
+        )
+        return given._replace(
+            priors={x: rate for x, rate in given.priors.items() if rate in statements},
+            arrows={a: own for a, own in given.arrows.items() if own.statement in statements},
+            conditional=tuple(conditional),
+        ).chain(1, harmless)
+
+    needed = list(dict.fromkeys(rate for given in givens for rate in given.statements()))
+    for statement in needed.copy():
+        others = [rate for rate in needed if rate != statement]
+        if rules_out(tuple(chain(given, others) for given in givens)):
             needed = others
     return needed
 

@@ -18,13 +18,14 @@ from reasoner.engine.plan import Plan, Request
 from reasoner.engine.ranking import product
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
-from reasoner.model.model import Model, Unsatisfiable
+from reasoner.model.model import KNOWN, Model, Unsatisfiable
 from reasoner.model.segments import SHORTENED, SUMMED, WRITTEN, Detail
 from reasoner.results.explanations import Count, Explanations
 from reasoner.run import checkpoint, expired
-from reasoner.temporal.assembly import assemble, unlisted, working
+from reasoner.temporal.assembly import assemble, fleeting, unlisted, working
 from reasoner.temporal.findings import Findings, Summary
 from reasoner.temporal.histories import Histories
+from reasoner.temporal.normalising import Solved
 from reasoner.temporal.real_time import RealTime, real_times
 from reasoner.temporal.shortened import ShortenedPart
 from reasoner.temporal.solving import Context, Outcome, solve
@@ -38,6 +39,8 @@ Sources = Sequence[str | os.PathLike[str]]
 Answer = TypeVar("Answer")
 
 _FOR_CHANGES = Detail(200, 200), Detail(12, 12)  # Of 200 cells, one is what a window may leave out.
+_FURTHER = 5  # Times as far down as the first-order ranking, the exact one is looked through.
+_GATES = 32  # Defaults that are on no link, past which a part counts as a long history.
 _ENTRIES = 2**19  # In all the cells' tables, past which fewer cells are used.
 
 
@@ -159,28 +162,57 @@ class _Explainer:
         self._grounding, self._histories, self._request = grounding, histories, request
         self._first_order, self._exact = first_order, not first_order and not extensions
         self._weights = histories.tables.weights(histories.parameters, first_order, proposing=True)
-        # The posterior of shortened segments only proposes, so their changes need a pass apart.
+        # The changes need a pass apart where the posterior of shortened segments only proposes,
+        # and where not every change gives up a default.
         shortened = any(segment.shortened for segment in histories.network.segments)
-        self._findings = Findings(histories) if self._exact and not shortened else None
+        apart = shortened or histories.scenario.caused
+        self._findings = Findings(histories) if self._exact and not apart else None
         needs = self._findings.needs() if self._findings else repeat(None)
-        self._contexts = list(map(Context, _by_part(histories), real_times(histories), needs))
+        axioms = [int(p.defaults.searchsorted(histories.first_reading)) for p in histories.parts]
+        self._contexts = list(
+            map(
+                Context,
+                _by_part(histories),
+                real_times(histories),
+                needs,
+                axioms if self._exact else repeat(None),
+                map(partial(_is_noisy, histories), histories.parts),
+            )
+        )
         self._extended = _extend(histories, extensions, request) if extensions else None
 
     def explain(self) -> Explanations:
         """Return the explanations, with the likely changes where those are defined."""
         done, timed_out = self._solve(self._request)
-        summary = None
+        summary, unapproximated = None, self._unapproximated(done) if self._first_order else None
         if self._findings:
             summary = self._findings.summary(done)
         elif self._exact and not timed_out:
             summary = _only_changes(self._grounding)[1]
         return replace(
-            assemble(self._histories, done, self._request, self._exact, summary),
+            assemble(self._histories, done, self._request, self._exact, summary, unapproximated),
             first_order=self._first_order,
+            fleeting=tuple(fleeting(self._histories)) if self._first_order else (),
             extended=self._extended is not None,
             notices=tuple((self._extended or self._histories).notices),
             timed_out=timed_out,
         )
+
+    def _unapproximated(self, done: Sequence[tuple[Submodel, Outcome]]) -> list[Solved | None]:
+        """Rank these parts again by the exact weights, and further down in case ranks differ."""
+        histories, top = self._histories, self._request.top
+        weights = histories.tables.weights(histories.parameters, proposing=True)
+        found = self._outcomes(self._request._replace(top=top and _FURTHER * top), weights, False)
+        by_part = {id(part): own and own.solved for part, own in zip(histories.parts, found)}
+        return [by_part[id(part)] for part, own in done if own.solved]
+
+    def _outcomes(
+        self, request: Request, weights: Floats, first_order: bool
+    ) -> Sequence[Outcome | None]:
+        if self._extended:
+            return [Outcome(self._extended.solve(weights, request, self._contexts[0].priors))]
+        each = partial(solve, request, first_order)
+        return solve_parts(each, self._histories.parts, weights, self._contexts)
 
     def candidates(self) -> Explanations:
         """Return the same number of candidates."""
@@ -189,14 +221,8 @@ class _Explainer:
 
     def _solve(self, request: Request) -> tuple[list[tuple[Submodel, Outcome]], bool]:
         """Return the parts that were solved, and whether the deadline cut anything short."""
-        parts, weights, contexts = self._histories.parts, self._weights, self._contexts
-        outcomes: Sequence[Outcome | None]
-        if self._extended:
-            outcomes = [Outcome(self._extended.solve(weights, request, contexts[0].priors))]
-        else:
-            each = partial(solve, request, self._first_order)
-            outcomes = solve_parts(each, parts, weights, contexts)
-        done = [(part, own) for part, own in zip(parts, outcomes) if own]
+        outcomes = self._outcomes(request, self._weights, self._first_order)
+        done = [(part, own) for part, own in zip(self._histories.parts, outcomes) if own]
         timed_out = expired() and not all(
             own and own.solved and own.solved.log_total is not None and not own.wide
             for own in outcomes
@@ -234,11 +260,18 @@ def _in_cells(grounding: Grounding) -> Histories:
     """Return the histories with each long interval in as many cells as is cheap."""
     for detail in _FOR_CHANGES:
         with suppress(LimitError):
-            histories = Histories(grounding, detail)
+            histories = Histories(grounding, detail, causes=True)
             cells = [(own.segment.group, len(own.lapses)) for own in histories.network.cells]
             if sum(group.entries * count for group, count in cells if group) <= _ENTRIES:
                 return histories
-    return Histories(grounding, SUMMED)
+    return Histories(grounding, SUMMED, causes=True)
+
+
+def _is_noisy(histories: Histories, part: Submodel) -> bool:
+    """Tell whether a part has readings, or as many surprises as a long history has links."""
+    if len(part.defaults) and part.defaults[-1] >= histories.first_reading:
+        return True
+    return histories.scenario.caused and (part.model.defaults.before == KNOWN).sum() > _GATES
 
 
 def _by_part(histories: Histories) -> list[tuple[Prior, ...]]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from grammar import Place
-from reasoner.arrays import Ints, take
+from grammar.syntax import Law
+from reasoner.arrays import Bools, Ints, take
 from reasoner.clock import Clock
 from reasoner.engine.solver.program import facts, numbered, quote
 from reasoner.engine.theory import by_value
@@ -16,7 +17,7 @@ from reasoner.results.histories import Value
 from reasoner.temporal.histories import Histories
 
 ENCODINGS = ("subformulas", "persistence", "readings")
-"""Beside histories.lp, those that read a scenario's facts."""
+"""Beside histories.lp, those that read a scenario's facts. Some need causes.lp too."""
 
 _LAST_INTEGER = 2**31 - 1
 
@@ -37,7 +38,9 @@ class Writer:
         self._model, self._points, symbols = model, network.points, network.scenario.symbols
         self.variables = np.unique(self._points.variables).tolist()
         self._names = np.array(list(map(quote, symbols.names)), object)
-        self._constant_is_read = len(self._points.times) in network.readings[0]
+        self._constant_is_read = (
+            len(self._points.times) in network.readings[0] or network.scenario.caused
+        )
         self.values = [tuple(map(term, values)) for values in symbols.values]
         self._times, self._stamps = _times(network, network.scenario.clock, ranked)
 
@@ -88,16 +91,37 @@ def scenario_facts(histories: Histories) -> tuple[str, Writer]:
     writer = Writer(histories.network, histories.unsimplified)
     text = writer.histories(histories.unsimplified.clauses)
     # A glitch is no surprise: what it costs is the rows that it discards.
-    linked = (histories.points.linked & ~histories.hidden).nonzero()[0]
+    linked = histories.points.linked & ~histories.hidden
     nodes, values = histories.trusted
     numbers = writer.clauses + np.arange(len(nodes))
     places = [histories.reading(histories.first_reading + i) for i in range(len(nodes))]
+    causes, marked = _causes(histories, writer, writer.clauses + len(nodes))
+    plain, causable = (linked & ~marked).nonzero()[0], (linked & marked).nonzero()[0]
     return (
         text
-        + facts("next", zip(*writer.at(linked - 1), writer.at(linked)[1]))
+        + facts("next", zip(*writer.at(plain - 1), writer.at(plain)[1]))
+        + facts("causable", zip(*writer.at(causable - 1), writer.at(causable)[1]))
+        + causes
         + facts("reading", [(c, quote(p.file), p.line) for c, p in zip(numbers.tolist(), places)])
         + writer.literals(Literals(numbers, nodes, 1 << values))
     ), writer
+
+
+def _causes(histories: Histories, writer: Writer, first: int) -> tuple[str, Bools]:
+    """Write the input of causes.lp, from this clause on, and mark the points that it is about."""
+    network, text = histories.network, ""
+    causable = np.zeros(len(network.points.times), np.bool_)
+    for variable, settings in network.causes.settings.items():
+        for statement, value, times, literals in settings:
+            points, numbers = network.points.at(variable, times), first + np.arange(len(times))
+            if isinstance(statement, Law):
+                values = writer.terms(points, 0 * points + value)
+                text += facts("effect", zip(*writer.at(points - 1), values, numbers.tolist()))
+            else:
+                text += facts("rule", zip(*writer.at(points), numbers.tolist()))
+            text += writer.literals(Literals(numbers, *network.literals(literals)))
+            causable[points], first = True, first + len(times)
+    return text, causable
 
 
 def _times(network: Network, clock: Clock, ranked: bool) -> tuple[Ints, Sequence[tuple[int, str]]]:

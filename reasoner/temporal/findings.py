@@ -5,15 +5,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, groups, ranges, tally
+from reasoner.arrays import NO_INTS, Floats, Ints, bounds, groups, ranges
 from reasoner.engine.parts import Submodel
 from reasoner.model.model import KNOWN, TRUE
-from reasoner.model.tables import HELD, LINK, Kinds, point_tables
 from reasoner.results.explanations import Change, Rivals, RoundTrip, WrongReading
+from reasoner.temporal.attribution import Attribution
 from reasoner.temporal.histories import Histories
 from reasoner.temporal.likely import LIKELY, Found, Likely, Needs
-
-_RESTLESS = 0.3  # Odds of a variable's round trips, past which their chances are worked out.
+from reasoner.temporal.round_trips import RoundTrips
 
 
 class Summary(NamedTuple):
@@ -35,13 +34,7 @@ class Summary(NamedTuple):
         own, theirs = self.findings.histories.points, histories.points
         if own is theirs:
             return self.points
-        found = []
-        for variable, time in zip(
-            own.variables[self.points].tolist(), own.times[self.points].tolist()
-        ):
-            points = theirs.of(variable)
-            found.append(points.start + theirs.times[points.start : points.stop].searchsorted(time))
-        return np.array(found, np.int64)
+        return theirs.find(own.variables[self.points], own.times[self.points])
 
 
 class _Outcome(Protocol):
@@ -56,10 +49,11 @@ class Findings:
 
     def __init__(self, histories: Histories) -> None:
         self.histories, self._points = histories, histories.points
-        self._restless = self._restless_links()
+        self._trips = RoundTrips(histories)
         self.changes: list[Change] = []
         self._scattered: list[RoundTrip] = []
         self._ends: list[int] = []
+        self._windows: list[tuple[int, int]] = []
         self._lapsed: dict[int, float] = {}  # By a segment's lapse: that anything happened in it.
         self.rivals: list[Rivals] = []
         sizes = histories.unsimplified.nodes.sizes
@@ -83,7 +77,11 @@ class Findings:
         """Yield those of each part."""
         histories, times, count = self.histories, self._points.times, len(self._points.times)
         restless = np.zeros(len(histories.domains), np.bool_)
-        restless[:count] = self._restless | np.roll(self._restless, -1)
+        restless[:count] = self._trips.restless | np.roll(self._trips.restless, -1)
+        tied = np.zeros(len(restless), np.bool_)
+        for links in histories.network.links:
+            tied[links.ends] |= links.group.coupling is not None
+        restless |= tied
         lapses, ends = np.full((2, len(restless)), -1)  # The segment of each, by node.
         for i, cells in enumerate(histories.network.cells):
             lapses[cells.lapses] = ends[cells.points[1:]] = i
@@ -102,7 +100,7 @@ class Findings:
                     for i, rows in groups(lapses[part.nodes])
                     if i >= 0
                 )
-                yield Needs(axioms, spans, True, tuple(by_segment))
+                yield Needs(axioms, spans, True, tuple(by_segment), bool(tied[part.nodes].any()))
             else:
                 yield Needs(axioms, spans)
 
@@ -119,17 +117,39 @@ class Findings:
                 wide.update(self._points.variables[points].tolist())
         order = sorted(range(len(self.changes)), key=lambda i: self.changes[i][:3])
         self._add_lapses()
-        round_trips = sorted([*self._round_trips(), *self._scattered])
+        caused = self._attribute() if self.histories.scenario.caused else 0
+        changed = {own.variable for own in self.changes} | {own.variable for own in self._scattered}
+        round_trips = sorted([*self._trips.likely(self._kept, changed), *self._scattered])
         return Summary(
             tuple(self.changes[i] for i in order),
             dict(self._wrong_readings()),
             tuple(self.rivals),
             tuple(round_trips),
             tuple(names[variable] for variable in sorted(wide)),
-            self._lost.sum() + self._unseen < 0.5,
+            self._lost.sum() - caused + self._trips.unseen < 0.5,
             self,
             np.array(self._ends, np.int64)[order],
         )
+
+    def _attribute(self) -> float:
+        """Give the changes their causes, and return how many caused ones are expected."""
+        histories, found = self.histories, {}
+        attribution = Attribution(histories, self.marginals, self.starts)
+        for change, (first, last) in zip(self.changes, self._windows):
+            point, value = histories.axiom(first)
+            lost = self._lost[self.starts[point : point + last - first + 1] + value].sum()
+            found[change] = change._replace(causes=tuple(attribution.causes((first, last), lost)))
+        self.changes = list(map(found.__getitem__, self.changes))
+        self.rivals = [
+            own._replace(changes=tuple(map(found.__getitem__, own.changes))) for own in self.rivals
+        ]
+        return attribution.expected
+
+    def _kept(self, links: Ints, size: int) -> Floats:
+        """Return the chance of each of a variable's values at both ends of these of its links."""
+        before, after = (self.starts[own, None] + np.arange(size) for own in (links - 1, links))
+        kept: Floats = self.marginals[before] - self._lost[after]
+        return kept
 
     def _add(self, part: Submodel, likely: Likely) -> None:
         def change(found: Found) -> Change:
@@ -152,15 +172,17 @@ class Findings:
         self._lapsed.update((part.nodes.item(node), chance) for node, chance in likely.lapsed)
         self.marginals[ranges(self.starts[part.nodes], part.model.nodes.sizes)] = likely.marginals
         self._give_up(part.defaults, likely.default_marginals)
+        if likely.reads is not None:
+            self._trips.add(part, likely.reads)
 
     def _add_lapses(self) -> None:
         """Note each interval condition that likely failed and recovered between two points."""
         histories = self.histories
         changed = {own.variable for own in self.changes} | {own.variable for own in self._scattered}
-        for segment, points, lapses, _ in histories.network.cells:
+        for segment, points, lapses, *_ in histories.network.cells:
             chances = [self._lapsed.get(node, 0.0) for node in lapses.ravel().tolist()]
             chance = 1.0 if TRUE in histories.domains[lapses] else max(chances, default=0.0)
-            self._unseen += chance
+            self._trips.unseen += chance
             name = histories.name(points.item(0))
             if chance > 0.5 and len(segment.variables) == 1 and name not in changed:
                 start, end = (histories.scenario.clock.moment(segment.times[i]) for i in (0, -1))
@@ -187,6 +209,7 @@ class Findings:
         values = histories.scenario.symbols.values[self._points.variables.item(point)]
         self.changes.append(Change(start, end, name, was, values[became], probability, stretch))
         self._ends.append(point)
+        self._windows.append(window)
         return self.changes[-1]
 
     def _wrong_readings(self) -> Iterator[tuple[int, WrongReading]]:
@@ -209,64 +232,3 @@ class Findings:
                 )
                 yield first + row, wrong
             first += len(block.rows)
-
-    def _restless_links(self) -> Bools:
-        """Mark the links of the variables that may well make a round trip."""
-        points, chains = self._points, self.histories.parameters.chains
-        paces = np.zeros((len(self.histories.scenario.symbols.names), 2))
-        known = {own: [0, *sorted(map(sum, own.rates))][-2:] for own in set(chains.values())}
-        paces[list(chains)] = np.reshape([known[own] for own in chains.values()], (-1, 2))
-        free = points.linked & ~(points.held | points.joint | self.histories.hidden)
-        gaps = np.diff(points.times, prepend=0) * free
-        if not self.histories.scenario.clock.continuous:
-            gaps *= gaps > 1
-            paces = -np.log1p(-np.minimum(paces, 1 - 1e-15))
-        # The odds of leaving the shortest-lived value and coming back, against keeping it.
-        slow, fast = np.minimum(paces[points.variables].T * gaps, 100)
-        odds = (slow * np.expm1(fast) + fast * np.expm1(-slow)) / np.maximum(slow + fast, 1e-300)
-        marked: Bools = (tally(points.variables, odds, len(paces)) > _RESTLESS)[points.variables]
-        self._unseen = float(odds[~marked].sum())
-        """Bounds the expected number of round trips."""
-        marked &= gaps > 0
-        return marked
-
-    def _round_trips(self) -> Iterator[RoundTrip]:
-        """Yield each gap with a round trip that is likelier than not.
-
-        A variable with no such gap and no likely change may still have one somewhere.
-        """
-        histories, points = self.histories, self._points
-        changed = {own.variable for own in self.changes} | {own.variable for own in self._scattered}
-        moment, links = histories.scenario.clock.moment, self._restless.nonzero()[0]
-        for _, rows in groups(points.variables[links]):
-            own, name = links[rows], histories.name(links[rows[0]])
-            chances = np.nan_to_num(self._round_trip_chances(own))
-            self._unseen += chances.sum()
-            spans = [(i, i, chances.item(i)) for i in (chances > 0.5).nonzero()[0].tolist()]
-            if not spans and name not in changed:
-                spans = [(0, -1, 1 - float(np.prod(1 - chances)))]
-            for first, last, chance in spans:
-                if chance > 0.5:
-                    start, end = points.times.item(own[first] - 1), points.times.item(own[last])
-                    yield RoundTrip(moment(start), moment(end), name, chance)
-
-    def _round_trip_chances(self, links: Ints) -> Floats:
-        histories, points = self.histories, self._points
-        gaps, which = np.unique(points.gaps(links).view(np.int64), return_inverse=True)
-        same, stays = (
-            point_tables(
-                Kinds(0 * gaps + points.variables[links[0]], gaps, 0 * gaps + kind),
-                histories.parameters.chains,
-                histories.scenario.clock.continuous,
-            ).diagonal(axis1=1, axis2=2)
-            for kind in (LINK, HELD)
-        )
-        with np.errstate(invalid="ignore"):
-            trips = np.nan_to_num(-np.expm1(stays - same))[which]
-        values = np.arange(trips.shape[1])
-        kept = (
-            self.marginals[self.starts[links - 1, None] + values]
-            - self._lost[self.starts[links, None] + values]
-        )
-        chances: Floats = (kept.clip(0, 1) * trips).sum(axis=1)
-        return chances

@@ -12,8 +12,8 @@ import numpy as np
 from reasoner.arrays import Floats, Ints, groups, ranges, tally
 from reasoner.model.dynamics import Parameters
 from reasoner.model.grounding import Grounding
-from reasoner.model.parameters import Pair
-from reasoner.results.histories import Arrow, Fit, Source
+from reasoner.model.parameters import CONDITIONAL, Pair, pairs
+from reasoner.results.histories import Fit, Source
 from reasoner.temporal.ascent import Summit, climb
 from reasoner.temporal.likelihood import Likelihood
 from reasoner.temporal.unknowns import Unknowns
@@ -135,7 +135,9 @@ class Fitter:
         values = self._unknowns.values(summit.position[self._unknowns.numbers])
         given = self._scenario.dynamics.given
         return not self._scenario.clock.continuous and any(
-            kind == "arrow" and len(own) == len(given[owner].values) == 2 and sum(own.values()) > 1
+            kind == "arrow"
+            and len(given[owner].values) == 2
+            and own.get((0, 1), 0) + own.get((1, 0), 0) > 1
             for (kind, owner), own in values.items()
         )
 
@@ -150,7 +152,10 @@ class Fitter:
             (n, s) for n, s in zip(unknowns.numbers.tolist(), unknowns.slots) if s.kind == "arrow"
         ]
         for number, (_, variable, arrow) in arrows:
-            if variable in tallies:
+            if arrow[0] == CONDITIONAL:  # How long its condition held is not known, so take it all.
+                spent[number] += clock.span
+                changes[number] += clock.span * values["arrow", variable][arrow]
+            elif variable in tallies:
                 spent[number] += (own := tallies[variable].spent[arrow[0]])
                 changes[number] += max(
                     tallies[variable].taken[arrow], own * values["arrow", variable][arrow]
@@ -175,9 +180,10 @@ def fit(grounding: Grounding) -> Fit:
     ).tolist():
         arrows = values.get(("arrow", variable), {})
         sources: dict[tuple[int, int], Source] = dict.fromkeys(arrows, "fitted")
-        name, own = symbols.names[variable], symbols.values[variable]
-        rates = scenario.dynamics.given[variable].report(name, parameters.chains[variable], sources)
-        keys = {(x, y): Arrow(own[x], own[y], 0, "fitted").key for x, y in arrows}
+        name, given = symbols.names[variable], scenario.dynamics.given[variable]
+        rates = given.report(name, parameters.chains[variable], sources)
+        slots = pairs(len(given.values)) + [(CONDITIONAL, i) for i in range(len(given.conditional))]
+        keys = {slot: arrow.key for slot, arrow in zip(slots, rates.arrows) if slot in arrows}
         fluents[name] = rates._replace(
             fitted=("p",) * (("prior", variable) in values) + tuple(keys.values()),
             bounded=tuple(

@@ -19,17 +19,18 @@ from functools import cached_property
 import numpy as np
 
 from grammar import Place, show_name
-from reasoner.arrays import Bools, Floats, Ints, bounds, ramp, stack
+from reasoner.arrays import Bools, Floats, Ints, bounds, ramp, stack, take
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.listing import keeps_all
 from reasoner.engine.parts import Submodel, settled, split
 from reasoner.engine.simplify import condition, propagate
 from reasoner.engine.sweep import total
 from reasoner.errors import LimitError
-from reasoner.model.bans import bans, joint_bans
+from reasoner.model.bans import all_bans
+from reasoner.model.causes import Gates
 from reasoner.model.dynamics import Parameters
 from reasoner.model.grounding import Grounding
-from reasoner.model.groups import impossible
+from reasoner.model.groups import needs_one_instant
 from reasoner.model.model import (
     FALSE,
     KNOWN,
@@ -44,9 +45,9 @@ from reasoner.model.model import (
     lowest,
     single,
 )
-from reasoner.model.network import Network
+from reasoner.model.network import Gating, Network
 from reasoner.model.segments import SHORTENED, Detail, Segment
-from reasoner.model.tables import Tables
+from reasoner.model.tables import MAX_ENTRIES, Tables, too_many_entries
 from reasoner.results.explanations import Surprise
 from reasoner.temporal.theory import PERSISTENCE
 
@@ -66,26 +67,32 @@ class Histories:
         whole: bool = False,
         likelihood: bool = False,
         cuts: Iterable[tuple[int, int]] = (),
+        causes: bool = False,
     ) -> None:
-        """If `whole`, all is one part. For the `likelihood`, forced points have factors too."""
+        """If `whole`, all is one part. For the `likelihood`, forced points have factors too.
+
+        Every change gives up a default if the `detail` is only for sums, or to find its `causes`.
+        """
         self.scenario = grounding.scenario
         self.parameters = parameters or self.scenario.parameters
-        self.network = Network(grounding, self.parameters.chains, detail, (), cuts)
+        gating: Gating | None = "caused" if causes else "surprises" if detail.cells > 1 else None
+        self._judging = gating == "surprises"
+        self.network = Network(grounding, self.parameters.chains, detail, (), cuts, gating)
         self._build(detail, whole, likelihood)
         self.notices = list(self.scenario.notices)
         if at_steps := self._needing_one_instant():
-            self.network = Network(grounding, self.parameters.chains, detail, at_steps, cuts)
+            self.network = Network(
+                grounding, self.parameters.chains, detail, at_steps, cuts, gating
+            )
             self._build(detail, whole, likelihood)
         self._notice_steps(at_steps)
 
     def _build(self, detail: Detail, whole: bool, likelihood: bool) -> None:
-        network, chains = self.network, self.parameters.chains
+        network = self.network
         self.points = points = network.points
         self.hidden = np.isin(points.variables, list(self.scenario.dynamics.hidden))
-        """Marks the points of glitches, which no answer shows."""
-        several = [network.clauses, bans(network).clauses().normalised()]
-        for cells in network.cells if detail.cells > 1 else ():
-            several.append(joint_bans(cells, [chains[v] for v in cells.segment.variables]))
+        """Marks the points of hidden variables, which no answer shows."""
+        several = [network.clauses, all_bans(network, stepwise=detail.cells > 1)]
         nodes, gates, self.trusted = _trust(network)
         self.unsimplified = Model(nodes, Clauses.join([*several, gates]))
         self.domains = domains = propagate(nodes.domains, self.unsimplified.clauses)
@@ -96,24 +103,40 @@ class Histories:
         still_open = ~single(own) | (points.linked & ~single(before))
         self.tables = Tables(network, still_open | likelihood)
         changing = points.linked & (still_open | (own != before)) & ~self.hidden
-        defaults = stack([self._persistence(changing.nonzero()[0]), self._readings()])
+        defaults = stack([self._persistence(changing), self._readings()])
         model = Model(nodes, self.unsimplified.clauses, self.tables.factors, defaults)
         self.model = condition(model, domains)
+        self._require_room()
         self.settled, self.parts = settled(self.model), split(self.model, whole)
 
-    def _persistence(self, points: Ints) -> Defaults:
-        sizes, count = self.network.nodes.sizes[points], len(self.points.times)
-        values, after = ramp(sizes), points.repeat(sizes)
-        ids = (sizes.repeat(sizes) - 1 - values) * count + after
-        order = ids.argsort()
-        values, after, ids = values[order], after[order], ids[order]
+    def _persistence(self, changing: Bools) -> Defaults:
+        """Where a change may be caused, the default is that a gate stays false: its surprise."""
+        sizes, gates = self.network.nodes.sizes, self.network.gates if self._judging else Gates()
+        gated = self.points.find(gates.variables, gates.times)
+        changing[gated] = False
+        links = changing.nonzero()[0]
+        lost, points = ramp(sizes[links]), links.repeat(sizes[links])
+        ends = [(lost, points - 1, points), (0 * gated, 0 * gated + KNOWN, gates.literals)]
+        lost, points = np.append(lost, gates.values), np.append(points, gated)
         # Moving a change past a reading of its value would alter what is discarded.
         nodes, read = self.trusted
         barred = np.zeros(len(self.domains), np.int64)
         np.bitwise_or.at(
             barred, nodes, np.where(self.unsimplified.nodes.sizes[nodes] == 2, 3, 1 << read)
         )
-        return Defaults(values, after - 1, after, barred[after] >> values & 1 == 0, ids)
+        values, before, after = map(np.concatenate, zip(*ends))
+        joins = barred[points] >> lost & 1 == 0
+        ids = self.defaults(points, lost)
+        return take(Defaults(values, before, after, joins, ids), ids.argsort())
+
+    def _require_room(self) -> None:
+        """Refuse joint tables that would not fit in memory, with a copy for each gap."""
+        network, (factors, nodes, _) = self.network, self.model.factors.scopes
+        if not network.links:
+            return
+        entries = np.exp2(np.bincount(factors, np.log2(self.model.nodes.sizes[nodes]))).sum()
+        if entries > MAX_ENTRIES:
+            raise too_many_entries(network, entries)
 
     def _readings(self) -> Defaults:
         nodes, values = self.trusted
@@ -147,7 +170,7 @@ class Histories:
             if (group := cells.segment.group)
             and len(group.sizes) > 1
             and not any(chains[v].hidden for v in cells.segment.variables)
-            and len(impossible(group, tuple(chains[v] for v in cells.segment.variables))[0])
+            and needs_one_instant(group, tuple(chains[v] for v in cells.segment.variables))
             for factor in range(first, stop)
         }
         if not suspects:
@@ -234,6 +257,13 @@ class Histories:
     def default(self, point: int, value: int) -> int:
         """Return the id of the default that a value persists up to a point."""
         return (self.network.nodes.sizes.item(point) - 1 - value) * len(self.points.times) + point
+
+    def defaults(self, points: Ints, values: Ints) -> Ints:
+        """Return the same for each of some points and values."""
+        ids: Ints = (self.network.nodes.sizes[points] - 1 - values) * len(
+            self.points.times
+        ) + points
+        return ids
 
     def axiom(self, default: int) -> tuple[int, int]:
         """Return the point and the value of a default of persistence."""

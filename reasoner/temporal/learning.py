@@ -14,10 +14,10 @@ def learn(grounding: Grounding) -> None:
     scenario = grounding.scenario
     scenario.require_rates()
     dynamics, names = scenario.dynamics, scenario.symbols.names
-    if noisy := {
-        variable for variable in dynamics.learnt if scenario.rows.are_noisy(names[variable])
-    }:
-        _estimate(grounding, noisy)
+    # Rows alone do not show which changes are noise, or which an action or a rule accounts for.
+    noisy = {variable for variable in dynamics.learnt if scenario.rows.are_noisy(names[variable])}
+    if unclear := noisy | scenario.dependent.intersection(dynamics.learnt):
+        _estimate(grounding, unclear)
     if any(statement.number is None for statement in scenario.rates.statements):
         from reasoner.temporal.fit import Fitter
         from reasoner.temporal.unknowns import Unknowns

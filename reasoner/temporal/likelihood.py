@@ -5,15 +5,19 @@ diagram also says how often each entry of each table is expected to be read, fro
 gradient (Fisher's identity) and the expected changes.
 """
 
+import math
 from collections import defaultdict
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, groups, ramp
+from reasoner.arrays import Bools, Floats, Ints, groups, ramp
 from reasoner.engine.diagram import Diagram, compile_diagram
 from reasoner.engine.sweep import Posterior
+from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
+from reasoner.model.formulas import states
 from reasoner.model.grounding import Grounding
+from reasoner.model.groups import UNSET, Group
 from reasoner.model.model import Model
 from reasoner.model.parameters import Tally
 from reasoner.model.segments import SUMMED
@@ -64,25 +68,45 @@ class Likelihood:
         return total, reads
 
     def tallies(self, reads: Floats) -> dict[int, Tally]:
-        """Return each variable's expected changes between points, and its time in each value."""
+        """Return each variable's expected changes between points, and its time in each value.
+
+        What an action, a rule or a conditional rate accounts for is left out.
+        """
         taken: dict[int, Floats] = defaultdict(lambda: np.zeros(()))
         spent: dict[int, Floats] = defaultdict(lambda: np.zeros(()))
 
-        def add(variable: int, counts: Floats, gaps: Floats) -> None:
-            taken[variable] = taken[variable] + counts.sum(axis=0) * (1 - np.eye(counts.shape[1]))
-            spent[variable] = spent[variable] + gaps @ counts.sum(axis=2)
+        def add(variable: int, counts: Floats, steps: Floats) -> None:
+            taken[variable] = taken[variable] + counts * (1 - np.eye(len(counts)))
+            spent[variable] = spent[variable] + steps
 
         kinds, chains = self.tables.kinds, self.histories.parameters.chains
         for variable, rows in groups(kinds.variables):
             rows, size = rows[kinds.kinds[rows] != PRIOR], len(chains[variable].prior)
             counts = reads[self.tables.offsets[rows, None] + ramp(np.array([size * size]))]
-            add(variable, counts.reshape(-1, size, size), kinds.gaps[rows].astype(np.float64))
+            counts = counts.reshape(-1, size, size)
+            add(variable, counts.sum(axis=0), kinds.gaps[rows] @ counts.sum(axis=2))
         for variables, group, offsets in self.tables.groups():
-            counts = np.array(
-                [reads[offset : offset + group.entries] for offset in offsets.values()]
-            )
-            counts = counts.reshape(len(offsets), *group.sizes, *group.sizes, -1)
-            for i, variable in enumerate(variables):
-                others = set(range(1, counts.ndim)) - {1 + i, 1 + len(variables) + i}
-                add(variable, counts.sum(axis=tuple(others)), np.array(list(offsets), np.float64))
+            if group.opening:
+                continue
+            entries = np.array(list(offsets.values()))[:, None] + np.arange(group.entries)
+            gaps, count = np.array(list(offsets), np.float64), math.prod(group.sizes)
+            counts = reads[entries].reshape(len(gaps), count, count, -1, len(group.settings()))
+            for i, (variable, values) in enumerate(zip(variables, states(group.sizes))):
+                unset = [not own or own[i] == UNSET for own in group.settings()]
+                has, moving = np.eye(group.sizes[i])[values], counts[..., unset].sum(axis=(3, 4))
+                own, exposed = _by_own_chain(group, i, chains[variable])
+                steps = np.einsum("g,gpq->p", gaps, moving * exposed) @ has
+                add(variable, has.T @ (moving.sum(axis=0) * own) @ has, steps)
         return {variable: Tally(taken[variable], spent[variable]) for variable in taken}
+
+
+def _by_own_chain(group: Group, place: int, chain: Chain) -> tuple[Bools, Floats]:
+    """Return, by first and last state: whether a variable's change is by its plain rates, and
+    for how much of the gap those applied."""
+    values, free = states(group.sizes)[place], group.ruled[place] == UNSET
+    plain = np.ones((len(values),) * 2, np.bool_)
+    applying = group.coupling.applying[place] if group.coupling else ()
+    for (was, _, _), marks in zip(chain.conditional, applying):
+        holds = np.frombuffer(marks, np.bool_)
+        plain[values == was] &= ~(holds[values == was, None] | holds)
+    return plain & free, plain * (free[:, None] * 0.5 + free * 0.5)

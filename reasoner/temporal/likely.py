@@ -41,6 +41,8 @@ class Needs(NamedTuple):
     lapses: tuple[tuple[tuple[int, ...], tuple[int, ...]], ...] = ()
     """For each segment with conditions: the nodes that say that one of them failed only between
     two points, and the segment's defaults."""
+    tied: bool = False
+    """It has a system, whose round trips depend on all of its values at both ends."""
 
 
 class Found(NamedTuple):
@@ -72,6 +74,8 @@ class Likely(NamedTuple):
     """The first lapse of each segment, and the probability of any lapse or change in it."""
     marginals: Floats
     default_marginals: Floats
+    reads: Floats | None
+    """The probability of each entry of its tables, if it has a system."""
 
 
 class _Trace:
@@ -157,7 +161,7 @@ def _nearly(chances: list[float], best: float) -> int:
 
 def likely(posterior: Posterior, needs: Needs) -> Likely:
     """Return the likely changes."""
-    axioms, spans, _, lapses = needs
+    axioms, spans, _, lapses, tied = needs
     variables = posterior.diagram.model.chains[-1] + 1
     # If one of n things surely changed, nearly all of that is in those with a twentieth of 1/n.
     least = 0.05 / variables if spans else LIKELY
@@ -173,7 +177,8 @@ def likely(posterior: Posterior, needs: Needs) -> Likely:
     scattered = [] if rivalries else list(_scattered(posterior, axioms, named))
     lapsed = [(nodes[0], 1 - posterior.none_of(np.array(own), nodes)) for nodes, own in lapses]
     marginals = posterior.marginals, posterior.default_marginals
-    return Likely(changes, rivalries, scattered, lapsed, *marginals)
+    reads = posterior.expected_reads() if tied else None
+    return Likely(changes, rivalries, scattered, lapsed, *marginals, reads)
 
 
 def _scattered(posterior: Posterior, axioms: int, named: list[int]) -> Iterator[tuple[Ints, float]]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from reasoner.engine.compaction import windows
 from reasoner.engine.plan import Ranking
 from reasoner.engine.sweep import Posterior
@@ -66,11 +68,19 @@ def normalise(ranking: Ranking, weigher: Weigher, exact: bool, priors: Sequence[
 
 
 def chance(posterior: Posterior, window: Window) -> float:
-    """Return the probability that a window's value holds at its start and not at its end."""
+    """Return the probability that a window's value holds at its start and not at its end.
+
+    Where a change may be caused, it is that of a surprise somewhere in the window.
+    """
     first, last = window
     if first == last:
         return posterior.default_marginals.item(first)
     values, before, after, _, _ = posterior.diagram.model.defaults
+    if (
+        KNOWN in before[first + 1 : last + 1]
+        or (after[first:last] != before[first + 1 : last + 1]).any()
+    ):
+        return 1 - posterior.none_of(np.arange(first, last + 1))
     mask = 1 << values.item(first)
     ends = [(before.item(first), mask), (after.item(last), ~mask)]
     return posterior.all_of([(node, mask) for node, mask in ends if node != KNOWN])

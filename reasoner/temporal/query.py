@@ -93,7 +93,7 @@ class _Asked:
         """Judge a formula that holds in some histories and not in others."""
         checkpoint("finding the verdict")
         histories = self.histories
-        if histories.network.cells:
+        if histories.network.cells or histories.scenario.caused:
             try:
                 histories = Histories(self._grounding, SHORTENED, self._parameters)
             except LimitError:
@@ -125,8 +125,11 @@ def _parameters(scenario: Scenario, question: Block) -> Parameters:
     parameters = scenario.parameters if span == clock.span else scenario.dynamics.parameters(span)
     for starts, _, _, atoms in question.stamped:
         for variable in scenario.variables_in(atoms) if starts[0] < 0 else ():
+            name = show_name(scenario.symbols.names[variable])
+            if scenario.ties.is_tied(variable):
+                message = f"`{name}` is tied to other variables, so it has no past before time 0"
+                raise InputError(message, question.place(0), "ask about a later time")
             if not parameters.chains[variable].stationary:
-                name = show_name(scenario.symbols.names[variable])
                 raise InputError(
                     f"`{name}` is not stationary, so it has no past before time 0",
                     question.place(0),

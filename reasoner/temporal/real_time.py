@@ -24,8 +24,8 @@ class Shortened(NamedTuple):
     """That of each cell, or `KNOWN`."""
     forced: tuple[tuple[int, ...], ...]
     """For each cell, the value of each node of its table, or `KNOWN` where the part has it."""
-    defaults: tuple[tuple[int, int, int], ...]
-    """Each default in it, with its cell and its variable's place in the group."""
+    defaults: tuple[tuple[int, int, int, int], ...]
+    """Each default in it, with its cell, its variable's place in the group, and its value."""
     gates: tuple[tuple[tuple[int, int], ...], ...]
     """For each condition, the node and mask of its intervals. `KNOWN` has a mask if one holds."""
 
@@ -42,7 +42,7 @@ class RealTime(NamedTuple):
         return {
             default: (i, cell)
             for i, own in enumerate(self.segments)
-            for default, cell, _ in own.defaults
+            for default, cell, *_ in own.defaults
         }
 
 
@@ -81,7 +81,7 @@ def _seen(
     factors: dict[int, int],
     defaults: dict[int, int],
 ) -> Shortened:
-    (segment, points, _, gates), domains = cells, histories.domains
+    (segment, points, _, gates, _), scopes, domains = cells, cells.links().scopes, histories.domains
     assert segment.group
     return Shortened(
         segment.group,
@@ -90,12 +90,10 @@ def _seen(
         tuple(factors.get(first + cell, KNOWN) for cell in range(CELLS)),
         tuple(
             tuple(KNOWN if node in nodes else value for node, value in zip(scope, values))
-            for scope, values in zip(
-                cells.scopes().tolist(), lowest(domains[cells.scopes()]).tolist()
-            )
+            for scope, values in zip(scopes.tolist(), lowest(domains[scopes]).tolist())
         ),
         tuple(
-            (defaults[default], cell, i)
+            (defaults[default], cell, i, value)
             for cell, row in enumerate(points[1:].tolist())
             for i, point in enumerate(row)
             for value in range(segment.group.sizes[i])
@@ -126,5 +124,7 @@ def has_room(segment: Shortened) -> bool:
     allowed.flat[list(group.allowed)] = 1
     slopes = (np.diff(allowed, axis=axis) for axis in range(len(group.sizes)))
     unate = set(group.sizes) == {2} and all(own.min() * own.max() >= 0 for own in slopes)
-    free = not any(chain.forbids(group.continuous) for chain in segment.chains)
+    free = group.independent and not any(
+        chain.forbids(group.continuous) for chain in segment.chains
+    )
     return unate and free and not group.conditions and 2 * sum(persistent) <= CELLS

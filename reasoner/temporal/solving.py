@@ -30,6 +30,10 @@ class Context(NamedTuple):
     real: RealTime | None = None
     needs: Needs | None = None
     """Unless its likely changes are not wanted."""
+    axioms: int | None = None
+    """How many of its defaults are of persistence, if its report may show changes instead."""
+    noisy: bool = False
+    """It has readings, or a long history of changes that may be caused."""
 
 
 class Outcome(NamedTuple):
@@ -52,7 +56,7 @@ def solve(
     plans = cache(lambda noisy: Plan(model, PERSISTENCE, request._replace(noisy=noisy)))
     outcomes = []
     for weights, own in cases:
-        plan = plans(own.needs is not None and own.needs.axioms < len(model.defaults.ids))
+        plan = plans(own.noisy)
         outcomes.append(_solve(plan, request, first_order, plan.weigher(weights), own))
     return outcomes
 
@@ -60,7 +64,7 @@ def solve(
 def _solve(
     plan: Plan, request: Request, first_order: bool, weigher: Weigher, context: Context
 ) -> Outcome:
-    priors, real, needs = context
+    priors, real, needs, axioms, _ = context
     if request.top == 0:
         posterior = weigher.posterior
         if posterior.log_total == -math.inf if posterior else not satisfiable(plan.model):
@@ -76,18 +80,18 @@ def _solve(
         return Outcome(solved.first(request.top), None, False, short, mass)
     ranking = plan.rank(weigher)
     solved = normalise(ranking, weigher, not first_order, priors)
-    if not needs or solved.normalised != "all" or solved.log_total is None:
+    if axioms is None or solved.normalised != "all" or solved.log_total is None:
         return Outcome(solved, wide=bool(needs))
     try:
-        short, mass = _standing(ranking, solved.log_total, needs.axioms)
+        short, mass = _standing(ranking, solved.log_total, axioms)
         if short and mass < 0.5 and len(ranking.boxes) == request.top and request.top < TOP:
             # The rest are no likelier than the last, which may settle it without listing them.
             most = mass + (TOP - request.top) * math.exp(ranking.log_weights[-1] - solved.log_total)
             if most >= 0.5 or not ranking.proven:
                 ten = ranking.longer(TOP) or plan.rank(weigher, TOP)
-                short, mass = _standing(ten, solved.log_total, needs.axioms)
+                short, mass = _standing(ten, solved.log_total, axioms)
         unchanged = ranking.boxes[0] == (0, 0) and mass > 1 - LIKELY and len(ranking.boxes) == 1
-        if unchanged and not needs.restless:
+        if not needs or (unchanged and not needs.restless):
             return Outcome(solved, None, False, short, mass)
         assert weigher.posterior
         return Outcome(solved, likely(weigher.posterior, needs), False, short, mass)

@@ -16,6 +16,7 @@ from reasoner.engine.ranking import best_solutions
 from reasoner.engine.sweep import Posterior
 from reasoner.engine.weighing import Weigher
 from reasoner.model import groups, transitions
+from reasoner.model.groups import UNSET
 from reasoner.model.model import KNOWN
 from reasoner.model.segments import CELLS
 from reasoner.temporal.normalising import Cut, chance
@@ -43,7 +44,9 @@ class Stretcher:
         self._segments, self._spans = real
         self._positions = real.positions()
         self._places = {
-            default: place for own in self._segments for default, _, place in own.defaults
+            default: (place, value)
+            for own in self._segments
+            for default, _, place, value in own.defaults
         }
         self._tables = cache(self._segment_tables)
 
@@ -100,9 +103,9 @@ class Stretcher:
         offsets = self._model.factors.offsets
         for i, own in enumerate(self._segments):
             changes = [set[tuple[int, int]]() for _ in range(CELLS)]
-            for default, cell, place in own.defaults:
+            for default, cell, place, value in own.defaults:
                 if allowed[default]:
-                    changes[cell].add((place, self._model.defaults.values.item(default)))
+                    changes[cell].add((place, value))
             lengths = tuple(after - before for before, after in pairwise(cuts[i]))
             tables = self._tables(
                 i, lengths, tuple(map(frozenset, changes)), _strict(own, solution)
@@ -117,10 +120,9 @@ class Stretcher:
         inside = next((d for d in (first, last) if d in self._positions), None)
         gain = 0.0
         if inside is not None and not self._first_order:
-            own = self._segments[self._positions[inside][0]]
-            rates = np.array([own.chains[self._places[inside]].rates])
+            own, (place, was) = self._segments[self._positions[inside][0]], self._places[inside]
+            rates = np.array([own.chains[place].rates])
             stays = transitions.log_stays(rates, own.group.continuous)[0]
-            was = self._model.defaults.values.item(first)
             after = self._model.defaults.after.item(last)
             became = (
                 rates[0, was].argmax() if after == KNOWN or solution is None else solution[after]
@@ -128,7 +130,7 @@ class Stretcher:
             if after == KNOWN and last in self._positions:
                 segment, cell = self._positions[last]
                 ending = self._segments[segment]
-                became = ending.forced[cell][len(ending.chains) + self._places[last]]
+                became = ending.forced[cell][len(ending.chains) + self._places[last][0]]
             gain = float(stays[was] - stays[became if len(stays) > 2 else 1 - was])
         return Slope(self._spans[first][0], self._spans[last][1], gain)
 
@@ -141,7 +143,7 @@ class Stretcher:
     ) -> list[tuple[Floats, Floats]]:
         """Return each cell's table with only these changes allowed, and with any."""
         own = self._segments[segment]
-        group, one = own.group, groups.step(own.group, own.chains, self._first_order)
+        group, one = own.group, groups.step(own.group, own.chains, int(self._first_order))
         kinds = list(dict.fromkeys(changes))
         steps = [one]
         for allowed in kinds:
@@ -149,10 +151,8 @@ class Stretcher:
             for place, values, differs in group.changes(own.chains):
                 if own.chains[place].hidden:
                     continue
-                barred = (
-                    barred
-                    | differs & ~np.isin(values, [x for i, x in allowed if i == place])[:, None]
-                )
+                kept = ~np.isin(values, [x for i, x in allowed if i == place])[:, None]
+                barred = barred | differs & kept & (group.ruled[place, group.allowed] == UNSET)
             steps.append(groups.without(one, barred))
         which = np.array([[1 + kinds.index(allowed), 0] for allowed in changes]).ravel()
         across = transitions.power(stack(steps), which, np.array(lengths, np.uint64).repeat(2))

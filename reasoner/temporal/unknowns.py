@@ -11,7 +11,7 @@ from grammar.syntax import EVERY, Pattern, Rate
 from reasoner.arrays import Floats
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
-from reasoner.model.parameters import Given, Pair, pairs
+from reasoner.model.parameters import CONDITIONAL, Given, Pair, pairs
 from reasoner.model.scenario import Scenario
 
 _FARTHEST = 80.0  # No logarithm or log-odds goes past this.
@@ -74,6 +74,10 @@ class Unknowns:
                 statement = own.statement if own else other
                 if movable(statement) and not (own and own.implied):
                     yield slot, _shared(statement, slot, tuple(given.values[x] for x in arrow))
+            for i, (arrow, rate, condition, statement, _) in enumerate(given.conditional):
+                if rate is None:
+                    slot, values = Unknown("arrow", variable, (CONDITIONAL, i)), given.values
+                    yield slot, _shared(statement, slot, *map(values.__getitem__, arrow), condition)
 
     def _of_sensors(self) -> Iterator[tuple[Unknown, Hashable]]:
         for name, (sensor, statements) in self._scenario.rows.noisy.items():
@@ -100,7 +104,9 @@ class Unknowns:
                     which: left * x / (1 + sum(own.values())) for which, x in own.items()
                 }
             elif not self._continuous:
-                odds[kind, owner] = self._probabilities(given[owner], own)
+                plain = {arrow: x for arrow, x in own.items() if arrow[0] != CONDITIONAL}
+                odds[kind, owner] = _conditional(given[owner], own)
+                odds[kind, owner] |= self._probabilities(given[owner], plain)
         return odds
 
     def _reliabilities(self, sensor: int, odds: Mapping[Pair, float]) -> dict[Pair, float]:
@@ -161,6 +167,19 @@ class Unknowns:
             self.numbers, minlength=self.count
         )
         return means
+
+
+def _conditional(given: Given, odds: Mapping[Pair, float]) -> dict[Pair, float]:
+    """Share a value's one step among the arrows that leave it under one condition."""
+    kinds = {
+        (source, i): (given.conditional[i].arrow[0], given.conditional[i].condition)
+        for source, i in odds
+        if source == CONDITIONAL
+    }
+    return {
+        key: odds[key] / (1 + sum(odds[other] for other in kinds if kinds[other] == kind))
+        for key, kind in kinds.items()
+    }
 
 
 def _shared(statement: Rate | None, own: Hashable, *what: Hashable) -> Hashable:

@@ -60,7 +60,7 @@ from grammar.words import locate
 )
 def test_what_a_statement_says(text, kind, fields):
     (statement,) = read(text)
-    assert (type(statement), statement) == (kind, (*fields, None))
+    assert (type(statement), statement) == (kind, kind(*fields, None))
 
 
 def test_observations_of_one_form_make_one_block():

@@ -13,10 +13,10 @@ from brute_force import (
     key,
     random_formula,
     random_timed,
-    random_world,
     show,
     split,
 )
+from causal_world import drawn
 from pytest import approx
 
 import reasoner
@@ -24,23 +24,23 @@ from reasoner.engine import listing, plan
 from reasoner.engine.solver.corrections import Listing
 from reasoner.model.segments import Detail
 
-KINDS = pytest.mark.parametrize(
-    "kind",
-    [
-        {},
-        {"edges": True},
-        {"extras": True},
-        {"edges": True, "extras": True},
-        {"many": True},
-        {"many": True, "edges": True, "extras": True},
-    ],
-    ids=["plain", "edges", "extras", "both", "many", "everything"],
-)
+PASSIVE = {
+    "plain": {},
+    "edges": {"edges": True},
+    "extras": {"extras": True},
+    "both": {"edges": True, "extras": True},
+    "many": {"many": True},
+    "everything": {"many": True, "edges": True, "extras": True},
+}
+CAUSAL = {
+    "causes": {"causal": True},
+    "causes and all": {"causal": True, "edges": True, "extras": True},
+}
+KINDS = pytest.mark.parametrize("kind", (PASSIVE | CAUSAL).values(), ids=PASSIVE | CAUSAL)
 
 
 def consistent(seeds, **kind):
-    worlds = (random_world(seed, **kind) for seed in seeds)
-    return (world for world in worlds if world.weights.any())
+    return (world for seed in seeds if (world := drawn(seed, **kind)).weights.any())
 
 
 def listed(result):
@@ -72,12 +72,15 @@ def test_explanations_and_their_probabilities(seeds, kind):
             for s in {s for e in result.explanations for s in e.surprises}:
                 values = world.models[s.variable]
                 both = (values[s.start] == s.was) & (values[s.end] != s.was)
-                assert s.probability == approx(world.probability(both), rel=1e-8), text
+                lost = [world.elements()[own] for (own,) in world.picks([(s.fluent, *s[:2])])]
+                chances = [world.probability(both)]
+                chances += [world.probability(np.any(lost, axis=0))] * result.causal
+                assert any(s.probability == approx(own, rel=1e-8) for own in chances), text
         top = listed(reasoner.explain(text, top=2))
         assert list(top.values()) == approx(sorted(expected.values(), reverse=True)[:2]), text
 
 
-@KINDS
+@pytest.mark.parametrize("kind", PASSIVE.values(), ids=PASSIVE)
 def test_first_order_figures(seeds, kind):
     for world in consistent(seeds, **kind):
         weights = {c: world.first_order(c, where) for c, where in world.candidates().items()}
@@ -87,32 +90,36 @@ def test_first_order_figures(seeds, kind):
                 world.text()
             )
             assert result.normalised == "minimal"
+            figures = {key(e): e.exact_probability for e in result.explanations}
+            assert figures == approx(exact(world, False)), world.text()
 
 
 @KINDS
 def test_a_contradiction_quotes_a_minimal_clash(seeds, kind):
+    standing = ("define", "transient", "variable", "action", "caused")
+
     def possible(lines):
         try:
             return reasoner.count("\n".join(lines)).count > 0
         except reasoner.Contradiction:
             return False
 
-    for world in (random_world(seed, **kind) for seed in seeds):
+    for world in (drawn(seed, **kind) for seed in seeds):
         if world.weights.any():
             continue
         for ask in (reasoner.explain, reasoner.timeline, reasoner.fit, reasoner.count):
             with pytest.raises(reasoner.Contradiction) as caught:
                 ask(world.text())
-        quoted = [p.text for p in caught.value.statements if not p.text.startswith("define")]
-        rest = [
-            line
-            for line in world.text().splitlines()
-            if line.startswith(("define", "transient", "variable"))
-        ]
+        quoted = [p.text for p in caught.value.statements if not p.text.startswith(standing)]
+        rest = [line for line in world.text().splitlines() if line.startswith(standing)]
         rest += [f"[0] {show(equals(name, domain(name)[0]))} | true" for name in world.names]
         for name in (n for n in world.names if len(world.chains[n]) > 1 and True in domain(n)):
             keys = (f"eps({name})", f"eps(~{name})")
-            rest += [f"{k} = 0.5" for k in keys if not any(q.startswith(k) for q in quoted)]
+            rest += [
+                f"{k} = 0.5"
+                for k in keys
+                if not any(q.startswith(k) and " if " not in q for q in quoted)
+            ]
         assert not possible(quoted + rest), world.text()
         for dropped in (line for line in quoted if not line.startswith(("p(", "eps("))):
             assert possible([line for line in quoted if line != dropped] + rest), world.text()

@@ -4,12 +4,14 @@ import csv
 import io
 import json
 import random
+from collections import Counter
 from functools import cache
 from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
-from brute_force import World, domain, equals, random_world, show
+from brute_force import World, domain, equals, show
+from causal_world import drawn
 from pytest import approx
 
 import reasoner
@@ -25,6 +27,8 @@ KINDS = {
     "extras": {"extras": True},
     "many": {"many": True},
     "everything": {"many": True, "edges": True, "extras": True},
+    "causes": {"causal": True},
+    "causes and all": {"causal": True, "edges": True, "extras": True},
 }
 
 
@@ -151,7 +155,25 @@ def likely_round_trips_are_named(world, result):
                 assert any(trip.start <= t and u <= trip.end for trip in own), (name, t, u)
 
 
+def causes_have_their_shares(world, result):
+    """An action's laws, and rules with one condition, are taken together."""
+    for c in result.changes if result.causal else ():
+        lost, caused = 0, Counter()
+        for t, u in stretches(world, c.variable, c.start, c.end):
+            leaves = world.leaves(c.variable, c.was, t, u)
+            lost += world.probability(leaves)
+            for cause, where in world.causes(c.variable, t, u).items():
+                action = cause if cause in ("go", "try") else None
+                caused[action] += world.probability(leaves & where)
+        for action in {*caused, *(cause.action for cause in c.causes)}:
+            share = sum(cause.share for cause in c.causes if cause.action == action)
+            assert share - ROUNDING < caused[action] / lost < share + 2 * LISTED, c
+            if len(c.causes) == 1 and share and (len(world.laws), len(world.rules)) <= (1, 1):
+                assert share == approx(caused[action] / lost), c
+
+
 PROPERTIES = [
+    causes_have_their_shares,
     probabilities_are_exact,
     windows_are_in_order_and_apart,
     likely_stretches_are_listed,
@@ -188,8 +210,8 @@ def one_sensor(seed):
 
 
 def worlds(seeds, kind):
-    drawn = (one_sensor(s) if kind == "sensor" else random_world(s, **KINDS[kind]) for s in seeds)
-    return (world for world in drawn if world.weights.any())
+    found = (one_sensor(s) if kind == "sensor" else drawn(s, **KINDS[kind]) for s in seeds)
+    return (world for world in found if world.weights.any())
 
 
 @cache

@@ -3,7 +3,7 @@
 from reasoner.reports import words
 from reasoner.reports.html import ranking, windows
 from reasoner.reports.html.view import View
-from reasoner.reports.text.changes import unplaced
+from reasoner.reports.text.changes import caused_lines, unplaced
 from reasoner.reports.text.explanations import headline, overlap, small_print, suspect_lines
 from reasoner.reports.text.histories import rate_remarks, reliability_remarks
 from reasoner.reports.text.layout import Room
@@ -30,7 +30,7 @@ def explanations(result: Explanations) -> View:
         list(ranking.whole(result, listed)),
         " ".join(notes).strip(),
         windows.picture(result, listed),
-        appendix(result),
+        [caused_lines(result, room), *appendix(result)],
         remarks,
         unplaced=list(unplaced(result, room)),
     )

@@ -22,10 +22,13 @@ def whole(result: Explanations, listed: Sequence[Explanation]) -> Iterator[Entry
     figures = [part.log10_minimal for part in result.parts if part.log10_minimal is not None]
     known = result.normalised == "all" and len(figures) == len(result.parts)
     minimal = math.fsum(figures) if known else 0.0
+    nothing = "no surprise" if result.causal else "nothing changed"
     for rank, explanation in enumerate(listed, 1):
         first = items_of(listed[0]) if rank > 1 else []
-        body = _body(items_of(explanation), first, result.clock) or [Line(text="nothing changed")]
-        yield _entry(rank, explanation, body, minimal, result.proven, result.clock)
+        body = _body(items_of(explanation), first, result.clock) or [Line(text=nothing)]
+        entry = _entry(rank, explanation, body, minimal, result.proven, result.clock)
+        exact = f"exactly, {words.percent(explanation.log10_exact)}" * result.first_order
+        yield entry._replace(tag=", ".join(filter(None, (entry.tag, exact))))
     if listed and (rest := needless(minimal)):
         yield Entry("", words.chance(rest), rest, [Line(text="needless changes")])
 
@@ -40,7 +43,9 @@ def doubt(part: Part, result: Explanations) -> Doubt:
     minimal = (part.log10_minimal or 0) if part.normalised == "all" else 0
     entries = []
     for rank, (explanation, own, odds) in enumerate(zip(listed, apart, part.log10_odds), 1):
-        body = _lines(own, clock) or [Line(text="nothing else" if shared else "no change")]
+        body = _lines(own, clock) or [
+            Line(text="nothing else" if shared else words.nothing(result.causal))
+        ]
         entry = _entry(rank, explanation, body, minimal, part.proven, clock)
         entries.append(entry._replace(figure=entry.figure or words.times(odds)))
 

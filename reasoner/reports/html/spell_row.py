@@ -85,6 +85,8 @@ def _shapes(lanes: Lanes, track: Track, spells: Sequence[Spell]) -> Iterator[_Sh
         figure = "" if begin.probability is None else words.chance(begin.probability)
         if figure and value is not None and value == kept:
             what = ""  # The row's caption has it.
+        if isinstance(begin, Change) and begin.blamed:
+            what = f"{what} {words.because(begin)[2:]}".strip()
         if end:
             narrowing, gone = x(end.start), x(end.end)
             if narrowing < full:

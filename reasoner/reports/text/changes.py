@@ -30,6 +30,8 @@ def headline(result: Explanations) -> str:
             else counted(len(variables), "variable")
         )
         text = f"{counted(len(likely), 'change')} in {subject}"
+        if caused := sum(isinstance(own, Change) and own.blamed is not None for own in likely):
+            text += f", of which {caused:,} {'was' if caused == 1 else 'were'} caused"
         text += f", and {possible:,} more that {'is' if possible == 1 else 'are'} possible" * bool(
             possible
         )
@@ -102,6 +104,7 @@ def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
     name, length = words.name(begin.variable), spell.length(clock)
     sure = "" if begin.probability is None else words.chance(begin.probability)
     lasted = words.lasting(*length, clock, spell.likeliest_length(clock)) if length else ""
+    began = words.between(begin.start, begin.end, clock) + words.because(begin)
     if ongoing and is_likely(begin):
         lasted = _ONGOING
     if isinstance(begin.was, str):
@@ -109,7 +112,7 @@ def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
         if spell.value is not None:
             what = f"{name} {words.value(begin.was)} -> {words.value(spell.value)}"
         # What ends it begins the next spell, and is printed there.
-        return sure, what, words.between(begin.start, begin.end, clock), "", lasted
+        return sure, what, began, "", lasted
     ended = words.between(end.start, end.end, clock, begin.end) if end else ""
     if (
         end
@@ -117,13 +120,24 @@ def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
         and abs(end.probability - (begin.probability or 0)) > 0.05
     ):
         ended += f" ({words.chance(end.probability)})"
-    return (
-        sure,
-        f"{name} {words.change(begin.was)}",
-        words.between(begin.start, begin.end, clock),
-        ended,
-        lasted,
-    )
+    ended += words.because(end) if end else ""
+    return sure, f"{name} {words.change(begin.was)}", began, ended, lasted
+
+
+def caused_lines(result: Explanations, room: Room) -> list[str]:
+    """List the changes that an action or a rule likely accounts for."""
+    found = [(own, cause) for own in result.changes or () for cause in own.causes]
+    clock, (shown, rest) = result.clock, room.cut(found, 50, "caused change")
+    rows = [
+        (
+            words.chance(own.probability * cause.share),
+            words.sentence(Surprise(*own[:4]), clock, own.became),
+            words.cause(cause) + ("" if cause.time is None else f" at {clock.text(cause.time)}"),
+            f"{printable(cause.place.file)}:{cause.place.line}",
+        )
+        for own, cause in shown
+    ]
+    return ["Caused, and so no surprise:", *table(rows, right=1), *rest] if rows else []
 
 
 def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:

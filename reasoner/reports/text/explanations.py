@@ -52,6 +52,7 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
             yield _alternatives(title, part, result, room, brief=False)
     yield rest
     if not tells_a_story(result):
+        yield changes.caused_lines(result, room)
         yield from changes.unplaced(result, room)
     yield suspect_lines(result, room)
     yield [line for remark in small_print(result, room) for line in paragraph(remark)]
@@ -96,7 +97,7 @@ def headline(result: Explanations) -> str:
 def _how_many(result: Explanations) -> str:
     best = result.explanations[0]
     figure = best.log10_probability
-    if result.count == 1 and not items_of(best) and not result.quiet:
+    if result.count == 1 and not items_of(best) and not (result.quiet or result.causal):
         if result.round_trips:
             first = result.round_trips[0]
             how = "almost surely" if first.probability > 0.99 else "likely"
@@ -104,8 +105,10 @@ def _how_many(result: Explanations) -> str:
             return f"No observed value differs, but {name} {how} changed and changed back."
         return "No observed value differs, though at these rates changes may well have gone unseen."
     if result.count == 1:
-        text = f"1 {_noun(result)}" + ("" if items_of(best) else ": nothing needs to have changed")
-        return text + ("." if figure is None else f" (probability {percent(figure)}).")
+        nothing = "no surprise is needed" if result.causal else "nothing needs to have changed"
+        text = f"1 {_noun(result)}" + ("" if items_of(best) else f": {nothing}")
+        exact = f"; exactly, {percent(best.log10_exact)}" * result.first_order
+        return text + ("." if figure is None else f" (probability {percent(figure)}{exact}).")
     text = (
         f"Many {_noun(result)}s" if result.count is None else counted(result.count, _noun(result))
     )
@@ -140,11 +143,13 @@ def _alternatives(
     shares = part.normalised == "all" and minimal is not None and minimal < math.log10(0.5)
     first = items_of(listed[0])
     rows: list[Row] = [("", "share", "")] if shares else []
+    rows += [("paper", "exact", "")] * result.first_order
     for rank, explanation in enumerate(listed):
         figure = explanation.log10_probability
         lead = [words.times(part.log10_odds[rank]) if figure is None else percent(figure)]
         if shares and figure is not None and minimal is not None:
             lead.append(percent(min(0.0, figure - minimal)))
+        lead += [percent(explanation.log10_exact)] * result.first_order
         body = _body(items_of(explanation), first if rank else [], result, room)
         body += [(line,) for line in order_lines(explanation, result.clock)[: room.most(3)]]
         rows += [(*(lead if i == 0 else [""] * len(lead)), *row) for i, row in enumerate(body)]
@@ -165,7 +170,7 @@ def _alternatives(
         title += f", the {'likeliest' if part.proven else 'best found'} of many"
     elif part.count > len(part.explanations) and not brief:
         title += f", the {len(part.explanations):,} likeliest of {part.count:,}"
-    lines = [f"{title}:", *table(rows, right=1 + shares)]
+    lines = [f"{title}:", *table(rows, right=1 + shares + result.first_order)]
     if hidden := len(part.explanations) - len(listed):
         lines.append(left_out(hidden, "unlikely alternative"))
     return [*lines, f"  {remark}"] if (remark := overlap(listed)) else lines
@@ -202,7 +207,7 @@ def _body(
         rows = [(f"{sign} {row[0]}", *row[1:]) for sign, row in cells]
         return [("as the first, but",), *rows, *((line.strip(),) for line in rest)]
     listed, rest = room.cut(items, 30, "item")
-    rows = [_cells(item, result) for item in listed] or [("no change",)]
+    rows = [_cells(item, result) for item in listed] or [(words.nothing(result.causal),)]
     return [*rows, *((line.strip(),) for line in rest)]
 
 
@@ -267,3 +272,12 @@ def small_print(result: Explanations, room: Room) -> Iterator[str]:
             yield "Probabilities are the paper's first-order figures, shared among the candidates."
         else:
             yield "A part is too wide to sum, so its figures are shares among its candidates."
+    if result.fleeting:
+        fluents = [
+            f"{words.fluent(name, value)} ({changes:.2g})"
+            for name, value, changes in sorted(result.fleeting, key=lambda own: -own.changes)
+        ]
+        yield (
+            "The paper's figures assume that each fluent is highly persistent: that its rate times "
+            f"the span is far below 1. That is not so for {words.listed(fluents, room.most(4))}."
+        )

@@ -90,7 +90,7 @@ def fit(result: Fit, _: Room) -> Iterator[list[str]]:
             if isinstance(arrow.was, str):
                 was, became = words.value(arrow.was), words.value(arrow.became)
                 subject = f"{words.name(rates.variable)}: {was} -> {became}"
-            statement = f"eps({subject}) = {words.rate(arrow.rate, result.clock, 6)}"
+            statement = f"eps({subject}) = {words.rate(arrow.rate, result.clock, 6)}{_if(arrow)}"
             if arrow.key in rates.bounded:
                 lines.append(f"{statement}  # never seen: half a change, since 0 would forbid it")
             else:
@@ -139,20 +139,25 @@ def reliability_remarks(reliabilities: Sequence[Reliability], room: Room) -> lis
     )
 
 
+def _if(arrow: Arrow) -> str:
+    return f" if {printable(arrow.condition)}" if arrow.condition else ""
+
+
+def _towards(arrow: Arrow, clock: Clock) -> str:
+    return f"{words.rate(arrow.rate, clock)} to {words.value(arrow.became)}{_if(arrow)}"
+
+
 def _arrow_cells(arrows: Sequence[Arrow], clock: Clock) -> Iterator[list[str]]:
     """Yield one row for a Boolean, and otherwise one for each value that is left."""
     if isinstance(arrows[0].was, bool):
-        yield [
-            f"{words.rate(rate, clock)} to {words.value(became)}" for _, became, rate, _ in arrows
-        ]
+        yield [_towards(arrow, clock) for arrow in arrows]
         return
-    if len(arrows) > 1 and len({arrow.rate for arrow in arrows}) == 1 and arrows[0].rate:
+    if len(arrows) > 1 and len({arrow[2::2] for arrow in arrows}) == 1 and arrows[0].rate:
         sizes = len({arrow.was for arrow in arrows})
         if len(arrows) == sizes * (sizes - 1):
-            yield [f"{words.rate(arrows[0].rate, clock)} from each value to each other"]
+            rate = words.rate(arrows[0].rate, clock)
+            yield [f"{rate} from each value to each other{_if(arrows[0])}"]
             return
     for was, own in groupby(arrows, lambda arrow: arrow.was):
-        targets = [
-            f"{words.rate(rate, clock)} to {words.value(became)}" for _, became, rate, _ in own
-        ]
+        targets = [_towards(arrow, clock) for arrow in own]
         yield [f"from {words.value(was)}: {', '.join(targets)}"]

@@ -1,0 +1,173 @@
+"""Ground what actions and rules cause, and say where that accounts for a change.
+
+Neither is evidence. An action fixes the effect that a group's table reads, and a rule leaves out
+states that no table gives any weight.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from grammar.syntax import Caused, Law
+from reasoner.arrays import NO_INTS, Ints, groups, ranges, stack
+from reasoner.model.grounding import Disjunctions, Grounding, Held, Mentions
+
+_SHARED = 12  # Steps of a held interval, up to which each is a relevant time of a whole system.
+
+
+class Settings(NamedTuple):
+    """Where a statement sets a variable: at these times, each if its literal holds."""
+
+    statement: Law | Caused
+    value: int
+    times: Ints
+    literals: Ints
+
+
+class Gates(NamedTuple):
+    """Literals about the way to some points, each about losing one value there."""
+
+    variables: Ints = NO_INTS
+    times: Ints = NO_INTS
+    values: Ints = NO_INTS
+    literals: Ints = NO_INTS
+    causes: Ints = NO_INTS
+    """An index into `Causes.statements`, if it is about one."""
+
+
+class Causes:
+    """Grounds the actions at once, and the rules when all relevant times are known."""
+
+    def __init__(self, grounding: Grounding) -> None:
+        self._grounding, self._scenario = grounding, grounding.scenario
+        self.settings: dict[int, list[Settings]] = defaultdict(list)
+        """By variable. An action's are at the step after it."""
+        self.statements: list[Law | Caused] = []
+        self._times: dict[int, Ints] = {}
+        self._ground_laws()
+        for variable in self.settings:
+            self._ground_effect(variable)
+
+    def _has(self, variable: int, value: int, times: Ints) -> Ints:
+        atom = self._scenario.symbols.within(variable, 1 << value)
+        return self._grounding.mention(np.full(len(times), atom), times)
+
+    def _ground_laws(self) -> None:
+        grounding, actions = self._grounding, self._scenario.actions
+        for law, condition, outcomes, rows in actions.laws:
+            times = actions.times[rows]
+            applies = [] if grounding.doing is None else [grounding.doing[rows]]
+            applies += [grounding.at_each(condition, times)] if condition else []
+            for values, drawn in outcomes:
+                draw = [] if drawn is None else [grounding.mention(0 * times + drawn, times)]
+                fires = grounding.all_of(applies + draw, times)
+                for variable, value in values.items():
+                    self._has(variable, value, np.append(times, times + 1))
+                    self.settings[variable].append(Settings(law, value, times + 1, fires))
+
+    def _ground_effect(self, variable: int) -> None:
+        """Give a variable's effect each value exactly where some outcome sets that."""
+        effect, values = self._scenario.actions.effects[variable]
+        times = self._scenario.actions.times_of(variable)
+        for i, value in enumerate(values):
+            own = [
+                s for s in self.settings[variable] if s.value == value and value not in values[:i]
+            ]
+            rows = times.searchsorted(np.concatenate([NO_INTS, *(s.times - 1 for s in own)]))
+            fires = np.concatenate([NO_INTS, *(s.literals for s in own)])
+            is_set = self._has(effect, i + 1, times)
+            self._grounding.add(np.stack([-fires, is_set[rows]], axis=1))
+            clauses = np.append(np.arange(len(times)), rows)
+            self._grounding.clauses.append(
+                Disjunctions(clauses, np.append(-is_set, fires), len(times))
+            )
+
+    def share_short_holds(self) -> None:
+        """Mention each step of the short intervals that hold a tied variable."""
+        grounding = self._grounding
+        tied = [variable for system in self._scenario.ties.systems for variable in system]
+        for atoms, starts, ends, _ in grounding.held if tied else ():
+            own = np.isin(grounding.subjects[atoms], tied) & (ends - starts <= _SHARED)
+            lengths = (ends - starts)[own]
+            grounding.mention(atoms[own].repeat(lengths), ranges(starts[own], lengths))
+
+    def ground_rules(self) -> None:
+        """Give each system's variables the same relevant times, and obey the rules there."""
+        grounding, ties = self._grounding, self._scenario.ties
+        if not (ties.systems or self.settings):
+            return
+        grounding.expand()
+        mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
+        held = stack([Held(NO_INTS, NO_INTS, NO_INTS, NO_INTS), *grounding.held])
+        variables = grounding.subjects[np.concatenate([mentions.atoms, held.atoms, held.atoms])]
+        times = np.concatenate([mentions.times, held.starts, held.ends])
+        own = {variable: times[rows] for variable, rows in groups(variables)}
+        self._times = {variable: np.unique(own[variable]) for variable in self.settings}
+        for system in ties.systems:
+            shared = np.unique(np.concatenate([own.get(v, NO_INTS) for v in system]))
+            for variable in system if len(shared) else ():
+                self._times[variable] = shared
+                self._has(variable, 0, shared)
+                for _, value, condition, statement in ties.rules.get(variable, ()):
+                    applies = grounding.at_each(condition, shared)
+                    grounding.add(np.stack([-applies, self._has(variable, value, shared)], axis=1))
+                    self.settings[variable].append(Settings(statement, value, shared, applies))
+
+    def _persisting(self) -> Iterator[tuple[int, Ints, list[Settings]]]:
+        """Yield each variable that persists and may be set, its relevant times and its settings."""
+        chains = self._scenario.parameters.chains
+        for variable, settings in self.settings.items():
+            if not chains[variable].transient:
+                yield variable, self._times[variable], settings
+
+    def _size(self, variable: int) -> int:
+        return len(self._scenario.symbols.values[variable])
+
+    def surprises(self) -> Gates:
+        """Return, wherever a change may be caused, that a value is lost there by surprise.
+
+        After an outcome, the value to keep is the one that it set.
+        """
+        grounding, found = self._grounding, [Gates()]
+        for variable, times, settings in self._persisting():
+            rules = [own.literals[1:] for own in settings if isinstance(own.statement, Caused)]
+            acted = np.isin(times[:-1], self._scenario.actions.times_of(variable))
+            for acting in (True, False) if rules else (True,):
+                links = (acted == acting).nonzero()[0]
+                before, after = times[links], times[links + 1]
+                unruled = [-applies[links] for applies in rules]
+                for value in range(self._size(variable) * bool(len(links))):
+                    had = self._has(variable, value, before)
+                    had = self._expected(variable, value, before, had) if acting else had
+                    lost = -self._has(variable, value, after)
+                    gates = grounding.all_of([had, lost, *unruled], after)
+                    zero = 0 * links
+                    found.append(Gates(zero + variable, after, zero + value, gates, zero))
+        return stack(found)
+
+    def _expected(self, variable: int, value: int, times: Ints, had: Ints) -> Ints:
+        """Return that a variable has a value once the actions at these times have set it."""
+        effect, values = self._scenario.actions.effects[variable]
+        kept = self._grounding.all_of([had, self._has(effect, 0, times)], times)
+        if value not in values:
+            return kept
+        is_set = self._has(effect, 1 + values.index(value), times)
+        return -self._grounding.all_of([-kept, -is_set], times)
+
+    def caused(self) -> Gates:
+        """Return that a statement has set a variable that had another value at the last point."""
+        found = [Gates()]
+        for variable, times, settings in self._persisting():
+            for statement, value, after, literals in settings:
+                links = times.searchsorted(after)
+                after, literals, before = after[links > 0], literals[links > 0], times[links - 1]
+                zero, before = 0 * after, before[links > 0]
+                for was in set(range(self._size(variable))) - {value}:
+                    ends = [self._has(variable, was, before), self._has(variable, value, after)]
+                    gates = self._grounding.all_of([literals, *ends], after)
+                    cause = zero + len(self.statements)
+                    found.append(Gates(zero + variable, after, zero + was, gates, cause))
+                self.statements.append(statement)
+        return stack(found)

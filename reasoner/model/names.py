@@ -1,0 +1,98 @@
+"""Which names an input has, and in what roles, before any of them is numbered."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from grammar import InputError, Place, show_name
+from grammar.syntax import Caused, Law, Observations, Rate, Transient, Variable, name_of
+from grammar.words import locate
+from reasoner.model.definitions import Definitions
+from reasoner.model.symbols import suggest
+
+ByType = Mapping[type, Sequence[Any]]
+"""An input's statements, by their class."""
+
+
+class Names:
+    """`used` are those that have relevant times. A query may make more of them `asked`."""
+
+    def __init__(
+        self,
+        by_type: ByType,
+        definitions: Definitions,
+        used: set[str],
+        claimed: set[str],
+        queries: Sequence[Observations],
+    ) -> None:
+        self.used, self.asked = used, names_in(queries)
+        self.transients = _transients(by_type[Transient], definitions)
+        self.rated = {rate.subject for rate in by_type[Rate] if isinstance(rate.subject, str)}
+        self.known = used | claimed | self.transients | definitions.reach(definitions)
+        """All that a statement other than a rate's subject mentions."""
+        self.known.update(name for own in by_type[Variable] for name in own.names)
+        causal = _in_causes(by_type)
+        elsewhere = self.known - used | self.rated
+        elsewhere |= names_in(by_type[Observations] if causal else ())
+        self._lone = {
+            name: own[0] for name, own in causal.items() if len(own) == 1 and name not in elsewhere
+        }
+        self.known.update(causal)
+        self.all = self.known | self.asked | self.rated
+        for law in by_type[Law]:
+            if law.action in self.all:
+                raise _action_as_name(law, [*by_type[Observations], *queries])
+
+    def misspellings(self, logged: set[str]) -> Iterator[str]:
+        """Point out each name that one law, rule or condition alone has, if it is like another."""
+        for name in islice(sorted(self._lone.keys() - logged), 20):
+            # `lamp1` is no misspelling of `lamp2`.
+            stem = re.sub(r"\d+", "", name)
+            others = [own for own in self.all if re.sub(r"\d+", "", own) != stem]
+            if hint := suggest(name, others, "", 0.8):
+                place = locate(self._lone[name], name)
+                yield f"{place}: only this statement mentions `{show_name(name)}`; {hint}"
+
+
+def names_in(blocks: Iterable[Observations]) -> set[str]:
+    """Return the names in some observations."""
+    columns = [column for block in blocks for own in block.stamped for column in own.atoms]
+    return set(map(name_of, set().union(*columns)))
+
+
+def names_of(law: Law) -> set[str]:
+    """Return the names that a law sets or reads."""
+    names = {name for outcome in law.outcomes for name, _ in outcome.effects}
+    return names.union(law.condition.names if law.condition else ())
+
+
+def _in_causes(by_type: ByType) -> dict[str, list[Place]]:
+    """Return the laws, the rules and the conditions of rates that each name is in."""
+    mentions = [(law.place, names_of(law)) for law in by_type[Law]]
+    mentions += [(own.place, {*dict(own.effects), *own.condition.names}) for own in by_type[Caused]]
+    mentions += [(own.place, {*own.condition.names}) for own in by_type[Rate] if own.condition]
+    places = defaultdict(list)
+    for place, names in mentions:
+        for name in names:
+            places[name].append(place)
+    return places
+
+
+def _transients(statements: Sequence[Transient], definitions: Definitions) -> set[str]:
+    for names, place in statements:
+        for name in filter(definitions.__contains__, names):
+            message = f"`{show_name(name)}` is defined, so it cannot be transient"
+            raise InputError(message, locate(place, name), "list the variables that it uses")
+    return {name for names, _ in statements for name in names}
+
+
+def _action_as_name(law: Law, blocks: Iterable[Observations]) -> InputError:
+    name, shown = law.action, show_name(law.action)
+    places = (place for own in blocks if name in names_in([own]) for place in own.places)
+    return InputError(
+        f"`{shown}` is an action, so it cannot be a variable too",
+        locate(next((own for own in places if locate(own, name) != own), law.place), name),
+        f"do it with `[3] do {shown}`, or rename one of the two",
+    )
