@@ -45,6 +45,9 @@ class Causes:
         self.settings: dict[int, list[Settings]] = defaultdict(list)
         """By variable. An action's are at the step after it."""
         self.statements: list[Law | Caused] = []
+        self.idle: list[tuple[str, Ints, Ints]] = []
+        """After `caused`, each action with its times, and that no outcome of it is drawn there."""
+        self._firing: dict[str, tuple[Ints, list[Ints]]] = {}
         self._times: dict[int, Ints] = {}
         self._ground_laws()
         for variable in self.settings:
@@ -63,6 +66,7 @@ class Causes:
             for values, drawn in outcomes:
                 draw = [] if drawn is None else [grounding.mention(0 * times + drawn, times)]
                 fires = grounding.all_of(applies + draw, times)
+                self._firing.setdefault(law.action, (times, []))[1].append(fires)
                 for variable, value in values.items():
                     self._has(variable, value, np.append(times, times + 1))
                     self.settings[variable].append(Settings(law, value, times + 1, fires))
@@ -170,4 +174,6 @@ class Causes:
                     cause = zero + len(self.statements)
                     found.append(Gates(zero + variable, after, zero + was, gates, cause))
                 self.statements.append(statement)
+        for action, (times, outcomes) in self._firing.items():
+            self.idle.append((action, times, self._grounding.all_of([-x for x in outcomes], times)))
         return stack(found)

@@ -126,6 +126,8 @@ def _explanations(result: Explanations) -> Record:
             if rates.source not in ("given", "transient")
         },
     }
+    if result.causal:
+        body["idle"] = [own._asdict() | {"time": _time(own.time)} for own in result.idle]
     if result.first_order:
         body["fleeting"] = [own._asdict() for own in result.fleeting]
     if result.working:

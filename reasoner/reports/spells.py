@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from reasoner.clock import Clock
@@ -76,8 +77,20 @@ def spells(changes: Sequence[Change | Surprise], result: Explanations) -> list[S
     by_variable = defaultdict(list)
     for change in changes:
         by_variable[change.variable].append(change)
+    if result.causal:  # A chain's own balance leaves out what is caused.
+        booleans = [name for name in by_variable if priors[name] is not None]
+        priors |= {name: _share_true(by_variable[name], result.clock) for name in booleans}
     found = [own for name, listed in by_variable.items() for own in _paired(listed, priors[name])]
     return sorted(found, key=lambda spell: spell.begin[:3])
+
+
+def _share_true(changes: Sequence[Change | Surprise], clock: Clock) -> float:
+    """Return how much of the time a Boolean is true, by its likely changes."""
+    likely = list(filter(is_likely, changes)) or changes
+    times = [clock.moment(clock.first), *(own.end for own in likely), clock.moment(clock.last)]
+    values = [likely[0].was, *(not own.was for own in likely)]
+    lengths = list(map(clock.distance, times, times[1:]))
+    return sum(compress(lengths, values)) / (sum(lengths) or 1)
 
 
 def _paired(changes: Sequence[Change | Surprise], p: float | None) -> Iterator[Spell]:

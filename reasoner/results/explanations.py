@@ -116,6 +116,14 @@ class RoundTrip(NamedTuple):
     probability: float
 
 
+class Idle(NamedTuple):
+    """An action that drew no outcome: it failed, or none of its conditions held."""
+
+    time: Moment
+    action: str
+    probability: float
+
+
 class WrongReading(NamedTuple):
     """A log's row, or an `@` statement, that is likelier wrong than right."""
 
@@ -225,6 +233,8 @@ class Explanations(Result):
     rivals: tuple[Rivals, ...] = ()
     round_trips: tuple[RoundTrip, ...] = ()
     """Those that are likelier than not."""
+    idle: tuple[Idle, ...] = ()
+    """Likewise."""
     too_wide: tuple[str, ...] = ()
     """The variables of the parts whose likely changes are out of reach."""
     quiet: bool = True

@@ -62,7 +62,8 @@ def assemble(
     varied = [(part, own) for part, own in zip(described, weights) if part.count != 1]
     varied.sort(key=lambda item: [s[:4] for s in item[0].explanations[0].surprises[:1]])
     only = settled.explanations[0]
-    if not varied or only.surprises or only.discarded or (only.probability or 0) < 1 - 1e-12:
+    doubtful = (only.probability or 0) < 1 - 1e-12 or (only.log10_exact or 0) < -1e-12
+    if not varied or only.surprises or only.discarded or doubtful:
         varied.insert(0, (settled, [0.0]))
     parts = [part for part, _ in varied]
     whole = len(solved) == len(histories.parts)
@@ -108,6 +109,7 @@ def unlisted(histories: Histories, summary: Summary | None) -> Explanations:
         wrong_readings=tuple(sorted(summary.wrong_readings.values(), key=lambda own: own[:2])),
         rivals=summary.rivals,
         round_trips=summary.round_trips,
+        idle=summary.idle,
         too_wide=summary.too_wide,
         quiet=summary.quiet,
     )

@@ -7,7 +7,7 @@ import numpy as np
 from grammar.printer import show_formula
 from grammar.syntax import Law
 from reasoner.arrays import Floats, Ints
-from reasoner.results.explanations import Cause
+from reasoner.results.explanations import Cause, Idle
 from reasoner.temporal.histories import Histories
 from reasoner.temporal.likely import LIKELY
 
@@ -43,3 +43,15 @@ class Attribution:
                 )
             else:
                 yield Cause(None, None, show_formula(statement.condition), statement.place, share)
+
+
+def idle(histories: Histories, marginals: Floats, starts: Ints) -> Iterator[Idle]:
+    """Yield the actions that likelier than not drew no outcome."""
+    network, moment = histories.network, histories.scenario.clock.moment
+    for action, times, literals in network.causes.idle:
+        nodes, masks = network.literals(literals)
+        values = np.arange(network.nodes.sizes[nodes].max())
+        own = marginals.take(starts[nodes, None] + values, mode="clip")
+        chances = np.where(masks[:, None] >> values & 1, own, 0).sum(axis=1)
+        for i in (chances > 0.5 + 1e-9).nonzero()[0].tolist():
+            yield Idle(moment(times.item(i)), action, min(1.0, chances.item(i)))

@@ -8,8 +8,8 @@ import numpy as np
 from reasoner.arrays import NO_INTS, Floats, Ints, bounds, groups, ranges
 from reasoner.engine.parts import Submodel
 from reasoner.model.model import KNOWN, TRUE
-from reasoner.results.explanations import Change, Rivals, RoundTrip, WrongReading
-from reasoner.temporal.attribution import Attribution
+from reasoner.results.explanations import Change, Idle, Rivals, RoundTrip, WrongReading
+from reasoner.temporal.attribution import Attribution, idle
 from reasoner.temporal.histories import Histories
 from reasoner.temporal.likely import LIKELY, Found, Likely, Needs
 from reasoner.temporal.round_trips import RoundTrips
@@ -23,6 +23,7 @@ class Summary(NamedTuple):
     """By the number of the reading."""
     rivals: tuple[Rivals, ...]
     round_trips: tuple[RoundTrip, ...]
+    idle: tuple[Idle, ...]
     too_wide: tuple[str, ...]
     quiet: bool
     findings: "Findings"
@@ -125,6 +126,7 @@ class Findings:
             dict(self._wrong_readings()),
             tuple(self.rivals),
             tuple(round_trips),
+            tuple(sorted(idle(self.histories, self.marginals, self.starts))),
             tuple(names[variable] for variable in sorted(wide)),
             self._lost.sum() - caused + self._trips.unseen < 0.5,
             self,

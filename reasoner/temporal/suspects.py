@@ -107,9 +107,13 @@ def rare_priors(histories: Histories) -> Iterator[Prior]:
     """Yield the rare values that first points may have, by their nodes in the whole network."""
     points, chains = histories.points, histories.parameters.chains
     first = firsts(points.variables).nonzero()[0]
-    first = first[
-        [not (chains[v].transient or chains[v].hidden) for v in points.variables[first].tolist()]
+    # Where actions or other variables have a say, a chain's own balance says nothing of rarity.
+    scenario = histories.scenario
+    skipped = [
+        v for v in scenario.dependent if v in chains and not scenario.dynamics.given[v].priors
     ]
+    skipped += [v for v, chain in chains.items() if chain.transient or chain.hidden]
+    first = first[~np.isin(points.variables[first], skipped)]
     for _, rows in groups(histories.network.nodes.sizes[first]):
         own = first[rows]
         kinds = Kinds(points.variables[own], points.gaps(own).view(np.int64), 0 * own + PRIOR)

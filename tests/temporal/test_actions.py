@@ -26,6 +26,8 @@ def told(result):
 
 
 YALE = "[0] alive & ~loaded; [0] do load; [3] do shoot"
+OVERHEAT = """p(hot) = 0.1; eps(hot) = 0.05; eps(~hot) = 0.01; eps(pump) = 0.001; eps(~pump) = 0.01
+eps(pump) = 0.1 if hot; [0] pump; [5] ~pump"""
 
 
 @pytest.mark.parametrize(
@@ -34,7 +36,7 @@ YALE = "[0] alive & ~loaded; [0] do load; [3] do shoot"
         ("gun.scn", YALE, "[4] alive", 0.00199891),
         ("gun.scn", f"{YALE}; [2] do spin", "[4] alive", 0.499980),
         ("gun.scn", "[0] alive; [0] do shoot; [3] ~alive", "[0] loaded", 0.999970),
-        ("overheat.scn", "", "[0] hot", 0.754949),
+        ("gun.scn", OVERHEAT, "[0] hot", 0.754949),
     ],
 )
 def test_the_standard_problems(examples, file, text, formula, expected):
@@ -60,6 +62,12 @@ def test_a_rule_passes_the_blame_on(examples):
         None,
         [{"if": "~alive", "file": str(examples / "walking.scn"), "line": 2, "share": approx(1)}],
     ]
+
+
+def test_an_action_that_likely_did_nothing_is_named():
+    text = "action go causes a with 0.5; eps(*) = 0.1; eps(~*) = 0.1; [0] ~a; [0] do go; [2] ~a"
+    failed, undone = 0.5 * (0.9**2 + 0.1**2), 0.5 * 0.1
+    assert reasoner.explain(text).idle == ((0, "go", approx(failed / (failed + undone))),)
 
 
 def test_a_cause_that_came_and_went_is_named():

@@ -256,7 +256,7 @@ def test_top_0_lists_nothing_and_gives_the_same_changes(seeds, kind):
 @pytest.mark.parametrize("kind", ["plain", "everything"])
 def test_a_query_gives_the_same_probability(seeds, kind):
     for world in worlds(seeds[::3], kind):
-        for start, end, name, was, _, probability, _ in explained(world.text()).changes[:2]:
+        for start, end, name, was, _, probability, *_ in explained(world.text()).changes[:2]:
             fluent = show(equals(name, was))
             asked = f"([{start}] {fluent}) & ~([{end}] {fluent})"
             (answer,) = reasoner.query(world.text(), formulas=asked).queries
@@ -387,7 +387,7 @@ def test_json_of_several_values_on_a_clock(cli):
 def test_csv(cli):
     header, *rows = csv.reader(io.StringIO(cli("explain", "-e", "[0] a; [4] ~a", "--csv").out))
     assert header[:6] == ["variable", "was", "became", "from", "to", "probability"]
-    assert [(*row[:5], float(row[5]), *row[6:]) for row in rows] == [
+    assert [(*row[:5], float(row[5]), *row[6:8]) for row in rows] == [
         ("a", "true", "false", "0", "4", approx(1), "0", "4")
     ]
     assert cli("explain", "-e", "[0] a", "--csv").out == ",".join(header) + "\n"

@@ -141,7 +141,7 @@ def caused_lines(result: Explanations, room: Room) -> list[str]:
 
 
 def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
-    """Yield the changes that surely happened, though to no likely variable or at no likely time."""
+    """Yield what no likely change shows: rivals, round trips, and actions that did nothing."""
     clock = result.clock
     groups, others = room.cut(result.rivals, 20, "such group")
     for changes, count, probability in groups:
@@ -161,6 +161,9 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
         for start, end, name, p in trips
     ]
     yield ["At no one likely time:", *table(rows, right=1), *rest] if rows else []
+    idle, rest = room.cut(result.idle, 10, "such action")
+    rows = [(words.chance(p), f"{words.name(name)} at {clock.text(t)}") for t, name, p in idle]
+    yield ["Actions that likely did nothing:", *table(rows, right=1), *rest] if rows else []
 
 
 def _rivals(changes: Sequence[Change], clock: Clock) -> list[tuple[str, str]]:
