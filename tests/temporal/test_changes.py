@@ -410,7 +410,7 @@ def test_records():
     rows = Rows([(0, "a", True), (3, "a", False), (8, "a", True)])
     expected = [
         {"variable": "a", "was": was, "became": not was, "from": t, "to": u}
-        | {"probability": approx(1), "likeliest_from": t, "likeliest_to": u}
+        | {"probability": approx(1), "likeliest_from": t, "likeliest_to": u, "cause": None}
         for was, t, u in [(True, 0, 3), (False, 3, 8)]
     ]
     assert reasoner.explain(rows).records("changes") == expected
