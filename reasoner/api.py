@@ -8,6 +8,7 @@ They take any number of inputs (see `Input`) and, where they apply, these option
 
 - `top`: how many answers to list, or `None` for all.
 - `extensions`: paths of `.lp` files, or names of ready ones such as `"fewest"`.
+- `constants`: values for their constants, as terms: `{"k": 2, "who": '"a"'}`.
 - `logs`: how to read tables, where their headings and dates do not say.
 - `limit`: the work budget of each part, in answers listed.
 - `timeout`: seconds, checked between steps. The result then has `timed_out` set and holds what was
@@ -19,12 +20,13 @@ Each imports its own machinery when called, so that no question waits for anothe
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
 from grammar import InputError, parse_query, parse_surprises, syntax
+from reasoner.engine import rules
 from reasoner.inputs import Input, in_zone, normalised, read
 from reasoner.logs.options import LogOptions
 from reasoner.model.grounding import Grounding, ground
@@ -36,6 +38,7 @@ from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
 from reasoner.run import Executor, running
 
+Constants = Mapping[str, int | str] | None
 Extensions = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _Result = TypeVar("_Result", bound=Result)
@@ -49,6 +52,7 @@ def explain(
     first_order: bool = False,
     steps: bool = False,
     extensions: Extensions = (),
+    constants: Constants = None,
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
@@ -63,7 +67,7 @@ def explain(
 
     _require_positive(top=top or None, limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
-        sources = _listed(extensions)
+        sources = _added(extensions, constants)
         return _with_logs(
             explain.explain(
                 _learnt(grounding), top, not candidates, first_order, steps, limit, sources
@@ -75,6 +79,7 @@ def explain(
 def count(
     *inputs: Input,
     extensions: Extensions = (),
+    constants: Constants = None,
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
@@ -85,12 +90,14 @@ def count(
 
     _require_positive(limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
-        return _with_logs(explain.count(grounding, limit, _listed(extensions)), grounding)
+        return _with_logs(explain.count(grounding, limit, _added(extensions, constants)), grounding)
 
 
 def check(
     *inputs: Input,
     surprises: str,
+    extensions: Extensions = (),
+    constants: Constants = None,
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
@@ -101,14 +108,15 @@ def check(
     _require_positive(limit=limit)
     with running(timeout), _grounded(inputs, logs) as grounding:
         windows, place = parse_surprises(normalised(surprises))
-        return _with_logs(
-            check.check(grounding, in_zone(windows, logs, place), place, limit), grounding
-        )
+        windows, added = in_zone(windows, logs, place), _added(extensions, constants)
+        return _with_logs(check.check(grounding, windows, place, limit, added), grounding)
 
 
 def query(
     *inputs: Input,
     formulas: str | Sequence[str],
+    extensions: Extensions = (),
+    constants: Constants = None,
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
@@ -120,20 +128,26 @@ def query(
     texts = [formulas] if isinstance(formulas, str) else formulas
     queries = in_zone([parse_query(normalised(text)) for text in texts], logs)
     with running(timeout), _grounded(inputs, logs, queries) as grounding:
-        return _with_logs(query.query(_learnt(grounding), limit), grounding)
+        added = _added(extensions, constants)
+        return _with_logs(query.query(_learnt(grounding), limit, added), grounding)
 
 
 def timeline(
     *inputs: Input,
+    extensions: Extensions = (),
+    constants: Constants = None,
     logs: LogOptions | None = None,
+    limit: int | None = None,
     timeout: float | None = None,
     executor: Executor | None = None,
 ) -> Timeline:
     """Give each variable's probability at each of its relevant times."""
     from reasoner.temporal import timeline
 
+    _require_positive(limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
-        return _with_logs(timeline.timeline(_learnt(grounding)), grounding)
+        added = _added(extensions, constants)
+        return _with_logs(timeline.timeline(_learnt(grounding), limit, added), grounding)
 
 
 def fit(*inputs: Input, logs: LogOptions | None = None, timeout: float | None = None) -> Fit:
@@ -151,6 +165,7 @@ def interpret(
     alternatives: bool = True,
     optional: bool = False,
     extensions: Extensions = (),
+    constants: Constants = None,
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
@@ -170,7 +185,7 @@ def interpret(
             hierarchy = space.Hierarchy(statements, scenario, level, alternatives)
             request = Request(top, limit or theory.LIMIT, counting=True)
             return interpret.interpret(
-                hierarchy, theory.Hypotheses(not optional), request, _listed(extensions)
+                hierarchy, theory.Hypotheses(not optional), request, _added(extensions, constants)
             )
 
 
@@ -234,8 +249,11 @@ def _explaining_clashes(scenario: Scenario) -> Iterator[Scenario]:
         raise clash(scenario) from None
 
 
-def _listed(extensions: Extensions) -> Sequence[str | os.PathLike[str]]:
-    return [extensions] if isinstance(extensions, str | os.PathLike) else extensions
+def _added(extensions: Extensions, constants: Constants) -> rules.Extensions | None:
+    sources = [extensions] if isinstance(extensions, str | os.PathLike) else list(extensions)
+    if constants and not sources:
+        raise InputError("constants are for an extension", None, "give its file after `--with`")
+    return rules.Extensions(sources, constants or {}) if sources else None
 
 
 def _require_positive(**numbers: int | None) -> None:

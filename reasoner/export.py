@@ -19,11 +19,11 @@ def scenario(source: Scenario) -> str:
     grounding = ground(source)
     header = _header("candidate", [*facts.ENCODINGS, *["causes"] * source.caused])
     try:
-        histories = Histories(grounding, WRITTEN, whole=True)
+        histories = Histories(grounding, WRITTEN)
     except LimitError:
-        histories = Histories(grounding, SHORTENED, whole=True)
+        histories = Histories(grounding, SHORTENED)
         header += f"% {CELLS} steps stand for each stretch of the intervals, which are too long.\n"
-    return header + facts.scenario_facts(histories)[0]
+    return header + facts.scenario_facts(histories)
 
 
 def hierarchy(

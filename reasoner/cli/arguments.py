@@ -39,17 +39,17 @@ COMMANDS = {
     ),
     "check": Command(
         "tell whether some surprises are an explanation, minimal and compact",
-        ("-s", "--full", "--limit"),
+        ("-s", "--with", "--full", "--limit"),
         'reasoner check -e "[0] a; [5] ~a" -s "<a, 2, 5>"',
     ),
     "query": Command(
         "give the probability of a timed formula, and a verdict",
-        ("-q", "--full", "--limit"),
+        ("-q", "--with", "--full", "--limit"),
         'reasoner query -e "[0] a; [20] ~a" -q "[5] a" -q "<a, 0, 10>"',
     ),
     "timeline": Command(
         "give each variable's probability at each of its relevant times",
-        ("--html", "--full", "--jobs"),
+        ("--with", "--html", "--full", "--limit", "--jobs"),
         'reasoner timeline -e "[0] a; [15] b; [20] ~a | ~b"',
     ),
     "fit": Command(
@@ -90,6 +90,13 @@ def _number(kind: Callable[[str], float], least: float, what: str) -> Callable[[
         raise argparse.ArgumentTypeError(f"expected {what}, not {text!r}")
 
     return convert
+
+
+def _constant(text: str) -> tuple[str, str]:
+    name, equals, term = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected a name and a value, as in k=2, not {text!r}")
+    return name.strip(), term
 
 
 _POSITIVE = _number(int, 1, "a whole number from 1 up")
@@ -133,6 +140,13 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "default": [],
         "metavar": "FILE.lp",
         "help": "add ASP rules, or a ready extension: fewest, latest or penalty; may be repeated",
+    },
+    "-c": {
+        "dest": "constants",
+        "type": _constant,
+        "action": "append",
+        "metavar": "NAME=TERM",
+        "help": "set a constant of those rules; may be repeated",
     },
     "--html": {"metavar": "FILE", "help": "also write a self-contained page"},
     "--full": {"action": "store_true", "help": "leave nothing out of a long text report"},
@@ -232,6 +246,8 @@ def _command_parser(name: str) -> _Parser:
             group.add_argument("--all", action="store_true", help="list them all")
         else:
             add(option, *_LONG_FORMS.get(option, ()), **_OPTIONS[option])
+        if option == "--with":
+            add("-c", "--const", **_OPTIONS["-c"])
     if name != "facts":
         formats = parser.add_mutually_exclusive_group()
         formats.add_argument("--json", action="store_true", help="print JSON")

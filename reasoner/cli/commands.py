@@ -42,6 +42,8 @@ def answer(options: Namespace) -> Output:
     """Run one command."""
     given = vars(options)
     keywords: dict[str, Any] = {key: given[key] for key in _PASSED_ON if key in given}
+    if given.get("constants"):
+        keywords["constants"] = dict(options.constants)
     if "top" in given:
         keywords["top"] = 0 if given.get("csv") else None if options.all else options.top
     given["name_columns"] = tuple(options.name_columns)

@@ -78,3 +78,10 @@ def _supersets(small: Bools, large: Bools) -> Bools:
             found |= chain[-1]
     marked: Bools = unpack([found], len(large))[0]
     return marked
+
+
+def cheapest(sets: Sequence[int], costs: Sequence[int]) -> list[int]:
+    """Return those of some sets whose members cost the least together."""
+    totals = [sum(map(costs.__getitem__, members(own))) for own in sets]
+    least = min(totals, default=0)
+    return [own for own, total in zip(sets, totals) if total == least]

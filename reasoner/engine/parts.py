@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, bounds, components, firsts, ramp, ranges, take
+from reasoner.arrays import NO_INTS, Floats, Ints, bounds, components, firsts, ramp, ranges, take
 from reasoner.model.model import (
     KNOWN,
     Clauses,
@@ -69,10 +69,15 @@ def require_stepwise(model: Model) -> None:
         raise Unsatisfiable
 
 
-def split(model: Model, whole: bool = False, models: Models | None = None) -> list[Submodel]:
-    """Return the independent parts, or if `whole`, all of them as one."""
+def split(
+    model: Model,
+    whole: bool = False,
+    models: Models | None = None,
+    ties: tuple[Ints, Ints] = (NO_INTS, NO_INTS),
+) -> list[Submodel]:
+    """Return the independent parts, with each pair of `ties` in one. If `whole`, all are one."""
     checkpoint()
-    labels = np.zeros(len(model.nodes.ids), np.int64) if whole else _labels(model)
+    labels = np.zeros(len(model.nodes.ids), np.int64) if whole else _labels(model, ties)
     count = 1 if whole else labels.max(initial=-1) + 1
     node_rows, node_bounds = _by_part(labels, count)
     local = np.full(len(labels) + 1, KNOWN)
@@ -131,9 +136,9 @@ def solve_parts(
     ]
 
 
-def _labels(model: Model) -> Ints:
+def _labels(model: Model, ties: tuple[Ints, Ints]) -> Ints:
     linked = model.linked.nonzero()[0]
-    one, other = [linked - 1], [linked]
+    one, other = [linked - 1, ties[0]], [linked, ties[1]]
     for rows, nodes, _ in (model.clauses.literals, model.factors.scopes):
         same = (rows[1:] == rows[:-1]).nonzero()[0]
         one.append(nodes[same])

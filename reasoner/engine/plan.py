@@ -17,12 +17,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from reasoner.arrays import Floats, log_sum
-from reasoner.engine.bits import pack
+from reasoner.engine.bits import cheapest, pack
 from reasoner.engine.compaction import Box, Cover, compact, overlap, singly, windows
 from reasoner.engine.diagram import Diagram, compile_diagram
 from reasoner.engine.listing import Lister
+from reasoner.engine.pruning import possible
 from reasoner.engine.ranking import best_solutions, heaviest, require_listable
-from reasoner.engine.search import Best, Search
+from reasoner.engine.search import Best, Costs, Search
 from reasoner.engine.solver.corrections import Listing
 from reasoner.engine.sweep import Posterior, count
 from reasoner.engine.theory import Theory
@@ -83,11 +84,11 @@ class Ranking(NamedTuple):
 class Plan:
     """Answers one model, under any number of sets of weights."""
 
-    def __init__(self, model: Model, theory: Theory, request: Request) -> None:
-        self.model, self._theory, self._request = model, theory, request
+    def __init__(self, model: Model, theory: Theory, request: Request, costs: Costs = None) -> None:
+        self.model, self._theory, self._request, self._costs = model, theory, request, costs
         self._lister = Lister(model, theory)
         self._pieces: dict[Model, tuple[Plan, Listing]] = {}
-        self._covers: Cover | None = None
+        self._covers: tuple[list[int], Cover | None] = [], None
         self.diagram = cache(lambda: compile_diagram(model))
         """Returns the diagram of the solutions, unless it is too wide."""
         self._joins = pack(model.defaults.joins) if request.compact else 0
@@ -159,9 +160,7 @@ class Plan:
             other._request = self._request._replace(top=top)
             other._pieces = {}
             return other.rank(weigher)
-        search = Search(
-            weigher, self._theory, self._request.top or 1, bool(self._joins), self._list_piece
-        )
+        search = self._search(weigher)
         try:
             nodes = len(self.model.linked)
             list_first = nodes <= _TINY or self.model.size > _DENSE * nodes * nodes
@@ -182,11 +181,31 @@ class Plan:
                 raise
             return Ranking("searched", boxes, [0.0] * len(boxes), weighed=False)
 
+    def _search(self, weigher: Weigher) -> Search:
+        top, merging = self._request.top or 1, bool(self._joins)
+        return Search(weigher, self._theory, top, merging, self._list_piece, self._costs)
+
+    def rank_cheapest(self, weigher: Weigher) -> Ranking:
+        """Return the best of the cheapest answers, which are all that the weigher's diagram has.
+
+        Kept to the defaults that those give up, a long history mostly falls into small pieces.
+        """
+        assert weigher.posterior
+        search, log_total = self._search(weigher), weigher.posterior.log_total
+        boxes, log_weights, _, whole, number = search.within(possible(weigher.posterior.diagram))
+        if whole:
+            return Ranking(
+                "listed", boxes, log_weights, True, number, True, log_total, overlap(boxes)
+            )
+        search.run()
+        return self._searched(weigher, search, Listing([], False))._replace(log_answers=log_total)
+
     def _cover(self, answers: list[int]) -> Cover | None:
         if not answers:
             raise Unsatisfiable
-        self._covers = self._covers or compact(answers, self._joins, self._request.limit)
-        return self._covers
+        if self._covers[0] != answers:
+            self._covers = answers, compact(answers, self._joins, self._request.limit)
+        return self._covers[1]
 
     def listed(
         self, weigher: Weigher, answers: Sequence[int], log_weights: Floats | None, cover: Cover
@@ -258,7 +277,7 @@ class Plan:
             overlapping=bool(self._joins) and overlap(boxes),
         )
 
-    def _list_piece(self, model: Model, weights: Floats) -> Best:
+    def _list_piece(self, model: Model, weights: Floats, costs: Costs) -> Best:
         """Rank as many of a piece's answers as are quick to list."""
         if model not in self._pieces:
             top = self._request.top or 1
@@ -268,11 +287,11 @@ class Plan:
             plan._lister.list(FEW)
             self._pieces[model] = plan, plan._lister.list(plan.budget())
         plan, listing = self._pieces[model]
-        weigher, cover = plan.weigher(weights), plan._cover(listing.sets)
-        ranking = plan.listed(
-            weigher, listing.sets, weigher.weigh(listing.sets), cover or singly(listing.sets)
-        )
-        return Best(ranking.boxes, ranking.log_weights, ranking.weighed, listing.complete)
+        sets = cheapest(listing.sets, costs) if costs else listing.sets
+        weigher, cover = plan.weigher(weights), plan._cover(sets)
+        ranking = plan.listed(weigher, sets, weigher.weigh(sets), cover or singly(sets))
+        number = ranking.number if listing.complete and cover else None
+        return Best(ranking.boxes, ranking.log_weights, ranking.weighed, listing.complete, number)
 
 
 def _top(boxes: list[Box], log_weights: Floats, top: int | None) -> tuple[list[Box], list[float]]:

@@ -17,7 +17,7 @@ from reasoner.arrays import Bools, Floats, firsts
 from reasoner.engine.bits import bitset, members, unpack
 from reasoner.engine.compaction import Box, windows
 from reasoner.engine.parts import Models, Submodel, settled, split
-from reasoner.engine.ranking import best_products, best_solutions, heaviest
+from reasoner.engine.ranking import best_products, best_solutions, heaviest, product
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.solver.corrections import COSTS
 from reasoner.engine.solver.program import facts
@@ -42,6 +42,12 @@ class Best(NamedTuple):
     """Otherwise the weights only rank, roughly."""
     complete: bool = True
     """They were chosen from all that there are."""
+    number: int | None = None
+    """How many that is."""
+
+
+Costs = tuple[int, ...] | None
+"""That of each default, if only the cheapest answers count."""
 
 
 class Search:
@@ -53,12 +59,15 @@ class Search:
         theory: Theory,
         top: int,
         merging: bool,
-        list_best: Callable[[Model, Floats], Best],
+        list_best: Callable[[Model, Floats, Costs], Best],
+        costs: Costs = None,
     ) -> None:
+        """With `costs`, the weigher's diagram has only the cheapest solutions."""
+        self._costs = costs
         self._weigher, self._theory, self._top, self._merging = weigher, theory, top, merging
         self._model, self._list_best = stepwise(weigher.model), list_best
         self._models: Models = {}
-        self._pieces: dict[tuple[Model, bytes], Best] = {}
+        self._pieces: dict[tuple[Model, bytes, Costs], Best] = {}
         self.found: dict[Box, float | None] = {}
         """The boxes so far, with their log-weights where those are in reach."""
         self.ceiling = math.inf
@@ -146,9 +155,14 @@ class Search:
         weights = (-math.inf if own is None else own for own in self.found.values())
         return sum(own >= log_weight for own in weights) >= self._top
 
+    def within(self, allowed: Bools, proposal: Bools | None = None) -> Best:
+        """Rank the boxes of a neighbourhood."""
+        weights = self._weigher.weights
+        return self._neighbourhood(self._model, weights, self._costs, allowed, proposal)
+
     def _add(self, allowed: Bools, proposal: Bools) -> bool:
         """Add the best boxes of a neighbourhood, and tell whether none there was overlooked."""
-        best = self._neighbourhood(self._model, self._weigher.weights, allowed, proposal)
+        best = self.within(allowed, proposal)
         for box, log_weight in zip(best.boxes, best.log_weights):
             self.found.setdefault(box, log_weight if best.weighed else None)
         if self._merging:
@@ -157,14 +171,16 @@ class Search:
         return best.complete
 
     def _neighbourhood(
-        self, model: Model, weights: Floats, allowed: Bools, proposal: Bools | None
+        self, model: Model, weights: Floats, costs: Costs, allowed: Bools, proposal: Bools | None
     ) -> Best:
         """Rank the boxes within `allowed`. A piece with too many keeps to the `proposal`."""
         checkpoint()
         try:
             rest = restrict(model, allowed)
             pieces = split(rest, models=self._models)
-            lists = [self._piece(piece, weights[piece.entries], proposal) for piece in pieces]
+            lists = [
+                self._piece(piece, weights[piece.entries], costs, proposal) for piece in pieces
+            ]
         except Unsatisfiable:
             return Best([], [], True)
         sure, constant = settled(rest)
@@ -181,16 +197,21 @@ class Search:
             boxes.append((box[0], box[1]))
             log_weights.append(base + log_weight)
         weighed, complete = all(own.weighed for own in lists), all(own.complete for own in lists)
-        return Best(boxes, log_weights, weighed, complete)
+        return Best(boxes, log_weights, weighed, complete, product([own.number for own in lists]))
 
-    def _piece(self, piece: Submodel, weights: Floats, proposal: Bools | None) -> Best:
-        key = piece.model, weights.tobytes()
+    def _piece(
+        self, piece: Submodel, weights: Floats, costs: Costs, proposal: Bools | None
+    ) -> Best:
+        costs = costs and tuple(map(costs.__getitem__, piece.defaults.tolist()))
+        key = piece.model, weights.tobytes(), costs
         if key not in self._pieces:
-            self._pieces[key] = self._list_best(piece.model, weights)
+            self._pieces[key] = self._list_best(piece.model, weights, costs)
         best = self._pieces[key]
         if best.complete or proposal is None:
             return best
-        own = self._neighbourhood(piece.model, weights, proposal[piece.defaults], None)
+        own = self._neighbourhood(piece.model, weights, costs, proposal[piece.defaults], None)
+        if costs:  # The cheapest of a part of its answers may not be the cheapest of all.
+            return own._replace(complete=False, number=None)
         boxes, log_weights = own.boxes + best.boxes, own.log_weights + best.log_weights
         kept = list(dict(zip(boxes, log_weights)).items())
         order = heaviest(np.array([w for _, w in kept]), [box for box, _ in kept], self._top)

@@ -11,6 +11,7 @@ import numpy as np
 
 from reasoner.arrays import Ints, take
 from reasoner.engine.diagram import Diagram
+from reasoner.engine.rules import Rules
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.solver.program import facts
 from reasoner.model.model import Literals, Model, full
@@ -21,15 +22,17 @@ class Theory(ABC):
 
     minimal: bool = True
     """The answers are the minimal correction sets, and not all of them."""
+    takes_clauses: bool = False
+    """Any clauses may be added to its models."""
     resolution: float | None = None
     """Integer costs to the unit of log-weight, if they only propose. Otherwise they are as fine as
     clingo allows, and bound what is not listed."""
 
     @abstractmethod
     def corrections(
-        self, model: Model, more: Sequence[str] = (), instance: str = ""
+        self, model: Model, more: Sequence[str] = (), instance: str = "", rules: Rules | None = None
     ) -> Corrections:
-        """Ground the model, with `more` encodings and their facts."""
+        """Ground the model, with `more` encodings and their facts, and add a user's `rules`."""
 
     @abstractmethod
     def effort(self, model: Model) -> float:

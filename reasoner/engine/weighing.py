@@ -111,10 +111,13 @@ class Weigher:
             chunk = slice(start, start + step)
             yield chunk, np.ascontiguousarray(unpack(sets[chunk], size).T)
 
-    def weigh(self, sets: Sequence[int], narrowed: Masks | None = None) -> Floats | None:
+    def weigh(
+        self, sets: Sequence[int], narrowed: Masks | None = None, doubtful: bool = False
+    ) -> Floats | None:
         """Return each candidate's log-weight, or `None` if they are out of reach.
 
-        Each may be `narrowed` to the solutions within a column of masks.
+        Each may be `narrowed` to the solutions within a column of masks. If it is `doubtful` that
+        there are any, the clauses are looked at even where the masks pin all.
         """
         log_weights = np.empty(len(sets))
         for chunk, given_up in self.chunks(sets):
@@ -122,7 +125,7 @@ class Weigher:
             if narrowed is not None:
                 masks &= narrowed[:, chunk].astype(masks.dtype)
             read = masks[self._read]
-            summed = np.flatnonzero((read & (read - 1)).any(axis=0))
+            summed = np.flatnonzero((read & (read - 1)).any(axis=0) | doubtful)
             if len(summed) < masks.shape[1]:
                 log_weights[chunk] = self._product(masks)
             if not len(summed):

@@ -11,7 +11,7 @@ from reasoner.arrays import NO_INTS, Bools, Ints, groups, stack, take
 from reasoner.model.chains import Chain
 from reasoner.model.groups import Group, tables
 from reasoner.model.links import Links
-from reasoner.model.model import Clauses, full, lowest
+from reasoner.model.model import KNOWN, TRUE, Clauses, Literals, full, lowest
 from reasoner.model.network import Network
 from reasoner.model.tables import HELD, LINK, PRIOR, Kinds, point_tables
 from reasoner.model.tseitin import ONE
@@ -98,7 +98,11 @@ def joint_bans(links: Links, chains: Mapping[int, Chain], stepwise: bool) -> Cla
 
 def all_bans(network: Network, stepwise: bool = True) -> Clauses:
     """Return all that has probability 0, and what a candidate cannot do `stepwise` in a cell."""
-    several = [bans(network).clauses()]
+    own, gates = bans(network), np.full(len(network.points.times), KNOWN)
+    gates[[link.point for link in network.excusals]] = [link.gate for link in network.excusals]
+    excused = (gates[own.points] != KNOWN).nonzero()[0]
+    unless = Literals(excused, gates[own.points[excused]], 0 * excused + TRUE)
+    several = [own.clauses()._replace(literals=stack([own.clauses().literals, unless]))]
     several += (joint_bans(links, network.chains, False) for links in network.links)
     for cells in network.cells if stepwise else ():
         several.append(joint_bans(cells.links(), network.chains, True))

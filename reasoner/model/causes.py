@@ -12,7 +12,9 @@ import numpy as np
 
 from grammar.syntax import Caused, Law
 from reasoner.arrays import NO_INTS, Ints, groups, ranges, stack
+from reasoner.model.excuses import Judging
 from reasoner.model.grounding import Disjunctions, Grounding, Held, Mentions
+from reasoner.model.tseitin import ONE
 
 _SHARED = 12  # Steps of a held interval, up to which each is a relevant time of a whole system.
 
@@ -40,8 +42,10 @@ class Gates(NamedTuple):
 class Causes:
     """Grounds the actions at once, and the rules when all relevant times are known."""
 
-    def __init__(self, grounding: Grounding) -> None:
-        self._grounding, self._scenario = grounding, grounding.scenario
+    def __init__(self, grounding: Grounding, judging: Judging) -> None:
+        self._grounding, self._scenario, self._judging = grounding, grounding.scenario, judging
+        self.excuses = [np.zeros((4, 0), np.int64)]
+        """After `surprises`, each excusable stretch: its variable, its ends, and its gate."""
         self.settings: dict[int, list[Settings]] = defaultdict(list)
         """By variable. An action's are at the step after it."""
         self.statements: list[Law | Caused] = []
@@ -52,10 +56,6 @@ class Causes:
         self._ground_laws()
         for variable in self.settings:
             self._ground_effect(variable)
-
-    def _has(self, variable: int, value: int, times: Ints) -> Ints:
-        atom = self._scenario.symbols.within(variable, 1 << value)
-        return self._grounding.mention(np.full(len(times), atom), times)
 
     def _ground_laws(self) -> None:
         grounding, actions = self._grounding, self._scenario.actions
@@ -68,7 +68,7 @@ class Causes:
                 fires = grounding.all_of(applies + draw, times)
                 self._firing.setdefault(law.action, (times, []))[1].append(fires)
                 for variable, value in values.items():
-                    self._has(variable, value, np.append(times, times + 1))
+                    self._grounding.has(variable, value, np.append(times, times + 1))
                     self.settings[variable].append(Settings(law, value, times + 1, fires))
 
     def _ground_effect(self, variable: int) -> None:
@@ -81,7 +81,7 @@ class Causes:
             ]
             rows = times.searchsorted(np.concatenate([NO_INTS, *(s.times - 1 for s in own)]))
             fires = np.concatenate([NO_INTS, *(s.literals for s in own)])
-            is_set = self._has(effect, i + 1, times)
+            is_set = self._grounding.has(effect, i + 1, times)
             self._grounding.add(np.stack([-fires, is_set[rows]], axis=1))
             clauses = np.append(np.arange(len(times)), rows)
             self._grounding.clauses.append(
@@ -100,7 +100,8 @@ class Causes:
     def ground_rules(self) -> None:
         """Give each system's variables the same relevant times, and obey the rules there."""
         grounding, ties = self._grounding, self._scenario.ties
-        if not (ties.systems or self.settings):
+        judged = {*self.settings, *self._judging.excusable, *(self._judging.relevant or ())}
+        if not (ties.systems or judged):
             return
         grounding.expand()
         mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
@@ -108,15 +109,17 @@ class Causes:
         variables = grounding.subjects[np.concatenate([mentions.atoms, held.atoms, held.atoms])]
         times = np.concatenate([mentions.times, held.starts, held.ends])
         own = {variable: times[rows] for variable, rows in groups(variables)}
-        self._times = {variable: np.unique(own[variable]) for variable in self.settings}
+        self._times = {variable: np.unique(own[variable]) for variable in judged}
         for system in ties.systems:
             shared = np.unique(np.concatenate([own.get(v, NO_INTS) for v in system]))
             for variable in system if len(shared) else ():
                 self._times[variable] = shared
-                self._has(variable, 0, shared)
+                self._grounding.has(variable, 0, shared)
                 for _, value, condition, statement in ties.rules.get(variable, ()):
                     applies = grounding.at_each(condition, shared)
-                    grounding.add(np.stack([-applies, self._has(variable, value, shared)], axis=1))
+                    grounding.add(
+                        np.stack([-applies, self._grounding.has(variable, value, shared)], axis=1)
+                    )
                     self.settings[variable].append(Settings(statement, value, shared, applies))
 
     def _persisting(self) -> Iterator[tuple[int, Ints, list[Settings]]]:
@@ -130,34 +133,54 @@ class Causes:
         return len(self._scenario.symbols.values[variable])
 
     def surprises(self) -> Gates:
-        """Return, wherever a change may be caused, that a value is lost there by surprise.
-
-        After an outcome, the value to keep is the one that it set.
-        """
-        grounding, found = self._grounding, [Gates()]
-        for variable, times, settings in self._persisting():
-            rules = [own.literals[1:] for own in settings if isinstance(own.statement, Caused)]
-            acted = np.isin(times[:-1], self._scenario.actions.times_of(variable))
-            for acting in (True, False) if rules else (True,):
-                links = (acted == acting).nonzero()[0]
-                before, after = times[links], times[links + 1]
-                unruled = [-applies[links] for applies in rules]
-                for value in range(self._size(variable) * bool(len(links))):
-                    had = self._has(variable, value, before)
-                    had = self._expected(variable, value, before, had) if acting else had
-                    lost = -self._has(variable, value, after)
-                    gates = grounding.all_of([had, lost, *unruled], after)
-                    zero = 0 * links
-                    found.append(Gates(zero + variable, after, zero + value, gates, zero))
+        """Return that a value is lost by surprise, on each stretch where that is more than a change
+        between two neighbouring points. After an outcome, the value to keep is the one it set."""
+        found, (excusable, relevant, _) = [Gates()], self._judging
+        cut = [v for v in relevant or () if len(self._times[v]) > len((relevant or {})[v])]
+        for variable in sorted({*self.settings, *excusable, *cut}):
+            if not self._scenario.parameters.chains[variable].transient:
+                times = (
+                    self._times[variable] if relevant is None else relevant.get(variable, NO_INTS)
+                )
+                found += self._surprises(variable, times[:-1], times[1:])
         return stack(found)
+
+    def _surprises(self, variable: int, starts: Ints, ends: Ints) -> Iterator[Gates]:
+        grounding, first, last = (
+            self._grounding,
+            *map(self._times[variable].searchsorted, (starts, ends)),
+        )
+        rules = [
+            own for own in self.settings.get(variable, ()) if isinstance(own.statement, Caused)
+        ]
+        unless = [own.literals[last] for own in rules]
+        acted = np.isin(starts, self._scenario.actions.times_of(variable))
+        excusable = np.isin(starts, self._judging.excusable.get(variable, NO_INTS))
+        if excusable.any():
+            unless.append(np.full(len(starts), -ONE))
+            unless[-1][excusable] = gates = grounding.fresh(starts[excusable])
+            self.excuses.append(
+                np.stack([0 * gates + variable, starts[excusable], ends[excusable], gates])
+            )
+        for acting, chosen in (
+            (True, acted),
+            (False, ~acted & (excusable | bool(rules) | (last > first + 1))),
+        ):
+            before, after = starts[chosen], ends[chosen]
+            for value in range(self._size(variable) * bool(len(before))):
+                had = grounding.has(variable, value, before)
+                had = self._expected(variable, value, before, had) if acting else had
+                lost = -grounding.has(variable, value, after)
+                gates = grounding.all_of([had, lost, *(-own[chosen] for own in unless)], after)
+                yield Gates(0 * after + variable, after, 0 * after + value, gates, 0 * after)
 
     def _expected(self, variable: int, value: int, times: Ints, had: Ints) -> Ints:
         """Return that a variable has a value once the actions at these times have set it."""
         effect, values = self._scenario.actions.effects[variable]
-        kept = self._grounding.all_of([had, self._has(effect, 0, times)], times)
+        kept = self._grounding.all_of([had, self._grounding.has(effect, 0, times)], times)
         if value not in values:
             return kept
-        is_set = self._has(effect, 1 + values.index(value), times)
+        is_set = self._grounding.has(effect, 1 + values.index(value), times)
         return -self._grounding.all_of([-kept, -is_set], times)
 
     def caused(self) -> Gates:
@@ -169,7 +192,10 @@ class Causes:
                 after, literals, before = after[links > 0], literals[links > 0], times[links - 1]
                 zero, before = 0 * after, before[links > 0]
                 for was in set(range(self._size(variable))) - {value}:
-                    ends = [self._has(variable, was, before), self._has(variable, value, after)]
+                    ends = [
+                        self._grounding.has(variable, was, before),
+                        self._grounding.has(variable, value, after),
+                    ]
                     gates = self._grounding.all_of([literals, *ends], after)
                     cause = zero + len(self.statements)
                     found.append(Gates(zero + variable, after, zero + was, gates, cause))

@@ -75,9 +75,7 @@ class Grounding:
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, symbols = scenario, scenario.symbols
-        self.subjects, self.masks = (
-            np.array(c, np.int64) for c in (symbols.subjects, symbols.masks)
-        )
+        self._atoms = np.zeros((2, 0), np.int64)
         self.size = ONE + 1
         self.times = [np.zeros(self.size, np.int64)]
         """Those of the propositions, in batches."""
@@ -110,6 +108,25 @@ class Grounding:
             )
             by_shape[shape].append(atoms)
         self._shapes = [(shape, np.array(rows, np.int64)) for shape, rows in by_shape.items()]
+
+    def _current_atoms(self) -> Ints:
+        symbols = self.scenario.symbols
+        if len(symbols.masks) > self._atoms.shape[1]:
+            more = (own[self._atoms.shape[1] :] for own in (symbols.subjects, symbols.masks))
+            self._atoms = np.hstack([self._atoms, np.array(list(more), np.int64)])
+        return self._atoms
+
+    @property
+    def subjects(self) -> Ints:
+        """The symbol of each atom."""
+        subjects: Ints = self._current_atoms()[0]
+        return subjects
+
+    @property
+    def masks(self) -> Ints:
+        """The mask of each atom."""
+        masks: Ints = self._current_atoms()[1]
+        return masks
 
     def fork(self) -> "Grounding":
         """Return a copy that can be added to. The arrays so far are shared."""
@@ -173,6 +190,17 @@ class Grounding:
     def mention(self, atoms: Ints, times: Ints) -> Ints:
         """Return a proposition for each atom at its time."""
         return self.values((ATOM,), atoms[:, None], times)
+
+    def make_relevant(self, symbols: Ints, times: Ints) -> Ints:
+        """Mention some atom of each symbol at its time, and return the propositions."""
+        distinct_symbols, which = np.unique(symbols, return_inverse=True)
+        atoms = [self.scenario.symbols.within(symbol, 1) for symbol in distinct_symbols.tolist()]
+        return self.mention(np.array(atoms, np.int64)[which], times)
+
+    def has(self, variable: int, value: int, times: Ints) -> Ints:
+        """Return that a variable has a value, at each of these times."""
+        atom = self.scenario.symbols.within(variable, 1 << value)
+        return self.mention(np.full(len(times), atom), times)
 
     def at_each(self, formula: Numbered, times: Ints) -> Ints:
         """Return a literal for one formula at each of these times."""

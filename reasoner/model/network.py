@@ -21,6 +21,7 @@ from grammar.syntax import Shape
 from reasoner.arrays import NO_INTS, Ints, distinct, firsts, groups, ranges, stack, take
 from reasoner.model.causes import Causes, Gates
 from reasoner.model.chains import Chain
+from reasoner.model.excuses import Judging, excusals
 from reasoner.model.formulas import Numbered
 from reasoner.model.grounding import DEMANDED, Disjunctions, Grounding, Held, Mentions
 from reasoner.model.links import Links, joint_links
@@ -66,15 +67,16 @@ class Network:
         at_steps: Collection[object] = (),
         cuts: Iterable[tuple[int, int]] = (),
         gating: Gating | None = None,
+        judging: Judging = Judging(),  # noqa: B008
     ) -> None:
         self.scenario, self.chains = grounding.scenario, chains
         grounding = grounding.fork()
         self._given = grounding.size
-        self.causes = causes = Causes(grounding)
+        self.causes = causes = Causes(grounding, judging)
         causes.share_short_holds()
         grounding.expand()
         self.segments = list(Cutter(grounding, chains, detail, at_steps, cuts).segments())
-        lapses, marks = _ground_segments(grounding, self.segments)
+        lapses, marks = _ground_segments(grounding, self.segments, judging.asked)
         causes.ground_rules()
         gates = {"surprises": causes.surprises, "caused": causes.caused, None: Gates}[gating]()
         grounding.expand()
@@ -104,6 +106,9 @@ class Network:
         """Those outside the cells that a group's table weighs."""
         for links in self.links:
             self._mark(links)
+        stretches = np.hstack(causes.excuses)
+        stretches[3] = self.literals(stretches[3])[0]
+        self.excusals = list(excusals(self.scenario, self.points, stretches))
         self.gates = gates._replace(literals=self.literals(gates.literals)[0])
         """With a Boolean node for each literal."""
         self.points.standing_in[self.literals(marks)[0]] = True
@@ -212,7 +217,9 @@ class Network:
             self.points.dependent[points] = not links.group.independent
 
 
-def _ground_segments(grounding: Grounding, segments: Sequence[Segment]) -> tuple[list[Ints], Ints]:
+def _ground_segments(
+    grounding: Grounding, segments: Sequence[Segment], unjudged: int | None
+) -> tuple[list[Ints], Ints]:
     """Ground each interval at its segments' times. Return the segments' lapses, and mentions of
     the points that stand in for others."""
     required: dict[tuple[Shape, bool], list[tuple[Numbered, Sequence[int], int]]] = defaultdict(
@@ -240,14 +247,15 @@ def _ground_segments(grounding: Grounding, segments: Sequence[Segment]) -> tuple
         atoms, times, literals = _each_time(rows)
         owners.append(literals)
         values.append(grounding.values(shape, atoms, times))
-    _define(grounding, *map(np.concatenate, (owners, values, gates, lapsing)))
+    _define(
+        grounding,
+        unjudged or grounding.size,
+        *map(np.concatenate, (owners, values, gates, lapsing)),
+    )
     inside = [
         (v, t) for own in segments if own.shortened for v in own.mentioned for t in own.times[1:-1]
     ]
-    any_atom = np.zeros(len(grounding.scenario.symbols.names), np.int64)
-    any_atom[grounding.subjects] = np.arange(len(grounding.subjects))
-    variables, times = np.array(inside, np.int64).reshape(-1, 2).T
-    return all_lapses, grounding.mention(any_atom[variables], times)
+    return all_lapses, grounding.make_relevant(*np.array(inside, np.int64).reshape(-1, 2).T)
 
 
 def _each_time(rows: Sequence[tuple[Numbered, Sequence[int], int]]) -> tuple[Ints, Ints, Ints]:
@@ -257,14 +265,17 @@ def _each_time(rows: Sequence[tuple[Numbered, Sequence[int], int]]) -> tuple[Int
     return atoms, times, np.repeat([literal for _, _, literal in rows], lengths)
 
 
-def _define(grounding: Grounding, gates: Ints, values: Ints, lapsed: Ints, lapses: Ints) -> None:
+def _define(
+    grounding: Grounding, unjudged: int, gates: Ints, values: Ints, lapsed: Ints, lapses: Ints
+) -> None:
     """Make each gate true where all its values are, and none of its lapses.
 
-    A candidate is judged at the steps, so there a lapse alone does not make it false.
+    A candidate is judged at the steps, so there a lapse alone does not make it false. That is
+    not so for the gates from `unjudged` on.
     """
     owners, literals = np.append(gates, lapsed), np.append(values, -lapses)
     grounding.add(np.stack([-owners, literals], axis=1))
-    stepwise = np.isin(gates, lapsed)
+    stepwise = np.isin(gates, lapsed) & (gates < unjudged)
     for own, conjuncts, is_stepwise in (
         (owners, literals, False),
         (gates[stepwise], values[stepwise], True),

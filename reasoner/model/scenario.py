@@ -107,6 +107,8 @@ class Scenario:
         self.observations: list[Block] = []
         """The reliable ones."""
         self.readings: list[Readings] = []
+        self.points: set[tuple[int, int]] = set()
+        """The symbols and times that an extension has made relevant."""
         self._add(observed, list(map(numberer.block, observed)))
         self.observations += self.rows.observations
         self.readings += self.rows.readings
@@ -126,9 +128,6 @@ class Scenario:
         )
         self.parameters = self.dynamics.parameters(self.clock.span)
         self.ties.check_rates(self.parameters.chains, self.clock.continuous)
-        for variable in sorted(self.dependent | set(actions.chains)):
-            for value in range(len(symbols.values[variable])):
-                symbols.within(variable, 1 << value)  # A grounding needs its atoms from the start.
 
     def _add(self, observed: Sequence[Observations], blocks: Sequence[Block]) -> None:
         if self.clock.kind == "time of day":

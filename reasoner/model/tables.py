@@ -29,11 +29,13 @@ from reasoner.errors import LimitError
 from reasoner.model import groups as joint
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
+from reasoner.model.excuses import Excusal
 from reasoner.model.groups import Group
 from reasoner.model.links import Links
 from reasoner.model.model import Factors
 from reasoner.model.network import Network
 from reasoner.model.noise import log_likelihoods
+from reasoner.model.points import Points
 from reasoner.model.transitions import log_stays, log_transitions
 
 PRIOR, LINK, HELD = range(3)
@@ -47,6 +49,12 @@ class Kinds(NamedTuple):
     variables: Ints
     gaps: Ints
     kinds: Ints
+
+    @classmethod
+    def of(cls, points: Points, own: Ints) -> "Kinds":
+        """Return those of some points."""
+        kinds = np.where(points.held[own], HELD, np.where(points.linked[own], LINK, PRIOR))
+        return cls(points.variables[own], points.gaps(own).view(np.int64), kinds)
 
 
 def point_tables(
@@ -86,7 +94,11 @@ class Tables:
         self._network, self._continuous = network, network.scenario.clock.continuous
         self.size = 0
         self._groups: dict[tuple[tuple[int, ...], Group, bool], dict[int, int]] = defaultdict(dict)
+        wanted = wanted.copy()
+        wanted[[link.point for link in network.excusals]] = False
+        self._excusals: list[tuple[Excusal, int]] = []
         several = [*self._lay_points(wanted), self._lay_readings()]
+        several += map(self._lay_excusal, network.excusals)
         self.first_link = sum(len(own.offsets) for own in several)
         """The id of the factor of the first of the network's links. The others follow."""
         several += map(self._lay_links, network.links)
@@ -105,8 +117,8 @@ class Tables:
     def _lay_points(self, wanted: Bools) -> Iterator[Factors]:
         points, sizes = self._network.points, self._network.nodes.sizes
         own = (wanted & ~points.joint).nonzero()[0]
-        kinds = np.where(points.held[own], HELD, np.where(points.linked[own], LINK, PRIOR))
-        table = Kinds(points.variables[own], points.gaps(own).view(np.int64), kinds)
+        table = Kinds.of(points, own)
+        kinds = table.kinds
         rows, which = distinct(table.variables * 3 + kinds, table.gaps)
         self.kinds, self._sizes = take(table, rows), sizes[own[rows]]
         self.offsets = self._reserve(self._sizes**2)
@@ -131,6 +143,12 @@ class Tables:
         """Of each table of readings: sensor, report, the node's size and mask, and offset."""
         return Factors.of(nodes[:, None], sizes, offsets[which])
 
+    def _lay_excusal(self, link: Excusal) -> Factors:
+        scope, sizes = np.array([link.scope]), self._network.nodes.sizes
+        offsets = self._reserve(sizes[scope].prod(axis=1))
+        self._excusals.append((link, offsets.item()))
+        return Factors.of(scope, sizes, offsets)
+
     def _lay_links(self, links: Links, shortened: bool = False) -> Factors:
         variables, group, scopes, lengths = links
         known = self._groups[variables, group, shortened]
@@ -154,6 +172,12 @@ class Tables:
         weights = np.zeros(self.size)
         self.fill_points(weights, parameters, first_order)
         self.fill_readings(weights, parameters)
+        points = self._network.points
+        for link, offset in self._excusals:
+            kinds = Kinds.of(points, np.array([link.point]))
+            (own,) = point_tables(kinds, parameters.chains, self._continuous, first_order)
+            table = link.table(own, points).ravel()
+            weights[offset : offset + len(table)] = table
         exact = cache(partial(joint.tables, first_order=first_order, scaled=scaled))
         for (variables, group, shortened), offsets in self._groups.items():
             chains = tuple(parameters.chains[variable] for variable in variables)

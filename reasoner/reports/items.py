@@ -2,16 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from grammar import Place
 from reasoner.results.explanations import Explanation, Surprise
 
-Item = Surprise | Place
+
+class Atom(NamedTuple):
+    """What an extension has abduced or shown."""
+
+    role: str
+    text: str
+
+
+Item = Surprise | Place | Atom
 
 
 def items_of(explanation: Explanation) -> list[Item]:
-    """Return its surprises, then its discarded observations."""
-    return [*explanation.surprises, *explanation.discarded]
+    """Return its surprises, its discarded observations, and an extension's atoms."""
+    atoms = [Atom("abduced", text) for text in explanation.abduced]
+    atoms += [Atom("shown", text) for text in explanation.shown]
+    return [*explanation.surprises, *explanation.discarded, *atoms]
 
 
 def difference(

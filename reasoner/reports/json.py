@@ -79,6 +79,7 @@ def _explanations(result: Explanations) -> Record:
                 ],
             }
             | _order(found)
+            | ({"abduced": [*found.abduced], "shown": [*found.shown]} if result.extended else {})
             | ({"exact_probability": found.exact_probability} if result.first_order else {})
         )
 

@@ -67,6 +67,8 @@ def story(result: Explanations) -> list[Change | Surprise]:
 def tells_a_story(result: Explanations) -> bool:
     """Tell whether to lead with spells, and not with whole explanations."""
     changes = len(result.explanations[0].surprises) if result.explanations else 0
+    if result.changes is None:  # The best explanation alone would hide each part's alternatives.
+        changes = max((len(part.explanations[0].surprises) for part in result.parts), default=0)
     short = result.listed and changes <= 30 and all(part.telling for part in result.parts)
     return not short or bool(result.logs and result.changes is not None and not result.working)
 

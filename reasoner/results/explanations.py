@@ -56,6 +56,10 @@ class Explanation(Weighed):
     second. Their windows could be cut at any step, and are cut where that is likeliest."""
     log10_exact: float | None = None
     """Under `first_order`, the probability without that approximation, if it is in reach."""
+    abduced: tuple[str, ...] = ()
+    """Each X of an extension's `abduced(X)`, as clingo prints it."""
+    shown: tuple[str, ...] = ()
+    """An extension's shown atoms that hold in all its histories."""
 
     @property
     def exact_probability(self) -> float | None:
@@ -305,7 +309,8 @@ class Explanations(Result):
                 for surprise in explanation.surprises
             ]
             rows += [head | {"discarded": f"{p.file}:{p.line}"} for p in explanation.discarded]
-            if not explanation.surprises and not explanation.discarded:
+            rows += [head | {"abduced": text} for text in explanation.abduced]
+            if not (explanation.surprises or explanation.discarded or explanation.abduced):
                 rows.append(head)
         return rows
 

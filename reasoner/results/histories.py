@@ -91,6 +91,8 @@ class Answers(Result):
     queries: tuple[Answer, ...]
     rates: tuple[Rates, ...] = ()
     """Those of the input's own span."""
+    extended: bool = False
+    """They speak of the histories of the candidates that an extension keeps."""
     clock: Clock
 
     def records(self) -> list[Record]:
@@ -121,6 +123,7 @@ class Timeline(Result):
 
     fluents: Mapping[str, tuple[Marginal, ...] | tuple[Distribution, ...]]
     rates: tuple[Rates, ...] = ()
+    extended: bool = False
     clock: Clock
 
     def records(self) -> list[Record]:

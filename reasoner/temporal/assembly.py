@@ -63,7 +63,7 @@ def assemble(
     varied.sort(key=lambda item: [s[:4] for s in item[0].explanations[0].surprises[:1]])
     only = settled.explanations[0]
     doubtful = (only.probability or 0) < 1 - 1e-12 or (only.log10_exact or 0) < -1e-12
-    if not varied or only.surprises or only.discarded or doubtful:
+    if not varied or only.surprises or only.discarded or only.abduced or only.shown or doubtful:
         varied.insert(0, (settled, [0.0]))
     parts = [part for part, _ in varied]
     whole = len(solved) == len(histories.parts)
@@ -176,15 +176,23 @@ def _forced(histories: Histories, normalised: Normalised, first_order: bool) -> 
     surprises = [histories.surprise(own, own, 1.0) for own in defaults if own < first_reading]
     discarded = [histories.reading(own) for own in defaults if own >= first_reading]
     exact = 0.0 if first_order else None
-    only = Explanation(tuple(surprises), tuple(discarded), (), exact, log10_probability=0.0)
+    only = Explanation(
+        tuple(surprises),
+        tuple(discarded),
+        (),
+        exact,
+        (),
+        tuple(sorted(histories.always_shown)),
+        log10_probability=0.0,
+    )
     return Part((only,), 1, True, normalised, 0.0)
 
 
 def _describe(histories: Histories, part: Submodel, solved: Solved, exact: Solved | None) -> Part:
-    ranking, log_total, normalised, chances, _, cuts = solved
-    meanings: dict[Window, Surprise | Place] = {}
+    ranking, log_total, normalised, chances, _, cuts, shown = solved
+    meanings: dict[Window, Surprise | Place | str] = {}
 
-    def meaning(window: Window, cut: Cut | None) -> Surprise | Place:
+    def meaning(window: Window, cut: Cut | None) -> Surprise | Place | str:
         if cut or window not in meanings:
             first, last = map(part.defaults.item, window)
             own = cut.chances if cut else chances or {}
@@ -194,6 +202,8 @@ def _describe(histories: Histories, part: Submodel, solved: Solved, exact: Solve
                 )
                 if first < histories.first_reading
                 else histories.reading(first)
+                if first < histories.first_abduced
+                else histories.abduced[first - histories.first_abduced]
             )
         return meanings[window]
 
@@ -208,6 +218,8 @@ def _describe(histories: Histories, part: Submodel, solved: Solved, exact: Solve
                 tuple(sorted([item for item in items.values() if isinstance(item, Place)])),
                 tuple(sorted((surprises[x], surprises[y]) for x, y in cut.order)) if cut else (),
                 figures.get((box, cut and tuple(cut.shifts.items()))),
+                tuple(sorted([item for item in items.values() if isinstance(item, str)])),
+                histories.shown(part, shown[rank]) if shown else (),
                 log10_probability=log10_probability(log_weight, log_total),
             )
         )
@@ -274,6 +286,8 @@ def _join(explanations: Sequence[Explanation]) -> Explanation:
         tuple(sorted(chain.from_iterable([e.discarded for e in explanations]))),
         tuple(chain.from_iterable([e.order for e in explanations])),
         _log_product([e.log10_exact for e in explanations]),
+        tuple(sorted(chain.from_iterable([e.abduced for e in explanations]))),
+        tuple(sorted({text for e in explanations for text in e.shown})),
         log10_probability=_log_product([e.log10_probability for e in explanations]),
     )
 

@@ -3,11 +3,12 @@
 A window stands for each link that it overlaps, and for a change that serves no purpose if part of
 it lies outside every link. The windows are an explanation if each way of picking from them leaves
 some history, and a minimal one if each is a candidate. Unreliable observations are taken as true.
+Under an extension, the candidates are those that it keeps, whatever they abduce.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -18,8 +19,11 @@ from grammar import InputError, Place, show_name
 from grammar.syntax import Window
 from grammar.times import LAST_TIME
 from grammar.words import locate
-from reasoner.engine.bits import bitset, members
+from reasoner.engine.bits import bitset, members, pack
+from reasoner.engine.kept import Kept
 from reasoner.engine.listing import keeps_all
+from reasoner.engine.plan import Request
+from reasoner.engine.rules import Extensions
 from reasoner.engine.simplify import stepwise
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
@@ -27,7 +31,7 @@ from reasoner.model.scenario import Scenario
 from reasoner.model.symbols import require_known
 from reasoner.results.explanations import Check, Surprise
 from reasoner.run import checkpoint
-from reasoner.temporal.histories import Histories
+from reasoner.temporal.histories import Histories, extend
 from reasoner.temporal.theory import LIMIT, PERSISTENCE
 
 _USELESS, _FORCED = -2, -1  # In place of a part's index.
@@ -87,16 +91,23 @@ def _spans(scenario: Scenario, windows: Sequence[Window], place: Place) -> list[
 
 
 def check(
-    grounding: Grounding, windows: Sequence[Window], place: Place, limit: int | None
+    grounding: Grounding,
+    windows: Sequence[Window],
+    place: Place,
+    limit: int | None,
+    extensions: Extensions | None,
 ) -> Check:
     """Tell whether the windows are an explanation, a minimal one and a compact one."""
     clock, symbols = grounding.scenario.clock, grounding.scenario.symbols
     spans = _spans(grounding.scenario, windows, place)
     # A long interval is cut at each window's ends, and one step beyond to see if it could be wider.
     cuts = [(v, time) for v, _, start, end in spans for time in (start - 1, start, end, end + 1)]
-    histories = Histories(grounding, cuts=cuts)
+    histories = extend(grounding, extensions) if extensions else Histories(grounding, cuts=cuts)
     histories.require_possible()
     checker = _Checker(histories, limit or LIMIT, place)
+    with histories.answering():
+        failure = checker.failure(spans)
+        wider = None if failure else checker.wider(spans)
 
     def surprises(chosen: Sequence[_Span]) -> tuple[Surprise, ...]:
         return tuple(
@@ -104,7 +115,6 @@ def check(
             for v, was, t, u in chosen
         )
 
-    failure = checker.failure(spans)
     if failure:
         changes = surprises([s._replace(start=t - 1, end=t) for s, t in zip(spans, failure.times)])
         return Check(
@@ -116,7 +126,6 @@ def check(
             clock=clock,
             notices=tuple(histories.notices),
         )
-    wider = checker.wider(spans)
     return Check(
         explanation=True,
         minimal=True,
@@ -138,6 +147,16 @@ class _Checker:
         self._forced = dict.fromkeys(histories.settled.defaults.tolist())
         self._keeps_all = cache(lambda model: keeps_all(stepwise(model)))
         self._corrections = lru_cache(16)(lambda model: PERSISTENCE.corrections(stepwise(model)))
+        self._kept = lru_cache(16)(partial(Kept, theory=PERSISTENCE, request=Request(1, limit)))
+
+    def _within(self, part: int, allowed: int) -> int | None:
+        """Return the changes of a candidate, if there is one with none but those allowed."""
+        histories = self._histories
+        model, rules = histories.parts[part].model, histories.rules[part]
+        if rules is None:
+            return self._corrections(model).within(allowed)
+        abduced = pack(histories.parts[part].defaults >= histories.first_abduced)
+        return self._kept(model, rules=rules).within(allowed, abduced)
 
     def failure(self, spans: Sequence[_Span]) -> _Failure | None:
         """Return picks that do not explain, or failing that, picks that are not minimal."""
@@ -230,9 +249,8 @@ class _Checker:
     ) -> tuple[dict[int, _Option], int | None] | None:
         """Try each way to pick within one part. Picks outside it are all alike."""
         model = self._histories.parts[part].model
-        if not options and self._keeps_all(model):
+        if not options and not self._histories.extended and self._keeps_all(model):
             return None
-        corrections = self._corrections(model)
         choices = [
             list({o.default if o.part == part else None: o for o in own}.values())
             for own in options.values()
@@ -250,7 +268,7 @@ class _Checker:
                 )
             picks = dict(zip(options, picked))
             inside = {i: option.default for i, option in picks.items() if option.part == part}
-            smallest = corrections.within(bitset(inside.values()))
+            smallest = self._within(part, bitset(inside.values()))
             if smallest is None:
                 return picks, None
             unused = set(members(smallest))

@@ -1,21 +1,22 @@
 """Explain a scenario, or count its candidates: solve each part, then combine them."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from grammar import InputError
 from reasoner.arrays import Floats
+from reasoner.engine.kept import Kept
 from reasoner.engine.parts import Submodel, require_stepwise, solve_parts
 from reasoner.engine.plan import Plan, Request
 from reasoner.engine.ranking import product
+from reasoner.engine.rules import Extensions, Rules
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
 from reasoner.model.model import KNOWN, Model, Unsatisfiable
@@ -24,7 +25,7 @@ from reasoner.results.explanations import Count, Explanations
 from reasoner.run import checkpoint, expired
 from reasoner.temporal.assembly import assemble, fleeting, unlisted, working
 from reasoner.temporal.findings import Findings, Summary
-from reasoner.temporal.histories import Histories
+from reasoner.temporal.histories import Histories, extend
 from reasoner.temporal.normalising import Solved
 from reasoner.temporal.real_time import RealTime, real_times
 from reasoner.temporal.shortened import ShortenedPart
@@ -32,10 +33,6 @@ from reasoner.temporal.solving import Context, Outcome, solve
 from reasoner.temporal.suspects import Prior, rare_priors
 from reasoner.temporal.theory import LIMIT, PERSISTENCE
 
-if TYPE_CHECKING:
-    from reasoner.temporal.extended import Extended
-
-Sources = Sequence[str | os.PathLike[str]]
 Answer = TypeVar("Answer")
 
 _FOR_CHANGES = Detail(200, 200), Detail(12, 12)  # Of 200 cells, one is what a window may leave out.
@@ -53,14 +50,15 @@ class _PastBudget(Exception):
 
 
 def at_the_steps(
-    grounding: Grounding, question: Callable[[Histories], Answer], whole: bool = False
+    grounding: Grounding, question: Callable[[Histories], Answer], extensions: Extensions | None
 ) -> Answer:
     """Ask a question about candidates: with long intervals shortened, or failing that in full."""
-    for detail in (WRITTEN,) if whole else (SHORTENED, WRITTEN):
-        histories = Histories(grounding, detail, whole=whole)
+    for detail in (WRITTEN,) if extensions else (SHORTENED, WRITTEN):
+        histories = extend(grounding, extensions) if extensions else Histories(grounding, detail)
         try:
-            require_stepwise(histories.model)
-            return question(histories)
+            with histories.answering():
+                require_stepwise(histories.model)
+                return question(histories)
         except _NeedsEveryStep:
             continue
         except Unsatisfiable:
@@ -77,17 +75,15 @@ def at_the_steps(
     )
 
 
-def count(grounding: Grounding, limit: int | None, extensions: Sources) -> Count:
+def count(grounding: Grounding, limit: int | None, extensions: Extensions | None) -> Count:
     """Count the candidates."""
     request = Request(None, limit or LIMIT, counting=True)
 
     def ask(histories: Histories) -> Count:
-        if extensions:
-            extended = _extend(histories, extensions, request)
-            return Count(count=len(extended.candidates), notices=extended.notices)
         parts, nothing = histories.parts, np.broadcast_to(0.0, histories.tables.size)
         try:
-            counts = solve_parts(partial(_count, request), parts, nothing, real_times(histories))
+            contexts = zip(real_times(histories), histories.rules)
+            counts = solve_parts(partial(_count, request), parts, nothing, contexts)
         except _PastBudget as past:
             histories.require_possible()
             part = next(part for part in parts if part.model.size == past.args[0])
@@ -95,12 +91,18 @@ def count(grounding: Grounding, limit: int | None, extensions: Sources) -> Count
         total = product(counts)
         return Count(count=total, timed_out=total is None, notices=tuple(histories.notices))
 
-    return at_the_steps(grounding, ask, bool(extensions))
+    return at_the_steps(grounding, ask, extensions)
 
 
-def _count(request: Request, task: tuple[Model, list[tuple[Floats, RealTime | None]]]) -> list[int]:
+def _count(
+    request: Request, task: tuple[Model, list[tuple[Floats, tuple[RealTime | None, Rules | None]]]]
+) -> list[int]:
     model, counts = task[0], []
-    for _, real in task[1]:
+    for weights, (real, rules) in task[1]:
+        if rules is not None:
+            kept = Kept(model, PERSISTENCE, request._replace(top=1), rules)
+            counts.append(kept.count(kept.weigher(weights)))
+            continue
         found = (
             ShortenedPart(model, real, request).count()
             if real
@@ -124,7 +126,7 @@ def explain(
     first_order: bool,
     steps: bool,
     limit: int | None,
-    extensions: Sources,
+    extensions: Extensions | None,
 ) -> Explanations:
     """List the `top` explanations, or all of them, and the likely changes."""
     request = Request(top, limit or LIMIT, compact, counting=top is None)
@@ -138,18 +140,18 @@ def explain(
         return _only_changes(grounding)[0]
 
     def ask(histories: Histories) -> Explanations:
-        explainer = _Explainer(grounding, histories, request, first_order, extensions)
+        explainer = _Explainer(grounding, histories, request, first_order)
         result = explainer.explain()
         if not steps or result.timed_out:
             return result
         candidates = explainer.candidates() if compact else result
         return replace(result, working=working(histories, result, candidates))
 
-    return at_the_steps(grounding, ask, bool(extensions))
+    return at_the_steps(grounding, ask, extensions)
 
 
 class _Explainer:
-    """Solves the parts of some histories, or under an extension their one part."""
+    """Solves the parts of some histories."""
 
     def __init__(
         self,
@@ -157,10 +159,9 @@ class _Explainer:
         histories: Histories,
         request: Request,
         first_order: bool,
-        extensions: Sources,
     ) -> None:
         self._grounding, self._histories, self._request = grounding, histories, request
-        self._first_order, self._exact = first_order, not first_order and not extensions
+        self._first_order, self._exact = first_order, not first_order and not histories.extended
         self._weights = histories.tables.weights(histories.parameters, first_order, proposing=True)
         # The changes need a pass apart where the posterior of shortened segments only proposes,
         # and where not every change gives up a default.
@@ -177,9 +178,9 @@ class _Explainer:
                 needs,
                 axioms if self._exact else repeat(None),
                 map(partial(_is_noisy, histories), histories.parts),
+                histories.rules,
             )
         )
-        self._extended = _extend(histories, extensions, request) if extensions else None
 
     def explain(self) -> Explanations:
         """Return the explanations, with the likely changes where those are defined."""
@@ -193,8 +194,8 @@ class _Explainer:
             assemble(self._histories, done, self._request, self._exact, summary, unapproximated),
             first_order=self._first_order,
             fleeting=tuple(fleeting(self._histories)) if self._first_order else (),
-            extended=self._extended is not None,
-            notices=tuple((self._extended or self._histories).notices),
+            extended=self._histories.extended,
+            notices=tuple(self._histories.notices),
             timed_out=timed_out,
         )
 
@@ -209,8 +210,6 @@ class _Explainer:
     def _outcomes(
         self, request: Request, weights: Floats, first_order: bool
     ) -> Sequence[Outcome | None]:
-        if self._extended:
-            return [Outcome(self._extended.solve(weights, request, self._contexts[0].priors))]
         each = partial(solve, request, first_order)
         return solve_parts(each, self._histories.parts, weights, self._contexts)
 
@@ -234,12 +233,6 @@ class _Explainer:
             if own.solved.ranking.number is None:
                 raise _too_many(self._histories, part, request)
         return done, timed_out
-
-
-def _extend(histories: Histories, extensions: Sources, request: Request) -> "Extended":
-    from reasoner.temporal.extended import Extended  # clingo's syntax trees are slow to import.
-
-    return Extended(histories, extensions, request)
 
 
 def _only_changes(grounding: Grounding) -> tuple[Explanations, Summary]:

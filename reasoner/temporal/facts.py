@@ -7,7 +7,6 @@ import numpy as np
 from grammar import Place
 from grammar.syntax import Law
 from reasoner.arrays import Bools, Ints, take
-from reasoner.clock import Clock
 from reasoner.engine.solver.program import facts, numbered, quote
 from reasoner.engine.theory import by_value
 from reasoner.errors import LimitError
@@ -42,7 +41,7 @@ class Writer:
             len(self._points.times) in network.readings[0] or network.scenario.caused
         )
         self.values = [tuple(map(term, values)) for values in symbols.values]
-        self._times, self._stamps = _times(network, network.scenario.clock, ranked)
+        self._times, self._stamps = clingo_times(network, ranked)
 
     def at(self, points: Ints) -> tuple[list[str], list[int]]:
         """Return the names and the times of points."""
@@ -64,7 +63,7 @@ class Writer:
         return (
             facts("value", [(self._names[v], x) for v in self.variables for x in self.values[v]])
             + facts("point", zip(*self.at(np.arange(count))))
-            + facts("stamp", self._stamps)
+            + facts("stamp", [(rank, quote(text)) for rank, text in self._stamps])
             + facts("formula", range(not self._constant_is_used(clauses), len(sizes) - count))
             + numbered("clause", self.clauses)
             + self.literals(clauses.literals)
@@ -86,7 +85,7 @@ class Writer:
         )
 
 
-def scenario_facts(histories: Histories) -> tuple[str, Writer]:
+def scenario_facts(histories: Histories) -> str:
     """Write the input of histories.lp and persistence.lp. Readings follow the other clauses."""
     writer = Writer(histories.network, histories.unsimplified)
     text = writer.histories(histories.unsimplified.clauses)
@@ -104,7 +103,7 @@ def scenario_facts(histories: Histories) -> tuple[str, Writer]:
         + causes
         + facts("reading", [(c, quote(p.file), p.line) for c, p in zip(numbers.tolist(), places)])
         + writer.literals(Literals(numbers, nodes, 1 << values))
-    ), writer
+    )
 
 
 def _causes(histories: Histories, writer: Writer, first: int) -> tuple[str, Bools]:
@@ -124,13 +123,13 @@ def _causes(histories: Histories, writer: Writer, first: int) -> tuple[str, Bool
     return text, causable
 
 
-def _times(network: Network, clock: Clock, ranked: bool) -> tuple[Ints, Sequence[tuple[int, str]]]:
+def clingo_times(network: Network, ranked: bool) -> tuple[Ints, Sequence[tuple[int, str]]]:
     """Return the points' times as clingo gets them, and on a clock what each stands for."""
-    times = network.points.times
+    times, clock = network.points.times, network.scenario.clock
     if clock.continuous or (ranked and times.max(initial=0) > _LAST_INTEGER):
         distinct, ranks = np.unique(times, return_inverse=True)
         moments = enumerate(map(clock.moment, distinct.tolist()))
-        return ranks, [(i, quote(m.isoformat())) for i, m in moments if not isinstance(m, int)]
+        return ranks, [(i, m.isoformat()) for i, m in moments if not isinstance(m, int)]
     if times.max(initial=0) > _LAST_INTEGER:
         raise LimitError(
             f"the time {times.max()} is past {_LAST_INTEGER}, the last that clingo can hold",

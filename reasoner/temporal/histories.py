@@ -13,8 +13,10 @@ time, so a window is a run of ids.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,12 +25,14 @@ from reasoner.arrays import Bools, Floats, Ints, bounds, ramp, stack, take
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.listing import keeps_all
 from reasoner.engine.parts import Submodel, settled, split
+from reasoner.engine.rules import Extensions, Rules
 from reasoner.engine.simplify import condition, propagate
 from reasoner.engine.sweep import total
 from reasoner.errors import LimitError
 from reasoner.model.bans import all_bans
 from reasoner.model.causes import Gates
 from reasoner.model.dynamics import Parameters
+from reasoner.model.excuses import Judging
 from reasoner.model.grounding import Grounding
 from reasoner.model.groups import needs_one_instant
 from reasoner.model.model import (
@@ -51,6 +55,9 @@ from reasoner.model.tables import MAX_ENTRIES, Tables, too_many_entries
 from reasoner.results.explanations import Surprise
 from reasoner.temporal.theory import PERSISTENCE
 
+if TYPE_CHECKING:
+    from reasoner.temporal.extended import Extended
+
 
 class Histories:
     """A network with its factors and defaults, simplified and split.
@@ -58,36 +65,42 @@ class Histories:
     Raises `Unsatisfiable` if propagation alone finds a contradiction.
     """
 
+    extended = False
+    """A user's rules apply, as in `reasoner.temporal.extended`."""
+    abduced: Sequence[str] = ()
+    """What each default after the readings' stands for."""
+    always_shown: Sequence[str] = ()
+
     def __init__(
         self,
         grounding: Grounding,
         detail: Detail = SHORTENED,
         parameters: Parameters | None = None,
         *,
-        whole: bool = False,
         likelihood: bool = False,
         cuts: Iterable[tuple[int, int]] = (),
         causes: bool = False,
+        judging: Judging = Judging(),  # noqa: B008
     ) -> None:
-        """If `whole`, all is one part. For the `likelihood`, forced points have factors too.
+        """For the `likelihood`, forced points have factors too.
 
         Every change gives up a default if the `detail` is only for sums, or to find its `causes`.
         """
         self.scenario = grounding.scenario
         self.parameters = parameters or self.scenario.parameters
         gating: Gating | None = "caused" if causes else "surprises" if detail.cells > 1 else None
-        self._judging = gating == "surprises"
-        self.network = Network(grounding, self.parameters.chains, detail, (), cuts, gating)
-        self._build(detail, whole, likelihood)
+        self._gated, self._relevant = gating == "surprises", judging.relevant
+        self.network = Network(grounding, self.parameters.chains, detail, (), cuts, gating, judging)
+        self._build(detail, likelihood)
         self.notices = list(self.scenario.notices)
         if at_steps := self._needing_one_instant():
             self.network = Network(
                 grounding, self.parameters.chains, detail, at_steps, cuts, gating
             )
-            self._build(detail, whole, likelihood)
+            self._build(detail, likelihood)
         self._notice_steps(at_steps)
 
-    def _build(self, detail: Detail, whole: bool, likelihood: bool) -> None:
+    def _build(self, detail: Detail, likelihood: bool) -> None:
         network = self.network
         self.points = points = network.points
         self.hidden = np.isin(points.variables, list(self.scenario.dynamics.hidden))
@@ -107,13 +120,36 @@ class Histories:
         model = Model(nodes, self.unsimplified.clauses, self.tables.factors, defaults)
         self.model = condition(model, domains)
         self._require_room()
-        self.settled, self.parts = settled(self.model), split(self.model, whole)
+        self.settled = settled(self.model)
+
+    @cached_property
+    def parts(self) -> list[Submodel]:
+        """The independent parts of what is not forced."""
+        return split(self.model)
+
+    @cached_property
+    def rules(self) -> Sequence[Rules | None]:
+        """The user's for each part."""
+        return [None] * len(self.parts)
+
+    def shown(self, part: Submodel, places: Iterable[int]) -> tuple[str, ...]:
+        """Return the text of some of a part's shown atoms."""
+        return ()
+
+    def answering(self) -> AbstractContextManager[None]:
+        """Return a context in which to solve the parts."""
+        return nullcontext()
 
     def _persistence(self, changing: Bools) -> Defaults:
         """Where a change may be caused, the default is that a gate stays false: its surprise."""
-        sizes, gates = self.network.nodes.sizes, self.network.gates if self._judging else Gates()
+        sizes, gates = self.network.nodes.sizes, self.network.gates if self._gated else Gates()
         gated = self.points.find(gates.variables, gates.times)
         changing[gated] = False
+        if self._relevant is not None:  # A query's own times start and end no stretch.
+            own = np.zeros(len(changing), np.bool_)
+            for variable, times in self._relevant.items():
+                own[self.points.at(variable, times)] = True
+            changing &= own & np.roll(own, 1)
         links = changing.nonzero()[0]
         lost, points = ramp(sizes[links]), links.repeat(sizes[links])
         ends = [(lost, points - 1, points), (0 * gated, 0 * gated + KNOWN, gates.literals)]
@@ -230,6 +266,11 @@ class Histories:
             elif not satisfiable(part.model):
                 raise Unsatisfiable
 
+    @property
+    def first_abduced(self) -> int:
+        """The id that follows those of the readings' defaults."""
+        return self.first_reading + len(self.trusted[0])
+
     def name(self, point: int) -> str:
         """Return the name of a point's variable."""
         return self.scenario.symbols.names[self.points.variables.item(point)]
@@ -300,6 +341,13 @@ class Histories:
                 break
             row -= len(block.rows)
         return block.place(row)
+
+
+def extend(grounding: Grounding, extensions: Extensions) -> "Extended":
+    """Return the histories under a user's rules."""
+    from reasoner.temporal.extended import Program  # clingo's syntax trees are slow to import.
+
+    return Program(grounding, extensions).histories
 
 
 def satisfiable(model: Model) -> bool:

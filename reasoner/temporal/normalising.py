@@ -40,6 +40,8 @@ class Solved(NamedTuple):
     suspects: Sequence[Suspected] = ()
     cuts: Sequence[Cut] = ()
     """One for each box, if the part has shortened segments."""
+    shown: Sequence[tuple[int, ...]] = ()
+    """For each box, the places of a user's shown atoms that hold throughout it."""
 
     def first(self, top: int | None) -> "Solved":
         """Return it with only so many boxes."""

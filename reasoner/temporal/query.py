@@ -1,6 +1,7 @@
 """The probability of a timed formula given a scenario, and the verdict of logic alone."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -10,6 +11,7 @@ from reasoner.arrays import Floats, Ints
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.parts import Submodel
 from reasoner.engine.plan import Plan, Request
+from reasoner.engine.rules import Extensions
 from reasoner.engine.simplify import stepwise
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.sweep import total
@@ -23,18 +25,20 @@ from reasoner.model.segments import SHORTENED, SUMMED
 from reasoner.results.base import log10_probability
 from reasoner.results.histories import Answer, Answers, Verdict
 from reasoner.run import checkpoint
-from reasoner.temporal.histories import Histories
+from reasoner.temporal.histories import Histories, extend
 from reasoner.temporal.theory import LIMIT, PERSISTENCE
 
 _EFFORT = 50  # Units of the work budget for each try at a minimal history.
 
 
-def query(grounding: Grounding, limit: int | None) -> Answers:
+def query(grounding: Grounding, limit: int | None, extensions: Extensions | None) -> Answers:
     """Answer the scenario's queries. Each adds its own formula to the one grounding."""
     scenario, answers = grounding.scenario, list[Answer]()
     notices = dict.fromkeys(scenario.notices)
     with suppress(Timeout):
-        for question in scenario.queries:
+        if extensions:
+            answers += _under_extension(grounding, limit, extensions, notices)
+        for question in () if extensions else scenario.queries:
             asked = _Asked(grounding, question, limit or LIMIT)
             answers.append(asked.answer(first=not answers))
             notices.update(dict.fromkeys(asked.histories.notices))
@@ -46,9 +50,29 @@ def query(grounding: Grounding, limit: int | None) -> Answers:
         queries=(*answers, *late),
         rates=scenario.dynamics.report(scenario.parameters),
         clock=scenario.clock,
+        extended=extensions is not None,
         notices=tuple(notices),
         timed_out=bool(late),
     )
+
+
+def _under_extension(
+    grounding: Grounding, limit: int | None, extensions: Extensions, notices: dict[str, None]
+) -> Iterator[Answer]:
+    from reasoner.temporal.extrapolation import extrapolate
+
+    scenario, histories = grounding.scenario, extend(grounding, extensions)
+    histories.require_possible()
+    notices.update(dict.fromkeys(histories.notices))
+    for question in scenario.queries:
+        parameters = _parameters(scenario, question)
+        odds, verdict = extrapolate(histories.program, question, parameters, limit)
+        rates = scenario.dynamics.report(parameters)
+        yield Answer(question.place(0).text, verdict, rates, log10_probability=_figure(odds))
+
+
+def _figure(log_odds: float) -> float | None:
+    return log10_probability(0, float(np.logaddexp(0, -log_odds)))
 
 
 class _Asked:
@@ -86,8 +110,7 @@ class _Asked:
             verdict = "certain" if odds > 0 else "impossible"
         else:
             verdict = self._verdict()
-        figure = log10_probability(0, float(np.logaddexp(0, -odds)))
-        return Answer(self._place.text, verdict, rates, log10_probability=figure)
+        return Answer(self._place.text, verdict, rates, log10_probability=_figure(odds))
 
     def _verdict(self) -> Verdict | None:
         """Judge a formula that holds in some histories and not in others."""

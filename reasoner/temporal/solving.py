@@ -1,11 +1,13 @@
 """Solve one part of a scenario: its explanations, and its likely changes."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from reasoner.arrays import Floats
+from reasoner.engine.kept import Kept
 from reasoner.engine.plan import Plan, Ranking, Request
+from reasoner.engine.rules import Rules
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
 from reasoner.model.model import Model, Unsatisfiable
@@ -34,6 +36,8 @@ class Context(NamedTuple):
     """How many of its defaults are of persistence, if its report may show changes instead."""
     noisy: bool = False
     """It has readings, or a long history of changes that may be caused."""
+    rules: Rules | None = None
+    """Those of an extension, if there is one."""
 
 
 class Outcome(NamedTuple):
@@ -55,7 +59,11 @@ def solve(
     model, cases = task
     plans = cache(lambda noisy: Plan(model, PERSISTENCE, request._replace(noisy=noisy)))
     outcomes = []
+    kept = cache(partial(Kept, model, PERSISTENCE, request))
     for weights, own in cases:
+        if own.rules is not None:
+            outcomes.append(_under_rules(kept(own.rules), weights, own.priors))
+            continue
         plan = plans(own.noisy)
         outcomes.append(_solve(plan, request, first_order, plan.weigher(weights), own))
     return outcomes
@@ -64,7 +72,7 @@ def solve(
 def _solve(
     plan: Plan, request: Request, first_order: bool, weigher: Weigher, context: Context
 ) -> Outcome:
-    priors, real, needs, axioms, _ = context
+    priors, real, needs, axioms, *_ = context
     if request.top == 0:
         posterior = weigher.posterior
         if posterior.log_total == -math.inf if posterior else not satisfiable(plan.model):
@@ -97,6 +105,13 @@ def _solve(
         return Outcome(solved, likely(weigher.posterior, needs), False, short, mass)
     except Timeout:
         return Outcome(solved, wide=True)
+
+
+def _under_rules(kept: Kept, weights: Floats, priors: tuple[Prior, ...]) -> Outcome:
+    weigher = kept.weigher(weights)
+    ranking = kept.rank(weigher)
+    solved = normalise(ranking, weigher, False, priors)
+    return Outcome(solved._replace(shown=kept.shown(ranking.boxes)))
 
 
 def _standing(ranking: Ranking, log_total: float | None, axioms: int) -> tuple[bool, float]:

@@ -8,6 +8,7 @@ import numpy as np
 from reasoner.arrays import Bools, Ints, distinct, take
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.ranking import best_solutions
+from reasoner.engine.rules import Rules
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.solver.program import facts, numbered
 from reasoner.engine.sweep import total
@@ -26,9 +27,10 @@ class Persistence(Theory):
     """The answers are the candidates. A reading is a value that persists from a known one."""
 
     resolution = 20.0
+    takes_clauses = True
 
     def corrections(
-        self, model: Model, more: Sequence[str] = (), instance: str = ""
+        self, model: Model, more: Sequence[str] = (), instance: str = "", rules: Rules | None = None
     ) -> Corrections:
         sizes, values, before, after = _axioms(model)
         rows = list(zip(range(len(sizes)), *(c.tolist() for c in (sizes, values, before, after))))
@@ -42,6 +44,7 @@ class Persistence(Theory):
             + facts("holds", sorted(known))
             + facts("default", rows)
             + instance,
+            rules,
         )
 
     def effort(self, model: Model) -> float:

@@ -9,20 +9,26 @@ import numpy as np
 from reasoner.arrays import Floats, bounds, groups, ranges
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.parts import solve_parts
+from reasoner.engine.rules import Extensions
 from reasoner.engine.sweep import Posterior
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
 from reasoner.model.model import Model, Unsatisfiable
 from reasoner.model.segments import SUMMED, Detail
 from reasoner.results.histories import Distribution, Marginal, Timeline
-from reasoner.temporal.histories import Histories
+from reasoner.temporal.histories import Histories, extend
 
 LISTED = 1000
 """The steps up to which an interval is listed step by step."""
 
 
-def timeline(grounding: Grounding) -> Timeline:
+def timeline(grounding: Grounding, limit: int | None, extensions: Extensions | None) -> Timeline:
     """Return every point's probability, less those of any parts that the deadline cuts off."""
+    if extensions:
+        extended = extend(grounding, extensions)
+        extended.require_possible()
+        marginals = extended.marginals(np.arange(len(extended.points.times)), limit)
+        return _named(extended, np.concatenate([np.zeros(0), *marginals]), timed_out=False)
     if not any(SUMMED.written < own.end - own.start <= LISTED for own in grounding.intervals):
         return _timeline(Histories(grounding, SUMMED))
     with suppress(LimitError):
@@ -33,7 +39,7 @@ def timeline(grounding: Grounding) -> Timeline:
 
 
 def _timeline(histories: Histories) -> Timeline:
-    parts, points, scenario = histories.parts, histories.points, histories.scenario
+    parts = histories.parts
     histories.require_settled_possible()
     answers = solve_parts(_marginals, parts, histories.weights, repeat(None))
     sizes = histories.unsimplified.nodes.sizes
@@ -50,7 +56,12 @@ def _timeline(histories: Histories) -> Timeline:
             for p, own in zip(parts, answers)
         )
         chances[ranges(starts[nodes], sizes[nodes])] = np.concatenate(list(found))
+    return _named(histories, chances, any(answer is None for answer in answers))
 
+
+def _named(histories: Histories, chances: Floats, timed_out: bool) -> Timeline:
+    points, scenario = histories.points, histories.scenario
+    starts = bounds(histories.unsimplified.nodes.sizes)
     fluents: dict[str, tuple[Marginal, ...] | tuple[Distribution, ...]] = {}
     for variable, own in groups(points.variables):
         if histories.hidden[own[0]]:
@@ -70,7 +81,8 @@ def _timeline(histories: Histories) -> Timeline:
         rates=scenario.dynamics.report(histories.parameters),
         clock=scenario.clock,
         notices=tuple(histories.notices),
-        timed_out=any(answer is None for answer in answers),
+        extended=histories.extended,
+        timed_out=timed_out,
     )
 
 

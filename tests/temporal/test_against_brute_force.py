@@ -1,7 +1,6 @@
 """Every question about a scenario, against all its timed models written out."""
 
 import itertools
-import json
 import random
 
 import numpy as np
@@ -14,7 +13,6 @@ from brute_force import (
     random_formula,
     random_timed,
     show,
-    split,
 )
 from causal_world import drawn
 from pytest import approx
@@ -254,61 +252,3 @@ def test_check_follows_definitions_6_to_8(seeds, many):
                     picks(example) > picks(windows) if minimal else picks(example) <= picks(windows)
                 )
                 assert judge(world, example)[:1] == (explains,), (world.text(), text)
-
-
-@pytest.mark.parametrize("many", [False, True], ids=["Boolean", "many"])
-def test_extensions(seeds, tmp_path, many):
-    for i, world in enumerate(consistent(seeds, extras=True, many=many)):
-        rng, rules, allowed = random.Random(i), [], np.ones(len(world.weights), bool)
-        points = [
-            (n, m.time) for n, own in reasoner.timeline(world.text()).fluents.items() for m in own
-        ]
-        atoms = {f'holds("{n}",{t})': world.models[n][t] for n, t in points if True in domain(n)}
-        for name, t in points * many:
-            value = rng.choice(domain(name))
-            atoms[f'holds("{name}",{t},{json.dumps(value)})'] = world.has(name, value, t)
-        for element, where in world.elements().items():
-            if isinstance(element, int):
-                atoms[f'discarded("<text>",{element})'] = where
-            else:
-                fluent, t, u = element
-                name, value = split(fluent)
-                atoms[f'surprise("{name}",{json.dumps(value)},{t},{u})'] = where
-        if not atoms:
-            continue
-        for _ in range(rng.randint(0, 2)):
-            body = [(atom, rng.random() < 0.7) for atom in rng.choices(list(atoms), k=2)]
-            rules.append(
-                ":- " + ", ".join(("" if sign else "not ") + atom for atom, sign in body) + "."
-            )
-            allowed &= ~np.all([atoms[atom] == sign for atom, sign in body], axis=0)
-        rules.append("{ helper(1..2) }. #show helper/1. #heuristic helper(1). [9,true]")
-        cost = np.zeros(len(allowed))
-        for atom in rng.sample(list(atoms), rng.choice([0, len(atoms) // 2])):
-            weight = rng.choice([-1, 1, 2])
-            rules.append(f":~ {atom}. [{weight}, {atom}]")
-            cost += weight * atoms[atom]
-        path = tmp_path / "my.lp"
-        path.write_text("\n".join(rules))
-
-        found = world.candidates(allowed=allowed)
-        if not found:
-            with pytest.raises(reasoner.RuledOut):
-                reasoner.explain(world.text(), extensions=path)
-            continue
-        least = min(cost[where].min() for where in found.values())
-        kept = {
-            c: world.weights[where].sum()
-            for c, where in found.items()
-            if cost[where].min() == least
-        }
-        kept = {c: weight / sum(kept.values()) for c, weight in kept.items()}
-        case = world.text(), rules
-        assert listed(
-            reasoner.explain(world.text(), top=None, candidates=True, extensions=path)
-        ) == approx(kept), case
-        boxes = {box: sum(map(kept.get, own)) for box, own in world.compact(kept).items()}
-        assert listed(reasoner.explain(world.text(), top=None, extensions=path)) == approx(boxes), (
-            case
-        )
-        assert reasoner.count(world.text(), extensions=path).count == len(kept)

@@ -3,23 +3,22 @@
 The minimal ones are the candidates. Sets are integers, as in `reasoner.engine.bits`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from reasoner.engine.bits import bitset, members
+from reasoner.engine.rules import Rule, Rules
 from reasoner.engine.solver.program import AnswerSet, Mode, Program, facts
-from reasoner.model.model import Model
-
-if TYPE_CHECKING:
-    from reasoner.engine.solver.extension import Extension
+from reasoner.model.model import KNOWN, Model
 
 COSTS = "speedups/costs"
 
 _BITS = 30  # As in readout.lp.
 _EFFORT = 20_000  # Conflicts for each of the cheapest sets.
 _ORDINARY = 5000  # The size of model past which a conflict costs more, and fewer are allowed.
+_SPARE = 2**32  # From here on, atoms that no part's rules have.
 _TIES = 5000  # Optimal sets that are worth listing before it is known that they are minimal.
 
 _MINIMAL = Mode("Domain", "domRec", "project")
@@ -45,22 +44,36 @@ class Corrections:
     """A program, and the sets of its model's defaults that its answer sets give up."""
 
     def __init__(
-        self,
-        model: Model,
-        encodings: Sequence[str],
-        instance: str,
-        extension: "Extension | None" = None,
-        watched: int = 0,
+        self, model: Model, encodings: Sequence[str], instance: str, rules: Rules | None = None
     ) -> None:
-        """`watched` more numbers follow those of the defaults."""
+        size, sizes = len(model.defaults.ids), model.nodes.sizes
+        watched = [(sizes[node], node, x) for node, x in rules.watched] if rules else []
+        if watched:
+            encodings = [*encodings, "speedups/watched"]
+            instance += facts("watched", [(size + i, *own) for i, own in enumerate(watched)])
         # The cost vector carries the set, unless there is something to minimise.
-        self._packed = COSTS not in encodings and not (extension and extension.optimises)
+        self._packed = COSTS not in encodings and not (rules and rules.costs)
         if self._packed:
             encodings = [*encodings, "speedups/readout"]
-            instance += facts("levels", [(len(model.defaults.ids) + watched) // _BITS + 1])
+            instance += facts("levels", [((size + len(watched)) // _BITS + 1,)])
         self._effort = max(_EFFORT // 10, _EFFORT * _ORDINARY // max(_ORDINARY, model.size))
         self._plain = "enum" if self._packed else "ignore"
-        self.program = Program(["histories", "speedups/booleans", *encodings], instance, extension)
+        self.program = Program(["histories", "speedups/booleans", *encodings], instance)
+        self._atoms = self._add(model, rules) if rules else {}
+
+    def _add(self, model: Model, rules: Rules) -> Mapping[int, int]:
+        """Add a user's ground rules, with each input and output tied to the program's own atom."""
+
+        def holds(node: int, value: int) -> int:
+            return self.program.literal("holds", model.nodes.sizes.item(node), node, value)
+
+        inputs = {atom: self._literals.get(default, 0) for atom, default in rules.defaults}
+        inputs |= {atom: holds(node, x) for atom, node, x in rules.values if node != KNOWN}
+        more = [Rule((atom,), ()) for atom, node, true in rules.values if node == KNOWN and true]
+        for i, (atom, node, x) in enumerate(rules.outputs):
+            inputs[own := _SPARE + i] = holds(node, x)
+            more += [Rule((), (atom, -own)), Rule((), (-atom, own))]
+        return self.program.add(rules._replace(rules=(*rules.rules, *more)), inputs)
 
     @cached_property
     def _literals(self) -> dict[int, int]:
@@ -115,6 +128,24 @@ class Corrections:
         assumptions = [*assumptions, *([] if allowed is None else self._outside(allowed))]
         mode = Mode("Domain", opt_mode=self._plain)
         return next(iter(self.program.solve(self._read, mode, 1, assumptions).found), None)
+
+    def always(self, atoms: Sequence[int], windows: Sequence[tuple[int, int]]) -> tuple[int, ...]:
+        """Return the places of those of a user's atoms that hold wherever one default of each
+        window is given up, and no other."""
+        allowed = [[self._literals.get(d, 0) for d in range(i, j + 1)] for i, j in windows]
+        guard = self.program.at_most_one_each([list(filter(None, own)) for own in allowed])
+        inside = bitset(d for first, last in windows for d in range(first, last + 1))
+        assumptions = [guard, *self._outside(inside)]
+        left = {place: self._atoms[atom] for place, atom in enumerate(atoms)}
+
+        def false(answer: AnswerSet) -> list[int]:
+            return [place for place, literal in left.items() if not answer.is_true(literal)]
+
+        for place in list(left):
+            if place in left:
+                found = self.program.solve(false, assumptions=[*assumptions, -left[place]]).found
+                left = {own: left[own] for own in left.keys() - set(*found)}
+        return tuple(sorted(left))
 
     def core(self) -> int:
         """Return some defaults that cannot all be kept, or none if all can."""

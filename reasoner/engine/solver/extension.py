@@ -1,222 +1,236 @@
-"""A user's rules, checked against the vocabulary and added to the shipped encodings.
+"""Ground a user's rules by themselves, on the vocabulary alone.
 
->>> Extension(["fewest"], {("surprise", 4): ("variable", "value", "time", "time")}, {}).optimises
-True
+They never meet the shipped encodings as text, so no name of theirs can collide with one of ours.
+What comes out is a ground program, which `reasoner.engine.rules` divides among the parts.
+
+>>> extension = Extension(["fewest"], {}, Vocabulary({("surprise", 4): (), ("discarded", 2): ()}))
+>>> ground = extension.ground(lambda supply: supply.give("discarded", ("-", 1), [supply.atom()]))
+>>> len(ground.rules.costs)
+1
 """
 
-import difflib
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import clingo
 from clingo import ast
 from clingo.ast import ASTType
 
-from grammar.errors import InputError
+from grammar.errors import InputError, Place
+from reasoner.engine.rules import Rules
+from reasoner.engine.solver import trees
 from reasoner.engine.solver.files import Files
-from reasoner.engine.solver.program import encoding, quote
-
-Signature = tuple[str, int]
-Vocabulary = Mapping[Signature, tuple[str, ...]]
-"""For each predicate that rules may read, what each of its arguments is."""
+from reasoner.engine.solver.integers import OVERFLOW, Integers
+from reasoner.engine.solver.recorder import Recorder, Supply, Term, term_of
+from reasoner.engine.solver.trees import Signature
 
 # These would change what the search returns, and none of them has any bearing on the answers.
-_IGNORED = (
-    ASTType.ShowSignature,
-    ASTType.ShowTerm,
-    ASTType.Heuristic,
-    ASTType.ProjectAtom,
-    ASTType.ProjectSignature,
-    ASTType.Comment,
-)
-# Vocabulary that an extension may also define for itself, as those of format 1 were free to.
-_YIELDING = {("holds", 3)}
+_IGNORED = (ASTType.Heuristic, ASTType.ProjectAtom, ASTType.ProjectSignature, ASTType.Comment)
+_REFUSED = {
+    ASTType.Script: ("an extension cannot run scripts", "use rules"),
+    ASTType.TheoryDefinition: ("an extension cannot define a theory", "use rules"),
+}
+_USE = "use?"  # A predicate that no user can write.
+
+
+class Vocabulary(NamedTuple):
+    """The predicates that mean something to the product, each with the sorts of its arguments."""
+
+    given: Mapping[Signature, tuple[str, ...]]
+    """Rules may read these."""
+    taken: Mapping[Signature, tuple[str, ...]] = {}
+    """Rules may derive these."""
+    yielding: Collection[Signature] = ()
+    """Given ones that a file may define for itself instead, as those of format 1 were free to."""
+
+
+class Use(NamedTuple):
+    """An atom of the vocabulary in some rule, and the arguments that it is looked at with."""
+
+    signature: Signature
+    sorts: tuple[str, ...]
+    instances: list[tuple[Term | None, ...]]
+    """`None` stands for an argument that only the vocabulary itself binds."""
+    places: list[Place]
+    """Those of its arguments."""
+    spelled: list[bool]
+    """For each argument, that it has no variable."""
+    derived: bool
+    guarded: bool
+    """The same rule asks whether these arguments are a `point`."""
+
+
+class Atom(NamedTuple):
+    """A ground atom that rules may derive."""
+
+    arguments: tuple[Term, ...]
+    literal: int
+    fact: bool
+    text: str
+    """Its first argument, as clingo prints it."""
+
+
+class Ground(NamedTuple):
+    """A ground program, not yet bound to a model."""
+
+    rules: Rules
+    shown: list[str]
+    """The text of each of its shown atoms."""
+    taken: dict[Signature, list[Atom]]
+    uses: list[Use]
 
 
 class Extension:
-    """Some `.lp` files, or names of ready extensions.
-
-    `names` lists, for each sort of argument that is a name, the ones that the input has, and
-    `domains` each variable's values as ASP terms.
-    """
+    """Some `.lp` files, or names of ready extensions."""
 
     def __init__(
         self,
         sources: Sequence[str | os.PathLike[str]],
+        constants: Mapping[str, object],
         vocabulary: Vocabulary,
-        names: Mapping[str, Collection[str]],
-        domains: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        self._vocabulary, self._names, self._domains = vocabulary, names, domains or {}
-        self._files = Files(sources)
-        self._statements = [s for s in self._files.statements if s.ast_type not in _IGNORED]
-        self.optimises = any(s.ast_type == ASTType.Minimize for s in self._statements)
-        self.notices: dict[str, None] = {}
-        self._reads: set[tuple[str, str | None]] = set()
-        self._defined = {
-            _signature(atom)
-            for statement in self._statements
-            for plain in statement.unpool()
-            for atom in _defined(plain)
-        }
-        self._constants = {
-            s.name: s.value for s in self._statements if s.ast_type == ASTType.Definition
-        }
-        for statement in self._statements:
+        self.sources, self._vocabulary = sources, vocabulary
+        self._files = files = Files(sources, constants)
+        self._integers = Integers(files)
+        self.notices = self._integers.notices
+        self.optimising: Place | None = None
+        """Where the first `#minimize` stands."""
+        self.defined: dict[Signature, Place] = {}
+        """Those of the vocabulary that the rules derive."""
+        self._reads: set[tuple[Signature, str | None]] = set()
+        self._uses: list[Use] = []
+        self._statements: list[ast.AST] = []
+        names = "|".join(name for name, _ in {**vocabulary.given, **vocabulary.taken})
+        notable, plain = re.compile(rf"\b(?:{names})\b|[-+*#]|:~").search, []
+        for statement in (own for own in files.statements if own.ast_type not in _IGNORED):
+            # Walking a tree from Python is slow, and a file may hold a great many facts.
+            if notable(str(statement)):
+                plain += statement.unpool()
+            else:
+                self._statements.append(statement)
+        for statement in plain:
             self._check(statement)
+        self._sorts = {s: own for s, own in vocabulary.given.items() if s not in self.defined}
+        self._sorts |= vocabulary.taken
+        for statement in plain:
+            for own in self._integers.guarded(statement):
+                self._statements += [own, *self._markers(own)]
 
-    def reads(self, predicate: str, name: str) -> bool:
-        """Tell whether some rule may read this predicate with this first argument."""
-        return not self._reads.isdisjoint([(predicate, name), (predicate, None)])
+    def _check(self, statement: ast.AST) -> None:
+        kind, place = statement.ast_type, self._files.place
+        if kind in _REFUSED:
+            raise InputError(_REFUSED[kind][0], place(statement), _REFUSED[kind][1])
+        if kind == ASTType.Program and (statement.name != "base" or statement.parameters):
+            message = "only `#program base` is grounded, and with no parameters"
+            raise InputError(message, place(statement), "remove it")
+        if kind == ASTType.Minimize:
+            self.optimising = self.optimising or place(statement)
+        if kind == ASTType.ShowSignature:
+            self._reads.add(((statement.name, statement.arity), None))
+        given, taken, yielding = self._vocabulary
+        for atom in trees.derived(statement):
+            signature = trees.signature(atom)
+            if signature in taken or signature in yielding:
+                self.defined.setdefault(signature, place(atom))
+            elif signature in given:
+                hint = "rule out what you do not want with a constraint, `:- ...`"
+                raise InputError(f"`{atom.name}` may be read, not defined", place(atom), hint)
 
-    def ground(
-        self, control: clingo.Control, messages: list[str], encodings: Sequence[str]
-    ) -> None:
-        """Ground `control`, which has these encodings and whose logger appends to `messages`."""
-        ours = self._defined.intersection(s for name in encodings for s in _signatures(name))
-        apart = _Apart(ours)
+    def _markers(self, statement: ast.AST) -> Iterator[ast.AST]:
+        """Have clingo say what the vocabulary's arguments are, through constants and facts."""
+        positive = trees.positive(getattr(statement, "body", ()))
+        guards = [str(own.atom).partition("(")[2][:-1] for own in positive if _is_point(own)]
+        binders = [
+            (own, trees.variables(own) - {"_"})
+            for own in positive
+            if not any(trees.signature(atom) in self._sorts for atom in trees.atoms(own))
+        ]
+        derived = {atom.location for atom in trees.derived(statement)}
+        for atom in trees.atoms(statement):
+            if (signature := trees.signature(atom)) not in self._sorts:
+                continue
+            terms, location = list(atom.arguments), atom.location
+            first = terms[0].symbol if terms[0].ast_type == ASTType.SymbolicTerm else None
+            named = first is not None and first.type == clingo.SymbolType.String
+            self._reads.add((signature, first.string if first is not None and named else None))
+            free = [trees.variables(term) for term in terms]
+            body = {
+                v: next((b for b, own in binders if v in own), None) for v in set().union(*free)
+            }
+            known = [
+                ast.Function(location, "", [term] if all(map(body.get, own)) else [], False)
+                for term, own in zip(terms, free)
+            ]
+            site = trees.number(location, len(self._uses))
+            yield trees.marker(location, _USE, [site, *known], list(filter(None, body.values())))
+            places, spelled = list(map(self._files.place, terms)), [not own for own in free]
+            guarded = ",".join(map(str, terms[:2])) in guards
+            sorts, is_derived = self._sorts[signature], location in derived
+            self._uses.append(Use(signature, sorts, [], places, spelled, is_derived, guarded))
+
+    def has_ready(self, name: str) -> bool:
+        """Tell whether a ready extension is among the sources."""
+        return name in self._files.ready
+
+    def reads(self, signature: Signature, name: str | None = None) -> bool:
+        """Tell whether some rule may read a given predicate, with this first argument or any."""
+        if signature not in self._sorts:
+            return False
+        if name is None:
+            return any(own == signature for own, _ in self._reads)
+        return not self._reads.isdisjoint([(signature, name), (signature, None)])
+
+    def ground(self, give: Callable[[Supply], None]) -> Ground:
+        """Ground the rules on the atoms that `give` supplies."""
+        messages: list[str] = []
+        control, recorder = clingo.Control(logger=lambda _, m: messages.append(m)), Recorder()
+        control.register_observer(recorder, replace=True)  # type: ignore[arg-type]
+        control.add("#show." + "".join(f"#defined {name}/{arity}." for name, arity in self._sorts))
+        with control.backend() as backend:
+            give(Supply(backend))
         try:
             with ast.ProgramBuilder(control) as builder:
                 for statement in self._statements:
-                    for plain in statement.unpool() if ours else [statement]:
-                        builder.add(apart(plain) if ours else plain)
-            control.ground([("base", [])])
+                    builder.add(statement)
+            control.ground([("base", [])], self._integers)
         except RuntimeError as failure:
             raise self._files.error([*messages, str(failure)]) from None
+        except InputError as wrapped:  # clingo raises a callback's error inside one of its type.
+            raise wrapped.args[0] from None
         for message in messages:
-            error = self._files.error([message])
-            if error.place and "does not occur in any rule head" in message:
-                known = ", ".join(f"{name}/{arity}" for name, arity in self._vocabulary)
-                raise InputError(error.message, error.place, f"define it, or use one of {known}")
-            if error.place:
-                self.notices[f"{error.place}: {error.message}"] = None
+            self._heed(message)
+        atoms = control.symbolic_atoms.by_signature
+        for atom in atoms(OVERFLOW, 1):
+            raise self._integers.overflow(atom.symbol.arguments[0].number)
+        instances = defaultdict(list)
+        for arity in {1 + len(use.sorts) for use in self._uses}:
+            for site, *known in (atom.symbol.arguments for atom in atoms(_USE, arity)):
+                terms = (term_of(own.arguments[0]) if own.arguments else None for own in known)
+                instances[site.number].append(tuple(terms))
+        uses = [use._replace(instances=instances[i]) for i, use in enumerate(self._uses)]
+        taken = {
+            own: list(map(_atom, atoms(*own)))
+            for own in self._vocabulary.taken
+            if own in self.defined
+        }
+        return Ground(*recorder.program(), defaultdict(list, taken), uses)
 
-    def _check(self, statement: ast.AST) -> None:
-        if statement.ast_type == ASTType.Script:
-            raise InputError(
-                "an extension cannot run scripts", self._files.place(statement), "use rules"
-            )
-        if statement.ast_type == ASTType.Program and statement.name != "base":
-            raise InputError(
-                "only `#program base` is grounded", self._files.place(statement), "remove it"
-            )
-        for plain in statement.unpool():
-            for atom in _defined(plain):
-                if _signature(atom) in self._vocabulary and _signature(atom) not in _YIELDING:
-                    hint = "rule out what you do not want with a constraint, `:- ...`"
-                    raise InputError(
-                        f"`{atom.name}` may be read, not defined", self._files.place(atom), hint
-                    )
-            for atom in _atoms(plain):
-                self._check_atom(atom)
-
-    def _check_atom(self, atom: ast.AST) -> None:
-        sorts = self._vocabulary.get(_signature(atom))
-        if not sorts or _signature(atom) in self._defined:
-            return
-        names = [self._name(term, sort) for term, sort in zip(atom.arguments, sorts)]
-        self._reads.add((atom.name, names[0]))
-        for term, sort in zip(atom.arguments, sorts):
-            if sort == "value" and term.ast_type != ASTType.Variable:
-                self._check_value(term, names[0])
-        if _signature(atom) == ("holds", 2) and "true" not in self._values(names[0]):
-            hint = f"say which value, as in `holds({quote(str(names[0]))}, T, X)`"
-            raise InputError(f"`{names[0]}` is not Boolean", self._files.place(atom), hint)
-
-    def _values(self, variable: str | None) -> Sequence[str]:
-        """Return the values of a variable, or of any, as ASP terms."""
-        if variable is not None:
-            return self._domains[variable]
-        return list(
-            {value: None for own in [("true", "false"), *self._domains.values()] for value in own}
-        )
-
-    def _check_value(self, term: ast.AST, variable: str | None) -> None:
-        values = self._values(variable)
-        if str(self._constants.get(str(term), term)) not in values:
-            hint = "write " + " or ".join(f"`{value}`" for value in values[:8])
-            of = "" if variable is None else f" of `{variable}`"
-            raise InputError(f"`{term}` is not a value{of}", self._files.place(term), hint)
-
-    def _name(self, term: ast.AST, sort: str) -> str | None:
-        """Check one argument, and return the name that it spells out, if any."""
-        if term.ast_type == ASTType.Variable:
-            return None
-        written = self._constants.get(str(term), term)
-        symbol = written.symbol if written.ast_type == ASTType.SymbolicTerm else None
-        if sort not in self._names:
-            if (
-                sort in ("time", "line")
-                and symbol is not None
-                and symbol.type != clingo.SymbolType.Number
-            ):
-                hint = "write a number; on a clock, find it with `stamp(T, Text)`"
-                raise InputError(f"`{term}` is not a {sort}", self._files.place(term), hint)
-            return None
-        if symbol is None or symbol.type != clingo.SymbolType.String:
-            hint = f"write `{quote(str(term))}`"
-            raise InputError(f"a {sort} is named by a string", self._files.place(term), hint)
-        name = str(symbol.string)
-        if name not in self._names[sort]:
-            close = difflib.get_close_matches(name, self._names[sort], 1, 0)
-            raise InputError(
-                f"the input has no {sort} `{name}`",
-                self._files.place(term),
-                f"did you mean `{quote(close[0])}`?" if close else "remove this rule",
-            )
-        return name
+    def _heed(self, message: str) -> None:
+        error = self._files.error([message])
+        if error.place and "does not occur in any rule head" in message:
+            known = ", ".join(f"{name}/{arity}" for name, arity in self._vocabulary.given)
+            raise InputError(error.message, error.place, f"define it, or use one of {known}")
+        if error.place:
+            self.notices[f"{error.place}: {error.message}"] = None
 
 
-class _Apart(ast.Transformer):
-    """Renames a user's own predicates where the shipped encodings use the same names."""
-
-    def __init__(self, signatures: Collection[Signature]) -> None:
-        self._signatures = signatures
-
-    def visit_SymbolicAtom(self, atom: ast.AST) -> ast.AST:
-        term = atom.symbol
-        if term.ast_type == ASTType.Function and _signature(term) in self._signatures:
-            return atom.update(symbol=term.update(name=f"{term.name}'"))
-        return atom
+def _is_point(literal: ast.AST) -> bool:
+    return [trees.signature(atom) for atom in trees.atoms(literal)] == [("point", 2)]
 
 
-@cache
-def _signatures(name: str) -> set[Signature]:
-    """Return the predicates of a shipped encoding."""
-    statements: list[ast.AST] = []
-    ast.parse_string(encoding(name), statements.append)
-    return {_signature(atom) for statement in statements for atom in _atoms(statement)}
-
-
-def _signature(atom: ast.AST) -> Signature:
-    return atom.name, len(atom.arguments)
-
-
-def _atoms(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield the function term of each atom under a node."""
-    stack = [node]
-    while stack:
-        node = stack.pop()
-        if node.ast_type == ASTType.SymbolicAtom:
-            if node.symbol.ast_type == ASTType.Function:
-                yield node.symbol
-            continue
-        for key in reversed(node.child_keys):
-            child = getattr(node, key)
-            if child is not None:
-                stack += [child] if isinstance(child, ast.AST) else list(child)[::-1]
-
-
-def _defined(statement: ast.AST) -> Iterator[ast.AST]:
-    """Yield the atoms that a statement may derive."""
-    if statement.ast_type == ASTType.External:
-        yield from _atoms(statement.atom)
-    elif statement.ast_type == ASTType.Rule:
-        for element in getattr(statement.head, "elements", [statement.head]):
-            if element.ast_type == ASTType.HeadAggregateElement:
-                element = element.condition
-            if element.ast_type == ASTType.ConditionalLiteral:
-                element = element.literal
-            if element.ast_type == ASTType.Literal and element.sign == ast.Sign.NoSign:
-                yield from _atoms(element)
+def _atom(atom: clingo.SymbolicAtom) -> Atom:
+    arguments = atom.symbol.arguments
+    return Atom(tuple(map(term_of, arguments)), atom.literal, atom.is_fact, str(arguments[0]))

@@ -9,18 +9,18 @@ frees a symbol. Only an extension, which has to read names, gets them.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import clingo
 
+from reasoner.engine.rules import Rules
+from reasoner.errors import LimitError
 from reasoner.run import checkpoint
-
-if TYPE_CHECKING:
-    from reasoner.engine.solver.extension import Extension
 
 AnswerSet = clingo.Model
 Found = TypeVar("Found")
@@ -62,13 +62,10 @@ def encodings_folder() -> str:
 
 
 @cache
-def encoding(name: str, warned: bool = True) -> str:
-    """Return the rules of a shipped encoding, which thousands of parts may each have parsed.
-
-    Unless clingo's warnings are wanted, they need no `#defined`.
-    """
+def encoding(name: str) -> str:
+    """Return just the rules of a shipped encoding, which thousands of parts may each parse."""
     text = Path(encodings_folder(), f"{name}.lp").read_text("utf-8")
-    return re.sub("(%|#show).*" if warned else "(%|#show|#defined).*", "", text)
+    return re.sub("(%|#show|#defined).*", "", text)
 
 
 def facts(predicate: str, rows: Iterable[tuple[Any, ...]] | Iterable[int]) -> str:
@@ -83,33 +80,27 @@ def numbered(predicate: str, count: int) -> str:
     return f"{predicate}(0..{count - 1}).\n"
 
 
+def asp_text(text: str) -> str:
+    """Spell out what clingo's strings cannot hold. Arguments and paths may be any bytes."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
+
+
 def quote(text: str) -> str:
     """Write text as an ASP string."""
-    text = text.encode(errors="backslashreplace").decode()  # Arguments and paths may be any bytes.
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return '"' + escaped.replace("\0", "\\\\0") + '"'
+    return '"' + asp_text(text).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 class Program:
     """A ground program, which can be solved many times."""
 
-    def __init__(
-        self, encodings: Sequence[str], instance: str, extension: "Extension | None" = None
-    ) -> None:
+    def __init__(self, encodings: Sequence[str], instance: str) -> None:
         checkpoint()
-        messages: list[str] = []
         self._control = clingo.Control(
-            ["--opt-strategy=usc,oll,stratify", *["--warn=none"] * (not extension)],
-            logger=lambda _code, message: messages.append(message),
+            ["--opt-strategy=usc,oll,stratify", "--warn=none"], logger=lambda *_: None
         )
         self._control.enable_cleanup = False
-        self._control.add(
-            "".join([encoding(name, bool(extension)) for name in encodings]) + instance
-        )
-        if extension:
-            extension.ground(self._control, messages, encodings)
-        else:
-            self._control.ground([("base", [])])
+        self._control.add("".join(map(encoding, encodings)) + instance)
+        self._control.ground([("base", [])])
         self._atoms = len(self._control.symbolic_atoms)
         self._settings: dict[str, str] = _INITIAL
         self._literals: dict[str, dict[int, int]] = {}
@@ -128,6 +119,42 @@ class Program:
             clingo.Function(predicate, list(map(clingo.Number, numbers)))
         ]
         return 0 if atom is None else atom.literal
+
+    def add(
+        self, rules: Rules, inputs: Mapping[int, int], projected: Sequence[int] | None = None
+    ) -> Mapping[int, int]:
+        """Add ground rules, given the solver's atoms for their inputs, and return all of those."""
+        with self._control.backend() as backend:
+            known = {atom: own for atom, own in inputs.items() if own}
+            atoms: dict[int, int] = defaultdict(backend.add_atom, known)
+
+            def each(literals: Iterable[int]) -> list[int]:
+                return [atoms[own] if own > 0 else -atoms[-own] for own in literals]
+
+            each([*rules.shown, *(own.atom for own in rules.outputs)])
+            for head, body, choice, weights, bound in rules.rules:
+                if bound is None:
+                    backend.add_rule(each(head), each(body), choice)
+                else:
+                    backend.add_weight_rule(each(head), bound, [*zip(each(body), weights)], choice)
+            for literal, weight, priority in rules.costs:
+                backend.add_minimize(priority, [(each([literal])[0], weight)])
+            for (one, other), condition in rules.edges:
+                backend.add_acyc_edge(one, other, each(condition))
+            if projected is not None:
+                backend.add_project(each(projected))
+        return dict(atoms)
+
+    def at_most_one_each(self, groups: Iterable[Sequence[int]]) -> int:
+        """Return a new literal under which at most one of each group holds."""
+        with self._control.backend() as backend:
+            guard: int = backend.add_atom()
+            backend.add_external(guard, clingo.TruthValue.Free)
+            for group in (group for group in groups if len(group) > 1):
+                backend.add_weight_rule(
+                    [], len(group) + 2, [(guard, len(group)), *((own, 1) for own in group)]
+                )
+        return guard
 
     def forbid(self, literals: Sequence[int], groups: Iterable[Sequence[int]] = ()) -> None:
         """Add the constraint that these literals do not all hold, along with one of each group."""
@@ -170,6 +197,9 @@ class Program:
                     result = handle.get()
                     if result.unsatisfiable and assumptions:
                         keep_core(handle.core())
+        except RuntimeError as failure:  # Only a user's weights can make it fail.
+            message = f"clingo cannot solve these rules: {' '.join(str(failure).split())}"
+            raise LimitError(message, None, "use smaller weights") from None
         finally:
             # clingo keeps the callback, and `read` leads back here. Only a collection would free
             # such a cycle, and the command line runs none.

@@ -8,9 +8,9 @@ from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.html.view import Doubt, Entry, Line
-from reasoner.reports.items import Item, difference, items_of, needless
+from reasoner.reports.items import Atom, Item, difference, items_of, needless
 from reasoner.reports.text.explanations import order_lines, overlap
-from reasoner.results.explanations import Explanation, Explanations, Part
+from reasoner.results.explanations import Explanation, Explanations, Part, Surprise
 
 _LINES = 6  # For one explanation, or each side of its difference from the first.
 _ORDERS = 3  # Lines on which change came first.
@@ -49,7 +49,7 @@ def doubt(part: Part, result: Explanations) -> Doubt:
         entry = _entry(rank, explanation, body, minimal, part.proven, clock)
         entries.append(entry._replace(figure=entry.figure or words.times(odds)))
 
-    names = dict.fromkeys(i.variable for own in apart for i in own if not isinstance(i, Place))
+    names = dict.fromkeys(i.variable for own in apart for i in own if isinstance(i, Surprise))
     subject = words.listed(list(map(words.name, names)), 4)
     notes = [overlap(listed)]
     if shared:
@@ -95,6 +95,8 @@ def _lines(items: Sequence[Item], clock: Clock) -> list[Line]:
 def _line(item: Item, clock: Clock) -> Line:
     if isinstance(item, Place):
         return Line("discarded", item.quoted(), "was wrong", f"{printable(item.file)}:{item.line}")
+    if isinstance(item, Atom):
+        return Line(name=printable(item.text), aside=item.role)
     return Line(
         "left" if isinstance(item.was, str) else "fell" if item.was else "rose",
         words.name(item.variable),

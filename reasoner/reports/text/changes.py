@@ -30,6 +30,7 @@ def headline(result: Explanations) -> str:
             else counted(len(variables), "variable")
         )
         text = f"{counted(len(likely), 'change')} in {subject}"
+        text = f"The likeliest explanation has {text}" if result.changes is None else text
         if caused := sum(isinstance(own, Change) and own.blamed is not None for own in likely):
             text += f", of which {caused:,} {'was' if caused == 1 else 'were'} caused"
         text += f", and {possible:,} more that {'is' if possible == 1 else 'are'} possible" * bool(

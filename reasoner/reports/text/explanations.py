@@ -11,7 +11,7 @@ from grammar import Place
 from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
-from reasoner.reports.items import Item, difference, items_of, needless
+from reasoner.reports.items import Atom, Item, difference, items_of, needless
 from reasoner.reports.spells import tells_a_story
 from reasoner.reports.text import changes
 from reasoner.reports.text.histories import rate_remarks, reliability_remarks
@@ -125,6 +125,8 @@ def _how_many(result: Explanations) -> str:
 def _cells(item: Item, result: Explanations) -> Row:
     if isinstance(item, Place):
         return (f"{printable(item.file)}:{item.line} was wrong", item.quoted())
+    if isinstance(item, Atom):
+        return (f"{item.role}: {printable(item.text)}",)
     own = "" if item.probability is None else f"({words.chance(item.probability)})"
     clock, sentence = result.clock, words.sentence(item, result.clock)
     # Only where times are short is there room to say it twice.

@@ -16,6 +16,7 @@ _VERDICTS = {
     "unexpected": "it takes a needless change",
     "impossible": "it holds in no history",
 }
+_KEPT = "This speaks only of the histories of the candidates that the extension keeps."
 _ORIGINS = {
     "completed": "Rates filled in to suit those given:",
     "assumed": "Rates assumed, since none were given:",
@@ -35,6 +36,7 @@ def answers(result: Answers, room: Room) -> Iterator[list[str]]:
         for answer in result.queries
     ]
     yield table(rows, right=1)
+    yield [_KEPT] * result.extended
     if not result.timed_out and any(answer.verdict is None for answer in result.queries):
         yield paragraph(
             "There is no verdict near unreliable observations, or past the work budget."
@@ -75,6 +77,7 @@ def timeline(result: Timeline, room: Room) -> Iterator[list[str]]:
         figures = len(first) if marginals and isinstance(first, Mapping) else 1
         yield [words.name(name), *table(rows, right=figures), *rest]
     yield others
+    yield [_KEPT] * result.extended
     yield from rate_remarks(result.rates, result.clock, room)
 
 
