@@ -63,6 +63,12 @@ def firsts(*columns: NDArray[Any]) -> Bools:
     return fresh
 
 
+def unique(numbers: Ints) -> Ints:
+    """Return the distinct numbers, ascending. NumPy's own hashes them, which is far slower."""
+    ordered = np.sort(numbers, axis=None)
+    return ordered[firsts(ordered)]
+
+
 def distinct(*columns: Ints) -> tuple[Ints, Ints]:
     """Return the first row of each distinct kind, in sorted order, and each row's kind."""
     order = np.lexsort(columns[::-1])

@@ -4,14 +4,12 @@ Nodes are set one by one, a *layer* each. A *state* is all that the future needs
 past: a bit for each rest of a clause that is still owed, and the bits of each value that a factor
 or a default still waits for. Only states that occur are kept, so 100 exclusive hypotheses need 101
 states and not 2^100. The cost is the nodes times the states, whatever the number of solutions.
-
-Each layer has a table, with a *cell* for each value of its node and of the earlier ones that its
-factors read. An edge names its cell, so new weights need new tables but no new diagram.
+An edge names a cell of its layer's table, so new weights need no new diagram.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any, NamedTuple
@@ -19,20 +17,25 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoner.arrays import Floats, Ints, bounds, ramp, ranges, tally
+from reasoner.arrays import Floats, Ints
+from reasoner.engine.layout import Layout, TooWide
 from reasoner.engine.order import narrow_order
-from reasoner.model.model import KNOWN, Model, lookups, row_major
+from reasoner.engine.simplify import beginning
+from reasoner.model.model import Model
 from reasoner.run import checkpoint
 
 MAX_WIDTH = 2**18
 """States in one layer, unless its table has more cells than that."""
-MAX_CELLS = 2**22
-"""In one layer's table."""
 MAX_STATES = 2**25
 """States in all layers, beyond the first `_NARROW` of each."""
+BIG_INTEGER_COST = 16
+"""A state of over 63 bits is a Python integer, and counts this many times."""
+
+States = NDArray[Any]
+START: States = np.zeros(1, np.int64)
 
 _NARROW = 128  # States, up to which a layer is remembered in case it recurs.
-_BIG_INTEGER_COST = 16  # A state of over 63 bits is a Python integer, and counts this many times.
+_LONG = 2**16  # Nodes, past which a look at the first few may spare ordering them all.
 _END = 0  # The empty rest of a clause, and its bit.
 
 
@@ -43,7 +46,7 @@ class Layer(NamedTuple):
     cell: NDArray[np.integer[Any]]
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     """What setting one node does to the bits of a state."""
 
     size: int
@@ -58,98 +61,43 @@ class _Step(NamedTuple):
     """For each rest that starts here: its bit, the mask that settles it, and the next rest's."""
     opened: tuple[tuple[int, int], ...]
     """The same for each clause that starts here, which has no bit yet."""
+    big: bool
+    """The states before it or after it may have over 63 bits."""
 
 
-class _TooWide(Exception):
-    """The diagram would have too many states."""
-
-
-def compile_diagram(model: Model) -> "Diagram | None":
+def compile_diagram(model: Model, most: int = MAX_STATES) -> "Diagram | None":
     """Return the diagram of a model's solutions, unless it is too wide."""
     try:
-        return Diagram(model)
-    except _TooWide:
+        if len(model.linked) > _LONG:
+            Diagram(beginning(model, _LONG // 16), most=most)
+        return Diagram(model, most=most)
+    except TooWide:
         return None
 
 
-class Diagram:
+class Diagram(Layout):
     """The solutions of a simplified model, whether or not they obey its stepwise clauses."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.order = narrow_order(model)
-        """The node of each layer."""
-        size = len(self.order)
-        self.position: Ints = np.empty(size, np.int64)
-        self.position[self.order] = own = np.arange(size)
+    def __init__(self, model: Model, order: Ints | None = None, most: int = MAX_STATES) -> None:
+        self._most = most
+        super().__init__(model, narrow_order(model) if order is None else order)
+        self.boosts: dict[int, Floats] = {}
+        """For some layers, a log-weight by which each state stands for others too, in sums."""
+        self.layers = self._layers(_steps(model, self.order, self.position, self.contexts))
 
-        scopes, linked = model.factors.scopes, model.linked.nonzero()[0]
-        scoped = self.position[scopes.nodes]
-        self._factor_layers = np.zeros(len(model.factors.offsets), np.int64)
-        np.maximum.at(self._factor_layers, scopes.factors, scoped)
-        x, y = self.position[linked - 1], self.position[linked]
-        read = self._factor_layers[scopes.factors] * size + scoped
-        links = np.maximum(x, y) * size + np.minimum(x, y)
-        self._axes = np.unique(np.concatenate([read, links, own * (size + 1)]))
-        layers, members = np.divmod(self._axes, max(size, 1))
-        sizes = model.nodes.sizes[self.order[members]]
-        if tally(layers, np.log2(sizes), size).max(initial=0) > np.log2(MAX_CELLS) + 1e-9:
-            raise _TooWide
-        self._places, cells = row_major(layers, sizes, size)
-        self.starts = bounds(cells)
-        """Where each layer's table starts among all cells."""
-
-        contexts: dict[int, list[int]] = defaultdict(list)
-        for layer, member in zip(layers.tolist(), members.tolist()):
-            if member != layer:
-                contexts[layer].append(member)
-        width = max(MAX_WIDTH, 2 * cells.max(initial=0))
-        self.layers = list(_layers(_steps(model, self.order, self.position, contexts), width))
-
-    def _place(self, layers: Ints, nodes: Ints) -> Ints:
-        """Return the stride of each node in a layer's table."""
-        return self._places[
-            self._axes.searchsorted(layers * len(self.order) + self.position[nodes])
-        ]
-
-    def _cells(self, layers: Ints) -> tuple[Ints, Ints]:
-        counts = self.starts[layers + 1] - self.starts[layers]
-        return ranges(self.starts[layers], counts), counts
-
-    @cached_property
-    def reads(self) -> tuple[Ints, Ints]:
-        """Each cell with each weight that it takes, in two columns."""
-        factors = self.model.factors
-        places = self._place(self._factor_layers[factors.scopes.factors], factors.scopes.nodes)
-        cells, counts = self._cells(self._factor_layers)
-        return cells, lookups(factors, self.model.nodes.sizes, places, counts)
-
-    @cached_property
-    def breaks(self) -> tuple[Ints, Ints]:
-        """Each cell with each default that it gives up, in two columns."""
-        values, before, after, _, ids = self.model.defaults
-        position = np.append(self.position, -1)
-        layers = np.maximum(position[before], position[after])
-        # Go through only the cells where `before` has the value, or there would be k^3 of them.
-        sizes = np.append(self.model.nodes.sizes, 1)
-        counts = (self.starts[layers + 1] - self.starts[layers]) // sizes[before]
-        owners, rest = np.arange(len(ids)).repeat(counts), ramp(counts)
-        had, has = (
-            self._place(layers, np.where(nodes == KNOWN, other, nodes))[owners]
-            for nodes, other in ((before, after), (after, before))
-        )
-        value, size = values[owners], sizes[before][owners]
-        cell = (rest // had * size + value % size) * had + rest % had
-        broken = (after[owners] == KNOWN) | (cell // has % sizes[after][owners] != value)
-        return (cell + self.starts[layers][owners])[broken], owners[broken]
-
-    def tables(self, weights: Floats) -> Floats:
-        """Return the log-weight of every cell, given the factors' weights."""
-        return tally(self.reads[0], weights[self.reads[1]], self.starts[-1])
-
-    def default_tables(self, log_weights: Floats) -> Floats:
-        """Return the log-weight of every cell, given one for giving up each default."""
-        return tally(self.breaks[0], log_weights[self.breaks[1]], self.starts[-1])
+    def _layers(self, steps: Iterator[Step]) -> list[Layer]:
+        widest = max(MAX_WIDTH, 2 * np.diff(self.starts).max(initial=0))
+        layers, states, total = [], START, 0
+        for step in steps:
+            if len(states) * step.size > 4 * widest:
+                raise TooWide
+            layer, states = advance(states, step)
+            layers.append(layer)
+            if (width := len(states) * (BIG_INTEGER_COST if step.big else 1)) > _NARROW:
+                total += (width - _NARROW) * step.size // 2
+                if width > widest or total > self._most:
+                    raise TooWide
+        return layers
 
 
 def _rests(
@@ -184,7 +132,7 @@ def _rests(
 
 def _steps(
     model: Model, order: Ints, position: Ints, contexts: dict[int, list[int]]
-) -> Iterator[_Step]:
+) -> Iterator[Step]:
     """Say, for each node in turn, how it changes a state."""
     opening, owing = _rests(model, position)
     last_use = {earlier: layer for layer, context in contexts.items() for earlier in context}
@@ -198,7 +146,7 @@ def _steps(
         return heappop(spare) if spare else next(fresh)
 
     for layer, domain in enumerate(model.nodes.domains[order].tolist()):
-        context, freed, owed, opened = [], list[int](), [], []
+        context, freed, owed, opened, before = [], list[int](), [], [], live
         for earlier in contexts.get(layer, ()):
             context.append(value_bits[earlier])
             if last_use[earlier] == layer:
@@ -227,36 +175,25 @@ def _steps(
             live |= rest_bits[following]
         for _, _, following in owed:
             live |= following
-        yield _Step(size, domain, kept, tuple(context), remembered, tuple(owed), tuple(opened))
+        big = (before | live) >> 63 > 0
+        yield Step(size, domain, kept, tuple(context), remembered, tuple(owed), tuple(opened), big)
 
 
-def _layers(steps: Iterator[_Step], max_width: int) -> Iterator[Layer]:
-    states: NDArray[Any] = np.zeros(1, np.int64)
-    big, total = False, 0
-    for step in steps:
-        if not big and max([0, *step.remembered, *[bit for _, bit in step.opened]]) >> 63:
-            big, states = True, states.astype(object)
-        if big or len(states) > _NARROW:
-            checkpoint()
-            if len(states) * step.size > 4 * max_width:
-                raise _TooWide
-            layer, states = _advance(states, step)
-            width = len(states) * (_BIG_INTEGER_COST if big else 1)
-            total += max(0, width - _NARROW) * step.size // 2
-            if width > max_width or total > MAX_STATES:
-                raise _TooWide
-        else:
-            layer, states = _advance_remembered(states.tobytes(), step)
-        yield layer
+def advance(states: States, step: Step) -> tuple[Layer, States]:
+    """Return the edges out of these states, and the states that they reach, in order."""
+    states = states.astype(object if step.big else np.int64, copy=False)
+    if step.big or len(states) > _NARROW:
+        checkpoint()
+        return _advance(states, step)
+    return _advance_remembered(states.tobytes(), step)
 
 
 @lru_cache(maxsize=8192)
-def _advance_remembered(states: bytes, step: _Step) -> tuple[Layer, NDArray[Any]]:
+def _advance_remembered(states: bytes, step: Step) -> tuple[Layer, States]:
     return _advance(np.frombuffer(states, np.int64), step)
 
 
-def _advance(states: NDArray[Any], step: _Step) -> tuple[Layer, NDArray[Any]]:
-    """Return the edges out of these states, and the states that they reach."""
+def _advance(states: States, step: Step) -> tuple[Layer, States]:
     width = len(states)
     reached = np.full((step.size, width + 1), -1, states.dtype)
     for value in range(step.size):
@@ -281,7 +218,7 @@ def _advance(states: NDArray[Any], step: _Step) -> tuple[Layer, NDArray[Any]]:
     return Layer(target, cell), following
 
 
-def _after(states: NDArray[Any], step: _Step, value: int, opened: list[int]) -> NDArray[Any]:
+def _after(states: States, step: Step, value: int, opened: list[int]) -> NDArray[Any]:
     """Return the states once the node has this value, with -1 for those that it kills."""
     kept, fatal, raised = step.kept, 0, 0
     for bit in opened + [bit for i, bit in enumerate(step.remembered) if value >> i & 1]:

@@ -14,6 +14,7 @@ wavefront reduction of sparse matrices*, 1986), forwards and backwards.
 from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,8 +28,17 @@ _HOPELESS = 2**30  # The same, above which no tuning brings a sweep within reach
 _CLIQUE = 4  # Literals, up to which a clause ties each to each. A longer one is a path.
 
 
+_orders: WeakKeyDictionary[Model, Ints] = WeakKeyDictionary()
+
+
 def narrow_order(model: Model) -> Ints:
     """Return an order of the model's nodes, at least as good as that of their ranks."""
+    if model not in _orders:
+        _orders[model] = _narrow_order(model)
+    return _orders[model]
+
+
+def _narrow_order(model: Model) -> Ints:
     best, bits = model.nodes.ranks.argsort(), np.log2(model.nodes.sizes)
     if bits.sum() <= _FEW:
         return best

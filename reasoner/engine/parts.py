@@ -77,7 +77,7 @@ def split(
 ) -> list[Submodel]:
     """Return the independent parts, with each pair of `ties` in one. If `whole`, all are one."""
     checkpoint()
-    labels = np.zeros(len(model.nodes.ids), np.int64) if whole else _labels(model, ties)
+    labels = np.zeros(len(model.nodes.ids), np.int64) if whole else part_numbers(model, ties)
     count = 1 if whole else labels.max(initial=-1) + 1
     node_rows, node_bounds = _by_part(labels, count)
     local = np.full(len(labels) + 1, KNOWN)
@@ -136,7 +136,8 @@ def solve_parts(
     ]
 
 
-def _labels(model: Model, ties: tuple[Ints, Ints]) -> Ints:
+def part_numbers(model: Model, ties: tuple[Ints, Ints] = (NO_INTS, NO_INTS)) -> Ints:
+    """Return the number of each node's part."""
     linked = model.linked.nonzero()[0]
     one, other = [linked - 1, ties[0]], [linked, ties[1]]
     for rows, nodes, _ in (model.clauses.literals, model.factors.scopes):

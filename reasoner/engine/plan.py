@@ -25,7 +25,7 @@ from reasoner.engine.pruning import possible
 from reasoner.engine.ranking import best_solutions, heaviest, require_listable
 from reasoner.engine.search import Best, Costs, Search
 from reasoner.engine.solver.corrections import Listing
-from reasoner.engine.sweep import Posterior, count
+from reasoner.engine.sweep import DiagramPosterior, count
 from reasoner.engine.theory import Theory
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
@@ -69,7 +69,7 @@ class Ranking(NamedTuple):
     log_answers: float | None = None
     """The weight of all answers together."""
     overlapping: bool = False
-    everything: tuple[Cover, Sequence[int], Floats] | Posterior | None = None
+    everything: tuple[Cover, Sequence[int], Floats] | DiagramPosterior | None = None
     """All boxes, all answers and their weights if they were listed, or their posterior if swept."""
 
     def longer(self, top: int | None) -> "Ranking | None":
@@ -243,7 +243,7 @@ class Plan:
         answers = [pack(self.model.defaults.given_up(solution)) for _, solution in solutions]
         log_weights = weigher.weigh(answers)
         assert log_weights is not None
-        posterior = Posterior(diagram, weigher.weights)
+        posterior = DiagramPosterior(diagram, weigher.weights)
         best = _top(singly(answers).boxes, log_weights, top)
         return Ranking(
             "swept", *best, True, number, True, posterior.log_total, everything=posterior

@@ -21,7 +21,7 @@ from reasoner.engine.ranking import best_products, best_solutions, heaviest, pro
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.solver.corrections import COSTS
 from reasoner.engine.solver.program import facts
-from reasoner.engine.sweep import Posterior
+from reasoner.engine.sweep import DiagramPosterior
 from reasoner.engine.theory import Theory
 from reasoner.engine.weighing import Weigher, log_multiplicity
 from reasoner.engine.widening import Widener
@@ -84,7 +84,7 @@ class Search:
         else:
             self._sweep_for_candidates(posterior)
 
-    def _sweep_for_candidates(self, posterior: Posterior) -> None:
+    def _sweep_for_candidates(self, posterior: DiagramPosterior) -> None:
         batches, defaults = (self._top + 1, _TRIES**2 * self._top), self._model.defaults
         solutions = best_solutions(posterior.diagram, posterior.tables, sum(batches))
         allowed, first = np.zeros(len(defaults.ids), np.bool_), None
@@ -101,7 +101,7 @@ class Search:
             if self._enough(last):
                 return
 
-    def _sweep_for_windows(self, posterior: Posterior) -> None:
+    def _sweep_for_windows(self, posterior: DiagramPosterior) -> None:
         diagram = posterior.diagram
         widener, inside = Widener(self._model), np.zeros(len(diagram.order), np.bool_)
         tables = posterior.tables + diagram.default_tables(_spread(posterior))
@@ -240,7 +240,7 @@ def _nested(boxes: list[Box]) -> Iterator[Box]:
             yield box
 
 
-def _spread(posterior: Posterior) -> Floats:
+def _spread(posterior: DiagramPosterior) -> Floats:
     """Return, for each default, how many times its likeliest stretch its whole window weighs.
 
     A change that may fall in any of ten stretches is ten times as likely as each solution that has

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reasoner.arrays import Bools, Ints, bounds, firsts, ranges, take
+from reasoner.arrays import Bools, Ints, bounds, firsts, ranges, take, unique
 from reasoner.model.model import (
     KNOWN,
     Clauses,
@@ -49,14 +49,14 @@ def propagate(domains: Ints, clauses: Clauses) -> Ints:
         if not len(units):
             break
         np.bitwise_and.at(domains, own[units], alive[units])
-        changed = np.unique(own[units])
+        changed = unique(own[units])
         if not domains[changed].all():
             raise Unsatisfiable(domains.argmin())
         if by_node is None:
             watching = clauses.literals.clauses[nodes.argsort(kind="stable")]
             by_node = watching, bounds(np.bincount(nodes, minlength=len(domains)))
         watching, first = by_node
-        due = np.unique(watching[ranges(first[changed], first[changed + 1] - first[changed])])
+        due = unique(watching[ranges(first[changed], first[changed + 1] - first[changed])])
         due = due[~clauses.stepwise[due]]
     return domains
 
@@ -98,6 +98,15 @@ def condition(model: Model, domains: Ints) -> Model:
         factors,
         take(defaults, breakable),
     )
+
+
+def beginning(model: Model, count: int) -> Model:
+    """Return the model of the first few nodes by rank, which is no wider than the whole."""
+    nodes = model.nodes
+    later = nodes.ranks >= np.partition(nodes.ranks, count)[count]
+    clauses = model.clauses.select(model.clauses.lengths(later[model.clauses.literals.nodes]) == 0)
+    domains = np.where(later, nodes.domains & -nodes.domains, nodes.domains)
+    return condition(Model(nodes, clauses, model.factors), domains)
 
 
 def stepwise(model: Model) -> Model:

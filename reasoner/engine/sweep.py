@@ -7,23 +7,23 @@ A second pass, forwards, turns the sums into every marginal: the forward-backwar
 >>> either = Clauses.of(np.array([[0, 1]]), np.array([[0b10, 0b10]]))
 >>> coins = Factors.of(np.array([[0], [1]]), nodes.sizes, np.array([0, 0]))
 >>> diagram = Diagram(Model(nodes, either, coins))
->>> posterior = Posterior(diagram, np.log([0.5, 0.5]))
+>>> posterior = DiagramPosterior(diagram, np.log([0.5, 0.5]))
 >>> count(diagram), round(math.exp(posterior.log_total), 3), posterior.marginals.round(3).tolist()
 (3, 0.75, [0.333, 0.667, 0.333, 0.667])
 """
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoner.arrays import Bools, Floats, Ints, bounds, firsts, groups, ramp, ranges, tally
+from reasoner.arrays import Bools, Floats, Ints, firsts, groups, tally
 from reasoner.engine.diagram import Diagram
-from reasoner.model.model import KNOWN
+from reasoner.engine.posterior import CellPosterior
 from reasoner.run import checkpoint
 
 _LOWEST = -1e300  # Stands in for the logarithm of 0 where that is subtracted.
@@ -48,10 +48,13 @@ def sweep(diagram: Diagram, tables: Floats | None, semiring: Semiring) -> Iterat
     if diagram.layers and not diagram.layers[-1].target.any():
         below = below[1:]  # Only the dead state is left.
     yield below
-    for (target, cell), start in zip(reversed(diagram.layers), diagram.starts[-2::-1].tolist()):
-        edges = below[target]
+    layers, starts = diagram.layers, diagram.starts.tolist()
+    boosts = diagram.boosts if semiring is SUM else {}
+    for layer in reversed(range(len(layers))):
+        target, cell = layers[layer]
+        edges = (below + boosts[layer + 1] if layer + 1 in boosts else below)[target]
         if tables is not None:
-            multiply(edges, tables[start:][cell], edges)
+            multiply(edges, tables[starts[layer] :][cell], edges)
         below = add(edges[0], edges[1]) if len(edges) == 2 else add.reduce(edges)
         yield below
     checkpoint()
@@ -67,12 +70,12 @@ def count(diagram: Diagram) -> int:
     return int(total(diagram, None, COUNT))
 
 
-class Posterior:
+class DiagramPosterior(CellPosterior):
     """The distribution of a diagram's solutions under the weights of its factors."""
 
     def __init__(self, diagram: Diagram, weights: Floats) -> None:
-        self.diagram, self.weights = diagram, weights
-        self.tables = diagram.tables(weights)
+        super().__init__(diagram, weights)
+        self.diagram = diagram
         self._starts: list[int] = diagram.starts.tolist()
         self._below = list(sweep(diagram, self.tables, SUM))[::-1]
         self.log_total = float(self._below[0][0])
@@ -80,7 +83,8 @@ class Posterior:
     def _shares(self, layer: int) -> Floats:
         """Return the probability of each edge of a layer, given its state."""
         target, cell = self.diagram.layers[layer]
-        shares: Floats = self._below[layer + 1][target]
+        below, boosts = self._below[layer + 1], self.diagram.boosts
+        shares: Floats = (below + boosts[layer + 1] if layer + 1 in boosts else below)[target]
         shares += self.tables[self._starts[layer] :][cell]
         shares -= np.maximum(self._below[layer], _LOWEST)
         return np.exp(shares, shares)
@@ -102,64 +106,16 @@ class Posterior:
         return above, cells / totals.repeat(np.diff(self.diagram.starts))
 
     @cached_property
-    def marginals(self) -> Floats:
-        """The probability of each value of each node, node after node."""
-        sizes, order = self.diagram.model.nodes.sizes, self.diagram.order
-        starts, cells = bounds(sizes), np.diff(self.diagram.starts)
-        values = starts[order].repeat(cells) + ramp(cells) % sizes[order].repeat(cells)
-        return np.minimum(tally(values, self._forwards[1], starts[-1]), 1)
-
-    @cached_property
-    def default_marginals(self) -> Floats:
-        """The probability that each default is given up."""
-        cells, defaults = self.diagram.breaks
-        size = len(self.diagram.model.defaults.ids)
-        return np.minimum(tally(defaults, self._forwards[1][cells], size), 1)
-
-    @property
-    def default_ends(self) -> tuple[Floats, Floats]:
-        """The probability that each default's value is had before, and that it is had after."""
-        model, marginals = self.diagram.model, np.append(self.marginals, [0.0, 1.0])
-        (values, before, after, _, _), starts = model.defaults, bounds(model.nodes.sizes)
-        return (
-            marginals[np.where(before == KNOWN, -1, starts[before] + values)],
-            marginals[np.where(after == KNOWN, -2, starts[after] + values)],
-        )
-
-    @cached_property
     def entropy(self) -> float:
         """The logarithm of the number of solutions that the distribution in effect rests on."""
         return self.log_total - float(self._forwards[1] @ np.maximum(self.tables, _LOWEST))
 
-    def expected_reads(self) -> Floats:
-        """Return how often each weight is expected to be read."""
-        cells, entries = self.diagram.reads
-        return tally(entries, self._forwards[1][cells], len(self.weights))
+    @property
+    def cells(self) -> Floats:
+        return self._forwards[1]
 
-    def all_of(self, literals: Iterable[tuple[int, int]]) -> float:
-        """Return the probability that these nodes all have a value in their masks."""
-        masks = {self.diagram.position.item(node): mask for node, mask in literals}
-        if not masks:
-            return 1.0
-        above = self._forwards[0][min(masks)]
-        for layer in range(min(masks), max(masks) + 1):
-            flow = self._shares(layer)
-            flow *= above
-            if layer in masks:
-                flow *= (masks[layer] >> np.arange(len(flow)) & 1)[:, None]
-            above = tally(self.diagram.layers[layer].target, flow, len(self._below[layer + 1]))
-        return min(1.0, float(above.sum()))
-
-    def none_of(self, defaults: Ints, booleans: Iterable[int] = ()) -> float:
-        """Return the probability that none of these defaults is given up, or these nodes true."""
-        cells, owners = self.diagram.breaks
-        starts, stops = owners.searchsorted(defaults), owners.searchsorted(defaults, "right")
-        layers = self.diagram.position[list(booleans)].tolist()
-        true = [np.arange(self._starts[i] + 1, self._starts[i + 1], 2) for i in layers]
-        cells = np.concatenate([cells[ranges(starts, stops - starts)], *true])
-        first, last = (
-            self.diagram.starts.searchsorted([cells.min(), cells.max()], "right") - 1
-        ).tolist()
+    def avoiding(self, cells: Ints) -> float:
+        first, last = self._layers_of(cells)
         above, start = self._forwards[0][first], self._starts[first]
         kept = np.ones(self._starts[last + 1] - start)
         kept[cells - start] = 0
@@ -168,6 +124,18 @@ class Posterior:
             flow = self._shares(layer) * above * kept[self._starts[layer] - start :][cell]
             above = tally(target, flow, len(self._below[layer + 1]))
         return min(1.0, float(above.sum()))
+
+    def sample(self, count: int, rng: np.random.Generator) -> NDArray[np.uint8]:
+        """Draw solutions: a row for each node, and a column for each draw."""
+        values = np.empty((len(self.diagram.order), count), np.uint8)
+        states = np.zeros(count, np.int64)
+        for layer, node in enumerate(self.diagram.order.tolist()):
+            shares = self._shares(layer).cumsum(axis=0)
+            draws = rng.random(count) * shares[-1][states]
+            values[node] = drawn = sum(own[states] <= draws for own in shares[:-1])
+            states = self.diagram.layers[layer].target[drawn, states]
+        checkpoint()
+        return values
 
     def within(self, allowed: Bools, masks: NDArray[np.integer[Any]]) -> Floats:
         """Return, for each column, the log-weight of the solutions that stay within it.

@@ -19,7 +19,7 @@ from reasoner.engine.bits import unpack
 from reasoner.engine.diagram import Diagram, compile_diagram
 from reasoner.engine.parts import Models, settled, split
 from reasoner.engine.simplify import restrict, stepwise
-from reasoner.engine.sweep import Posterior, total
+from reasoner.engine.sweep import DiagramPosterior, total
 from reasoner.model.model import KNOWN, Model, Unsatisfiable, lowest, single
 from reasoner.run import checkpoint
 
@@ -89,18 +89,18 @@ class Weigher:
         self._read = np.bincount(nodes, minlength=len(model.linked)).nonzero()[0]
 
     @cached_property
-    def posterior(self) -> Posterior | None:
+    def posterior(self) -> DiagramPosterior | None:
         """The distribution of all the part's solutions, unless it is too wide."""
         diagram = self._diagram()
-        return None if diagram is None else Posterior(diagram, self.weights)
+        return None if diagram is None else DiagramPosterior(diagram, self.weights)
 
     @cached_property
-    def judged(self) -> Posterior | None:
+    def judged(self) -> DiagramPosterior | None:
         """The same for those that obey the stepwise clauses too, as a candidate's solutions do."""
         if self.posterior is None or (model := stepwise(self.model)) is self.model:
             return self.posterior
         diagram = compile_diagram(model)
-        return None if diagram is None else Posterior(diagram, self.weights)
+        return None if diagram is None else DiagramPosterior(diagram, self.weights)
 
     def chunks(self, sets: Sequence[int]) -> Iterator[tuple[slice, Bools]]:
         """Yield batches of sets, each with a row for each default and a column for each set."""

@@ -12,7 +12,7 @@ adding it changes no count and no sum.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -151,7 +151,10 @@ def _template(
     clauses = [*builder.clauses, *said]
     read = [i for i in range(builder.atoms) if i not in demands]
     slots = list(chain.from_iterable(clauses))
-    in_use = [abs(slot) for clause in clauses for slot in sorted(clause, key=abs)]
+    # The clauses that define a gate are consecutive, and it is the highest slot of each.
+    wiring = groupby(builder.clauses, lambda clause: max(map(abs, clause)))
+    runs = [*(list(chain.from_iterable(own)) for _, own in wiring), *said]
+    in_use = [abs(slot) for run in runs for slot in sorted(run, key=abs)]
     needed = dict.fromkeys([ONE, *in_use, *(FIRST_ATOM + i for i in read)])
     order = np.zeros(FIRST_ATOM + builder.atoms + builder.gates, np.int64)
     order[list(needed)] = np.arange(-1, len(needed) - 1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from reasoner.arrays import Bools, Floats, Ints, groups, ramp
 from reasoner.engine.diagram import Diagram, compile_diagram
-from reasoner.engine.sweep import Posterior
+from reasoner.engine.sweep import DiagramPosterior
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
 from reasoner.model.formulas import states
@@ -60,7 +60,7 @@ class Likelihood:
         reads = self._forced.astype(np.float64)
         total = float(weights[reads > 0] @ reads[reads > 0])
         for diagram, entries in self._parts:
-            posterior = Posterior(diagram, weights[entries])
+            posterior = DiagramPosterior(diagram, weights[entries])
             total += posterior.log_total
             if total == -np.inf:
                 break

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.arrays import Floats, Ints
-from reasoner.engine.sweep import Posterior
+from reasoner.engine.posterior import Posterior
 from reasoner.model.model import KNOWN
 from reasoner.temporal.normalising import Window, chance
 
@@ -82,7 +82,7 @@ class _Trace:
     """Every value of every variable, along consecutive points. A stretch goes by its default."""
 
     def __init__(self, posterior: Posterior, axioms: int) -> None:
-        defaults = posterior.diagram.model.defaults
+        defaults = posterior.model.defaults
         values, before, after, _, _ = (column[:axioms] for column in defaults)
         had, has = (column[:axioms] for column in posterior.default_ends)
         lost = posterior.default_marginals[:axioms]
@@ -162,7 +162,7 @@ def _nearly(chances: list[float], best: float) -> int:
 def likely(posterior: Posterior, needs: Needs) -> Likely:
     """Return the likely changes."""
     axioms, spans, _, lapses, tied = needs
-    variables = posterior.diagram.model.chains[-1] + 1
+    variables = posterior.model.chains[-1] + 1
     # If one of n things surely changed, nearly all of that is in those with a twentieth of 1/n.
     least = 0.05 / variables if spans else LIKELY
     found = [
@@ -183,7 +183,7 @@ def likely(posterior: Posterior, needs: Needs) -> Likely:
 
 def _scattered(posterior: Posterior, axioms: int, named: list[int]) -> Iterator[tuple[Ints, float]]:
     """Yield the variables that likely changed and changed back, though at no likely time."""
-    model = posterior.diagram.model
+    model = posterior.model
     if posterior.default_marginals[:axioms].sum() <= 1:
         return
     chains = model.chains[np.maximum(model.defaults.before, model.defaults.after)[:axioms]]
@@ -196,7 +196,7 @@ def _scattered(posterior: Posterior, axioms: int, named: list[int]) -> Iterator[
 
 
 def _with_next_value(posterior: Posterior, found: Found) -> Found:
-    model = posterior.diagram.model
+    model = posterior.model
     was, before, after = (column.item(found.likeliest) for column in model.defaults[:3])
     if after == KNOWN:
         return found
@@ -218,7 +218,7 @@ def _rivalries(posterior: Posterior, unlikely: list[Found], spans: Ints) -> Iter
     firsts, lasts = np.array([own.window for own in unlikely]).T
     chances = np.array([own.probability for own in unlikely])
     starts, ends = spans[0, firsts], spans[1, lasts]
-    values = posterior.diagram.model.defaults.values[firsts]
+    values = posterior.model.defaults.values[firsts]
     waiting = np.ones(len(unlikely), np.bool_)
     for kinds, leader in product((values, 0 * values), range(len(unlikely))):
         if not waiting[leader]:

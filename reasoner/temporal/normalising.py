@@ -8,7 +8,7 @@ import numpy as np
 
 from reasoner.engine.compaction import windows
 from reasoner.engine.plan import Ranking
-from reasoner.engine.sweep import Posterior
+from reasoner.engine.posterior import Posterior
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
 from reasoner.model.model import KNOWN
@@ -77,7 +77,7 @@ def chance(posterior: Posterior, window: Window) -> float:
     first, last = window
     if first == last:
         return posterior.default_marginals.item(first)
-    values, before, after, _, _ = posterior.diagram.model.defaults
+    values, before, after, _, _ = posterior.model.defaults
     if (
         KNOWN in before[first + 1 : last + 1]
         or (after[first:last] != before[first + 1 : last + 1]).any()

@@ -13,7 +13,7 @@ import numpy as np
 
 from reasoner.arrays import Bools, Floats, Ints, stack
 from reasoner.engine.ranking import best_solutions
-from reasoner.engine.sweep import Posterior
+from reasoner.engine.sweep import DiagramPosterior
 from reasoner.engine.weighing import Weigher
 from reasoner.model import groups, transitions
 from reasoner.model.groups import UNSET
@@ -32,7 +32,7 @@ class Stretched(NamedTuple):
     phasing: Phasing
     log_weight: float | None
     """Its probability, where there is a posterior."""
-    posterior: Posterior | None
+    posterior: DiagramPosterior | None
     cut: Cut
 
 
@@ -69,7 +69,7 @@ class Stretcher:
         log_weight = weigher.total(self._model, allowed, masked)
         posterior, chances = None, {}
         if log_weight is not None and not self._first_order and weigher.posterior:
-            posterior = Posterior(weigher.posterior.diagram, plain)
+            posterior = DiagramPosterior(weigher.posterior.diagram, plain)
             log_weight -= posterior.log_total
             chances = {window: chance(posterior, window) for window in phasing.windows}
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from reasoner.arrays import Bools, Floats, bounds, firsts, groups, stack, take
 from reasoner.engine.bits import members, unpack
+from reasoner.engine.posterior import Posterior
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.solver.corrections import COSTS
 from reasoner.engine.solver.program import facts
-from reasoner.engine.sweep import Posterior
 from reasoner.engine.weighing import Weigher, pins
 from reasoner.model.model import KNOWN, Defaults, Model
 from reasoner.model.tables import PRIOR, Kinds, point_tables

@@ -10,7 +10,7 @@ from reasoner.arrays import Floats, bounds, groups, ranges
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.parts import solve_parts
 from reasoner.engine.rules import Extensions
-from reasoner.engine.sweep import Posterior
+from reasoner.engine.sweep import DiagramPosterior
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
 from reasoner.model.model import Model, Unsatisfiable
@@ -90,7 +90,7 @@ def _marginals(task: tuple[Model, list[tuple[Floats, None]]]) -> list[Floats]:
     """Return each node's distribution under each of the weights, or nothing if too wide."""
     diagram, marginals = compile_diagram(task[0]), []
     for weights, _ in task[1]:
-        posterior = diagram and Posterior(diagram, weights)
+        posterior = diagram and DiagramPosterior(diagram, weights)
         if posterior and posterior.log_total == -math.inf:
             raise Unsatisfiable
         marginals.append(posterior.marginals if posterior else np.zeros(0))

@@ -1,0 +1,57 @@
+"""Choose how to sum a model: by a diagram, densely, or failing those approximately."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from reasoner.arrays import NO_INTS, Floats, Ints
+from reasoner.engine.dense import Blocks, DensePosterior
+from reasoner.engine.diagram import Diagram, compile_diagram
+from reasoner.engine.layout import TooWide
+from reasoner.engine.posterior import Posterior
+from reasoner.engine.sweep import DiagramPosterior
+from reasoner.model.model import Model
+
+Exact = bool | None
+"""Whether sums must be exact, or must be approximate. By default they are exact if they can be."""
+
+_SPARSE = 2**19  # States, up to which a diagram is quick enough not to try dense sums first.
+
+
+class Sums:
+    """Sums one model, under any number of sets of weights."""
+
+    def __init__(self, model: Model, exact: Exact = None) -> None:
+        self.model, self.exact = model, exact
+
+    @cached_property
+    def _sparse(self) -> Diagram | None:
+        return compile_diagram(self.model, _SPARSE)
+
+    @cached_property
+    def _blocks(self) -> Blocks | None:
+        try:
+            return Blocks(self.model)
+        except TooWide:
+            return None
+
+    @cached_property
+    def diagram(self) -> Diagram | None:
+        """That of all the solutions, unless it is too wide."""
+        return self._sparse or compile_diagram(self.model)
+
+    def exactly(self, weights: Floats) -> Posterior | None:
+        """Return the exact posterior, if that is wanted and in reach."""
+        if self.exact is False:
+            return None
+        if not (self._sparse or vars(self).get("diagram")) and self._blocks:
+            with suppress(TooWide):
+                return DensePosterior(self._blocks, weights)
+        return self.diagram and DiagramPosterior(self.diagram, weights)
+
+    def posterior(self, weights: Floats, asked: Ints = NO_INTS) -> Posterior | None:
+        """Return the posterior, unless it is out of reach. See `approximate` for `asked`."""
+        if (found := self.exactly(weights)) or self.exact:
+            return found
+        from reasoner.engine.approximation import approximate  # Few inputs need it.
+
+        return approximate(self.model, weights, asked)
