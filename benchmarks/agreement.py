@@ -48,11 +48,19 @@ def read_timeline(report: Any, scenario: Any) -> Answer:
     return {"marginals": [marginals[point] for point in points]}
 
 
+def read_ranking(report: Any, graph: Any) -> Answer:
+    """Read the output of `interpret --ranking-only`."""
+    listed = [{int(name[1:]) for name in own["hypotheses"]} for own in report["interpretations"]]
+    if not (listed and report["proven"]):
+        raise WrongAnswer("the best set is not proven")
+    if any(len(listed[0].intersection(group)) > 1 for group in graph.get("groups", ())):
+        raise WrongAnswer("the best set has a conflict")
+    return {"costs": [-math.fsum(math.log(graph["weights"][i]) for i in own) for own in listed]}
+
+
 def read_interpretations(report: Any, graph: Any) -> Answer:
     """Read the output of `interpret`."""
-    weights = {f"H{number}": weight for number, weight in enumerate(graph["weights"])}
-    listed = report["interpretations"]
-    costs = [-math.fsum(math.log(weights[name]) for name in each["hypotheses"]) for each in listed]
+    listed, costs = report["interpretations"], read_ranking(report, graph)["costs"]
     _check_proportional(listed, costs)
     marginals = {entry["name"]: entry["marginal"] for entry in report["hypotheses"]}
     if report["count"] is None or None in marginals.values():
@@ -61,7 +69,7 @@ def read_interpretations(report: Any, graph: Any) -> Answer:
         "count": int(report["count"]),
         "costs": costs,
         "probabilities": [each["probability"] for each in listed],
-        "marginals": [marginals[name] for name in weights],
+        "marginals": [marginals[f"H{number}"] for number in range(len(graph["weights"]))],
     }
 
 

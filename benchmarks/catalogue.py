@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from benchmarks import agreement
 from benchmarks.peers.exchange import Answer
-from benchmarks.workloads import diagnosis, histories, hypotheses, probes
+from benchmarks.workloads import diagnosis, histories, hypotheses, probes, tracks
 from benchmarks.workloads.instance import Generator, Instance
 from benchmarks.workloads.scenario import generator
 
@@ -26,6 +26,10 @@ TOP_TEN = Question(("explain", "--candidates"), agreement.read_explanations)
 BEST = Question(("explain", "--candidates", "--top", "1"), agreement.read_explanations)
 TIMELINE = Question(("timeline",), agreement.read_timeline)
 INTERPRET = Question(("interpret",), agreement.read_interpretations)
+OPTIONAL = Question(("interpret", "--optional"), agreement.read_interpretations)
+BEST_TRACKS = Question(
+    ("interpret", "--optional", "--ranking-only", "--top", "1"), agreement.read_ranking
+)
 COUNT = Question(("count",), agreement.read_count)
 
 Peers = Mapping[str, tuple[str, ...]]
@@ -50,7 +54,14 @@ GRAPHS: Peers = {**IGRAPH, "networkx": ("cliques", "networkx")}
 CP_SAT: Peers = {
     "CP-SAT": ("cpsat", "interpretation", "portfolio"),
     "CP-SAT-LP": ("cpsat", "interpretation", "lp"),
+    "CP-SAT-bare": ("cpsat", "interpretation", "bare"),
 }
+PACKERS: Peers = {
+    "HiGHS": ("highs", "on"),
+    "HiGHS-bare": ("highs", "off"),
+    "CP-SAT-bare": CP_SAT["CP-SAT-bare"],
+}
+PYEHM: Peers = {"EHM": ("ehm", "EHM"), "EHM2": ("ehm", "EHM2")}
 
 
 class Workload(NamedTuple):
@@ -75,8 +86,10 @@ GENERATED = (
     Workload("chain", generator(histories.chain), 2000, BEST, OPTIMISERS, goal=10),
     Workload("marginals", generator(histories.chain), 1000, TIMELINE, INFERENCE, goal=10),
     Workload("line", hypotheses.line, 64, INTERPRET, IGRAPH, goal=10, seed=6),
-    Workload("long-line", hypotheses.line, 2000, INTERPRET, CP_SAT, goal=5),
-    Workload("dense", hypotheses.dense, 190, INTERPRET, GRAPHS),
+    Workload("long-line", hypotheses.line, 20_000, INTERPRET, CP_SAT, goal=5),
+    Workload("dense", hypotheses.dense, 190, INTERPRET, GRAPHS, goal=2),
+    Workload("assignment", hypotheses.assignment, 14, OPTIONAL, PYEHM, goal=2),
+    Workload("tracks", tracks.overlapping, 6000, BEST_TRACKS, PACKERS, goal=2),
 )
 
 

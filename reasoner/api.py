@@ -25,7 +25,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from grammar import InputError, parse_query, parse_surprises, syntax
-from reasoner.inputs import Input, in_zone, normalised, read
+from reasoner.inputs import Input, in_zone, normalised, read, read_hierarchy
 from reasoner.logs.options import LogOptions
 from reasoner.model.grounding import Grounding, ground
 from reasoner.model.model import Unsatisfiable
@@ -150,6 +150,8 @@ def interpret(
     level: int | None = None,
     alternatives: bool = True,
     optional: bool = False,
+    ranking_only: bool = False,
+    exact: bool | None = None,
     extensions: Extensions = (),
     logs: LogOptions | None = None,
     limit: int | None = None,
@@ -159,19 +161,19 @@ def interpret(
     """List the likeliest interpretations of a `level`, by default the top one.
 
     Without `alternatives` none are generated. If `optional`, sets need not be maximal.
+    `ranking_only` skips the count, the probabilities and the marginals. Marginals that are out of
+    reach are approximated: `exact=True` refuses instead, and `exact=False` always approximates.
     """
-    from reasoner.engine.plan import Request
-    from reasoner.hierarchy import interpret, space, theory
+    from reasoner.hierarchy import interpret, selection, space
 
     _require_positive(top=top, limit=limit)
     with running(timeout, executor):
-        statements, tables = read(inputs, logs)
+        statements, tables, summaries = read_hierarchy(inputs, logs, required=True)
         with _explaining_clashes(Scenario(statements, tables, claims=True)) as scenario:
             hierarchy = space.Hierarchy(statements, scenario, level, alternatives)
-            request = Request(top, limit or theory.LIMIT, counting=True)
-            return interpret.interpret(
-                hierarchy, theory.Hypotheses(not optional), request, _listed(extensions)
-            )
+            asked = selection.Question(top, limit or selection.LIMIT, optional, ranking_only, exact)
+            result = interpret.interpret(hierarchy, asked, _listed(extensions))
+            return replace(result, logs=summaries)
 
 
 def facts(
@@ -185,7 +187,7 @@ def facts(
     from reasoner import export
 
     with running(timeout):
-        statements, tables = read(inputs, logs)
+        statements, tables, _ = read_hierarchy(inputs, logs, required=False)
         hierarchical = any(isinstance(statement, _HIERARCHY) for statement in statements)
         with _explaining_clashes(Scenario(statements, tables, claims=hierarchical)) as scenario:
             if hierarchical:

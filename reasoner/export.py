@@ -29,15 +29,16 @@ def hierarchy(
     statements: Sequence[Statement], source: Scenario, level: int | None, alternatives: bool
 ) -> str:
     """Write facts whose minimal answer sets are the interpretations."""
-    whole = space.Hierarchy(statements, source, level, alternatives).space(whole=True)
-    return _header("interpretation", space.ENCODINGS) + whole.facts()
+    levels = space.Hierarchy(statements, source, level, alternatives)
+    odds = levels.declarations.are_odds(len(levels.tiers) - 1)
+    return _header("interpretation", space.ENCODINGS, not odds) + levels.space(whole=True).facts()
 
 
-def _header(answer: str, encodings: Sequence[str]) -> str:
+def _header(answer: str, encodings: Sequence[str], minimal: bool = True) -> str:
+    options = "--heuristic=Domain --enum-mode=domRec " * minimal
     files = " ".join(f"$E/{name}.lp" for name in ("histories", *encodings))
     return (
         f"% One answer set for each {answer}. Save this as facts.lp, and run:\n"
         f"% E={shlex.quote(encodings_folder())}\n"
-        "% python -m clingo 0 --heuristic=Domain --enum-mode=domRec --project facts.lp "
-        f"{files}\n"
+        f"% python -m clingo 0 {options}--project facts.lp {files}\n"
     )

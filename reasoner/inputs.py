@@ -26,6 +26,7 @@ MAX_BYTES = 2**28
 
 _LOG_SUFFIXES = (".csv", ".tsv", ".log", ".jsonl", ".ndjson", ".parquet")
 _TABLE_HINT = "if this is a table of observations, give it after --log"
+_OBJECTS = re.compile(r'\s*\[?\s*\{\s*"')
 _TABLE = re.compile(r'\s*(?:\{\s*"|(?:[^][{}=\n,;\t|]*[,;\t|][^][{}=\n]*(?:\n|$)){2})')
 
 
@@ -59,6 +60,14 @@ class Rows:
     name: str = "<rows>"
 
 
+@dataclass(frozen=True)
+class Hypotheses:
+    """A table for `interpret`: dicts by heading, a data frame, or (name, supports, weight)."""
+
+    rows: Iterable[Mapping[str, object] | Sequence[object]] | ArrowTable
+    name: str = "<hypotheses>"
+
+
 class Parquet(NamedTuple):
     """The contents of a Parquet file."""
 
@@ -66,7 +75,7 @@ class Parquet(NamedTuple):
     name: str
 
 
-Input = str | os.PathLike[str] | Text | LogFile | Rows | Parquet
+Input = str | os.PathLike[str] | Text | LogFile | Rows | Hypotheses | Parquet
 """A `str` is text in the notation. A path is a file: a log if it has a log's suffix."""
 
 
@@ -78,6 +87,38 @@ def read(inputs: Iterable[Input], options: LogOptions | None) -> tuple[list[Stat
     tables = [source for source in tables if not isinstance(source, Text) or source.log]
     statements = in_zone([statement for text in texts for statement in _parse(text)], options)
     return statements, _read_logs(tables, options, statements) if tables else []
+
+
+def read_hierarchy(
+    inputs: Iterable[Input], options: LogOptions | None, required: bool
+) -> tuple[list[Statement], list[Log], tuple[str, ...]]:
+    """Read as `read` does, but tables of hypotheses too, and say how each of those was read.
+
+    If hypotheses are `required`, then tables alone cannot all be logs.
+    """
+    sources = [source if isinstance(source, Hypotheses) else _load(source) for source in inputs]
+    tabular = [source for source in sources if not isinstance(source, Text) or source.log]
+    if not tabular:
+        return *read(sources, options), ()
+    from reasoner.hierarchy import table
+
+    def hypotheses(source: Text | Rows | Hypotheses | Parquet) -> table.Table | None:
+        if isinstance(source, Hypotheses):
+            return table.from_rows(source.rows, source.name)
+        if isinstance(source, Parquet):
+            return table.from_parquet(*source)
+        if isinstance(source, Rows) or not source.log:
+            return None
+        reader = table.from_json if _OBJECTS.match(source.text) else table.from_text
+        return reader(normalised(source.text), source.name)
+
+    found = list(map(hypotheses, sources))
+    tables = list(filter(None, found))
+    if required and not tables and len(tabular) == len(sources):
+        raise table.missing(tabular[0].name)
+    statements, logs = read([source for source, own in zip(sources, found) if not own], options)
+    statements += table.declare(tables, statements)
+    return statements, logs, tuple(own.summary for own in tables)
 
 
 def in_zone(
@@ -153,6 +194,8 @@ def _unpacked(data: bytes, name: str) -> bytes:
 def _load(source: Input) -> Text | Rows | Parquet:
     if isinstance(source, Text | Rows | Parquet):
         return source
+    if isinstance(source, Hypotheses):
+        raise InputError("this input has hypotheses", Place(source.name, 1), "use `interpret`")
     if isinstance(source, str):
         return Text(source)
     if not isinstance(source, LogFile | os.PathLike):

@@ -3,7 +3,7 @@
 from grammar.errors import Place
 from reasoner.api import check, count, explain, facts, fit, interpret, query, timeline
 from reasoner.errors import Contradiction, InputError, LimitError, RuledOut, Timeout
-from reasoner.inputs import Input, LogFile, Rows, Text
+from reasoner.inputs import Hypotheses, Input, LogFile, Rows, Text
 from reasoner.logs.options import LogOptions
 from reasoner.results.base import Result
 from reasoner.results.explanations import (
@@ -17,11 +17,11 @@ from reasoner.results.explanations import (
     WrongReading,
 )
 from reasoner.results.histories import Answer, Answers, Fit, Rates, Timeline
-from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
+from reasoner.results.interpretations import Contest, Hypothesis, Interpretation, Interpretations
 
 __all__ = [
-    "Answer", "Answers", "Change", "Check", "Contradiction", "Count", "Explanation",
-    "Explanations", "Fit", "Hypothesis", "Input", "InputError", "Interpretation",
+    "Answer", "Answers", "Change", "Check", "Contest", "Contradiction", "Count", "Explanation",
+    "Explanations", "Fit", "Hypotheses", "Hypothesis", "Input", "InputError", "Interpretation",
     "Interpretations", "LimitError", "LogFile", "LogOptions", "Part", "Place", "Rates", "Result",
     "Rows", "RuledOut", "Surprise", "Text", "Timeline", "Timeout", "WrongReading",
     "check", "count", "explain", "facts", "fit", "interpret", "query", "timeline",

@@ -17,6 +17,7 @@ Settings = dict[str, int]
 SETTINGS: dict[str, Settings] = {
     "portfolio": {"num_workers": 8},
     "lp": {"num_workers": 1, "linearization_level": 2},
+    "bare": {"num_workers": 1, "linearization_level": 2, "cp_model_presolve": False},
 }
 
 
@@ -35,15 +36,20 @@ def history(scenario: Any, settings: Settings) -> float:
 
 
 def interpretation(graph: Any, settings: Settings) -> float:
-    """Return the cost of the best maximal set of hypotheses without a conflict."""
+    """Return the cost of the best set of hypotheses without a conflict, maximal unless optional."""
     model = cp_model.CpModel()
     chosen = [model.new_bool_var("") for _ in graph["weights"]]
-    neighbourhoods = [{hypothesis} for hypothesis in range(len(chosen))]
+    # The best set has anything that fits and weighs over 1 anyway.
+    neighbourhoods = {
+        hypothesis: {hypothesis}
+        for hypothesis, weight in enumerate(graph["weights"])
+        if weight <= 1 and not graph.get("optional")
+    }
     for group in graph["groups"]:
         model.add_at_most_one([chosen[hypothesis] for hypothesis in group])
-        for hypothesis in group:
+        for hypothesis in neighbourhoods.keys() & group:
             neighbourhoods[hypothesis].update(group)
-    for neighbourhood in neighbourhoods:
+    for neighbourhood in neighbourhoods.values():
         model.add_bool_or([chosen[hypothesis] for hypothesis in neighbourhood])
     return _minimum(model, chosen, [-math.log(weight) for weight in graph["weights"]], settings)
 

@@ -30,11 +30,30 @@ def line(size: int, rng: Random) -> Instance:
 
 def dense(size: int, rng: Random) -> Instance:
     """Return `size` weighted hypotheses, each two of which conflict on the toss of a coin."""
+    return _graph(size, 0.5, rng)
+
+
+def _graph(size: int, density: float, rng: Random) -> Instance:
     weights = _weights(size, rng)
-    pairs = [pair for pair in combinations(range(size), 2) if rng.random() < 0.5]
+    pairs = [pair for pair in combinations(range(size), 2) if rng.random() < density]
     statements = [f"hypothesis H{number} weight {weight}" for number, weight in enumerate(weights)]
     statements += [f"conflict H{one}, H{other}" for one, other in pairs]
     return Instance({"input.scn": text(statements)}, {"weights": weights, "groups": pairs})
+
+
+def assignment(size: int, rng: Random) -> Instance:
+    """Return a hypothesis for each pairing of `size` tracks with `size` detections."""
+    weights, cells = _weights(size * size, rng), range(size * size)
+    statements = [f"evidence t{i}, d{i}" for i in range(size)]
+    statements += [
+        f"hypothesis H{n} from t{n // size}, d{n % size} weight {weights[n]}" for n in cells
+    ]
+    return Instance({"input.scn": text(statements)}, {"weights": weights, "tracks": size})
+
+
+def sparse(size: int, rng: Random, degree: int = 5) -> Instance:
+    """Return `size` weighted hypotheses, each in conflict with about `degree` others."""
+    return _graph(size, degree / (size - 1), rng)
 
 
 def figure_one(size: int) -> Instance:

@@ -64,6 +64,8 @@ COMMANDS = {
             "--level",
             "--no-alternatives",
             "--optional",
+            "--ranking-only",
+            "--exact",
             "--with",
             "--html",
             "--full",
@@ -127,6 +129,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "let any hypothesis be left out, as when weights are odds",
     },
+    "--ranking-only": {
+        "action": "store_true",
+        "help": "skip the count, the probabilities and the marginals",
+    },
     "--with": {
         "dest": "extensions",
         "action": "append",
@@ -157,6 +163,10 @@ _EITHER: dict[str, list[tuple[str, object, str]]] = {
         ("--month-first", False, "01/02/2026 is in January"),
     ],
 }
+_EXACTNESS = [
+    ("--exact", True, "refuse, where a figure would have to be approximated"),
+    ("--approximate", False, "approximate even where there is no need, to check that route"),
+]
 _LONG_FORMS = {"-s": ["--surprises"], "-q": ["--query"]}
 
 
@@ -230,6 +240,10 @@ def _command_parser(name: str) -> _Parser:
                 text = f"{text}; 0 gives only the likely changes, sooner"
             group.add_argument("--top", type=top, default=10, metavar="K", help=text)
             group.add_argument("--all", action="store_true", help="list them all")
+        elif option == "--exact":
+            group = parser.add_mutually_exclusive_group()
+            for flag, exact, text in _EXACTNESS:
+                group.add_argument(flag, dest="exact", action="store_const", const=exact, help=text)
         else:
             add(option, *_LONG_FORMS.get(option, ()), **_OPTIONS[option])
     if name != "facts":

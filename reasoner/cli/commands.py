@@ -24,6 +24,8 @@ _PASSED_ON = (
     "level",
     "alternatives",
     "optional",
+    "ranking_only",
+    "exact",
     "extensions",
     "limit",
 )

@@ -49,8 +49,6 @@ class Lister:
         model, theory = self._model, self._theory
         if theory.minimal and self._tried < 0 and keeps_all(model):
             return Listing([0], True)
-        if theory.answers(model) is not None:
-            return self._plain.every(budget, determined=True)
         if not theory.minimal:
             return self._plain.every(budget)
         if self._tried < _DIRECT or budget <= 2 * _DIRECT:

@@ -40,7 +40,7 @@ def narrow_order(model: Model) -> Ints:
             break
         checkpoint()
         neighbours = neighbours or _neighbours(np.concatenate(ties, axis=1), len(best))
-        order = np.array(_sloan(neighbours, model.nodes.ranks.argsort().tolist(), greed))
+        order = np.array(sloan(neighbours, model.nodes.ranks.argsort().tolist(), greed))
         for other in (order[::-1], order):
             if (other_cost := _cost(model, ties, other, bits)) < cost:
                 best, cost = other, other_cost
@@ -127,7 +127,8 @@ def _distances(neighbours: Sequence[Sequence[int]], source: int) -> dict[int, in
     return distance
 
 
-def _sloan(neighbours: Sequence[Sequence[int]], nodes: Sequence[int], greed: int) -> list[int]:
+def sloan(neighbours: Sequence[Sequence[int]], nodes: Sequence[int], greed: int) -> list[int]:
+    """Order a graph's vertices, entering each component near the first of `nodes` in it."""
     placed: dict[int, None] = {}
     for start in nodes:
         if start not in placed:

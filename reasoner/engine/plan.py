@@ -1,7 +1,5 @@
 """Choose how to answer one part, within the work budget, and record the route taken.
 
-- `swept`: a few more clauses make the solutions the answers, and their diagram is narrow. Sweeps
-  count, rank and normalise them, however many there are.
 - `listed`: clingo lists all the answers, and each is weighed.
 - `searched`: there are too many for that, so only the best are looked for.
 
@@ -11,7 +9,7 @@ The budget is counted, never timed, and depends on nothing but the part and the 
 import copy
 import math
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,26 +17,23 @@ import numpy as np
 from reasoner.arrays import Floats, log_sum
 from reasoner.engine.bits import pack
 from reasoner.engine.compaction import Box, Cover, compact, overlap, singly, windows
-from reasoner.engine.diagram import Diagram, compile_diagram
+from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.listing import Lister
-from reasoner.engine.ranking import best_solutions, heaviest, require_listable
+from reasoner.engine.ranking import heaviest
 from reasoner.engine.search import Best, Search
 from reasoner.engine.solver.corrections import Listing
-from reasoner.engine.sweep import Posterior, count
 from reasoner.engine.theory import Theory
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
 from reasoner.model.model import Model, Unsatisfiable
 
-Route = Literal["swept", "listed", "searched"]
+Route = Literal["listed", "searched"]
 
 FEW = 100  # Answers, or defaults, so few that listing is always worth a try.
 _HISTORY = 8  # Linked nodes in a row, past which a part's count explodes with its length.
 _HISTORY_SHARE = 25  # So ranking one lists only this fraction of the budget,
 _SETTLED = 8  # or this over its size squared, where its posterior rests on a few solutions anyway.
 _PIECE = 2000  # Answers that are listed for a piece of a neighbourhood.
-_TINY = 10  # Nodes, up to which listing is quicker than a diagram.
-_DENSE = 0.25  # Literals for each pair of nodes, above which a diagram is the last resort.
 
 
 class Request(NamedTuple):
@@ -68,12 +63,12 @@ class Ranking(NamedTuple):
     log_answers: float | None = None
     """The weight of all answers together."""
     overlapping: bool = False
-    everything: tuple[Cover, Sequence[int], Floats] | Posterior | None = None
-    """All boxes, all answers and their weights if they were listed, or their posterior if swept."""
+    everything: tuple[Cover, Sequence[int], Floats] | None = None
+    """All boxes, all answers and their weights if they were listed."""
 
     def longer(self, top: int | None) -> "Ranking | None":
         """Return it with the `top` boxes, or with all, if all were listed."""
-        if not isinstance(self.everything, tuple):
+        if self.everything is None:
             return None
         cover, _, each = self.everything
         boxes, log_weights = _top(cover.boxes, cover.weigh(each), top)
@@ -163,15 +158,9 @@ class Plan:
             weigher, self._theory, self._request.top or 1, bool(self._joins), self._list_piece
         )
         try:
-            nodes = len(self.model.linked)
-            list_first = nodes <= _TINY or self.model.size > _DENSE * nodes * nodes
-            if not list_first and self._answers:
-                return self._swept(weigher)
             listing = self.listing(None if self._request.counting else weigher)
             if listing.complete and (cover := self._cover(listing.sets)):
                 return self.listed(weigher, listing.sets, weigher.weigh(listing.sets), cover)
-            if self._answers:
-                return self._swept(weigher)
             search.run()
             return self._searched(weigher, search, listing)
         except Timeout:
@@ -202,32 +191,6 @@ class Plan:
             log_answers=None if log_weights is None else log_sum(log_weights),
             overlapping=len(cover.covered) > len(answers),
             everything=(cover, answers, own),
-        )
-
-    @cached_property
-    def _answers(self) -> tuple[Diagram, int] | None:
-        """The diagram of the answers and their number, if the theory has one and it is narrow."""
-        model = self._theory.answers(self.model)
-        diagram = compile_diagram(model) if model else None
-        return (diagram, count(diagram)) if diagram else None
-
-    def _swept(self, weigher: Weigher) -> Ranking:
-        assert self._answers
-        (diagram, number), (top, limit, *_) = self._answers, self._request
-        require_listable(number, top, len(diagram.order) // 4, limit)
-        # An answer that weighs nothing is still an answer, and ranks below all the others.
-        possible = weigher.weights > -math.inf
-        finite = np.where(
-            possible, weigher.weights, -2 * np.abs(weigher.weights[possible]).sum() - 1
-        )
-        solutions = best_solutions(diagram, diagram.tables(finite), top)
-        answers = [pack(self.model.defaults.given_up(solution)) for _, solution in solutions]
-        log_weights = weigher.weigh(answers)
-        assert log_weights is not None
-        posterior = Posterior(diagram, weigher.weights)
-        best = _top(singly(answers).boxes, log_weights, top)
-        return Ranking(
-            "swept", *best, True, number, True, posterior.log_total, everything=posterior
         )
 
     def _searched(self, weigher: Weigher, search: Search, listing: Listing) -> Ranking:

@@ -39,13 +39,6 @@ class Theory(ABC):
     def surely_more(self, model: Model, count: int, diagram: Callable[[], Diagram | None]) -> bool:
         """Tell whether a quick bound shows that there are more than `count` answers."""
 
-    def answers(self, model: Model) -> Model | None:
-        """Return a model with one solution for each answer, if a few more clauses make one.
-
-        The answer sets of `corrections` are then the answers too.
-        """
-        return None
-
     def pruned(self, model: Model) -> tuple[Corrections, bool] | None:
         """Return a program that skips many sets but no answer, and whether only answers remain."""
         return None

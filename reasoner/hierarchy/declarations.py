@@ -7,7 +7,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from grammar import InputError, show_name
@@ -54,6 +54,29 @@ class Declarations:
         for level in self.levels[1:]:
             self._check_scores([self.named[name] for name in level])
 
+    def are_odds(self, level: int) -> bool:
+        """Tell whether a level has a `probability`, so that any of it may be left out."""
+        return any(self.named[name].odds for name in self.levels[level])
+
+    def unused(self, top: int) -> Iterator[str]:
+        """Yield a notice for each kind of number that plays no part in ranking a level."""
+        levels = [[self.named[name] for name in names] for names in self.levels[: top + 1]]
+        weighted = (n for n in range(top, 0, -1) if levels[n][0].log_weight is not None)
+        last = next(weighted, 0)
+        for level, hypotheses in enumerate(levels[: last + 1]):
+            scores = (
+                f"level {level}'s weights play" if level else "the evidence's probabilities play"
+            )
+            for what, given in (
+                (scores, [h for h in hypotheses if h.log_weight is not None and level < last]),
+                ("`needs` plays", [h for h in hypotheses if h.needs]),
+            ):
+                if given:
+                    yield (
+                        f"{given[0].place}: {what} no part in the ranking, "
+                        f"since level {last} has weights of its own"
+                    )
+
     def _declare(self, hypothesis: Hypothesis) -> None:
         earlier = self.named.setdefault(hypothesis.name, hypothesis)
         if earlier is not hypothesis:
@@ -74,9 +97,15 @@ class Declarations:
                     )
 
     def _find_levels(self) -> None:
-        graph = {name: h.supports for name, h in self.named.items() if name not in self._level}
+        order, graph, evidence = [], {}, set(self._level)
+        for name, hypothesis in self.named.items():
+            # Most rest on evidence alone, and sorting those would take longer than all the rest.
+            if not evidence.issuperset(hypothesis.supports):
+                graph[name] = hypothesis.supports
+            elif name not in evidence:
+                order.append(name)
         try:
-            order = [name for name in TopologicalSorter(graph).static_order() if name in graph]
+            order += [name for name in TopologicalSorter(graph).static_order() if name in graph]
         except CycleError as error:
             cycle = error.args[1][::-1]
             raise _error(

@@ -3,21 +3,25 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import repeat
 
+import numpy as np
+
 from grammar import InputError
-from reasoner.engine.bits import members
-from reasoner.engine.plan import Request
+from reasoner.arrays import NO_INTS, Ints
+from reasoner.engine.parts import Submodel
 from reasoner.engine.ranking import best_products, product, require_listable
-from reasoner.errors import LimitError, Timeout
+from reasoner.errors import Timeout
 from reasoner.hierarchy.declarations import Declarations
 from reasoner.hierarchy.levels import Tier
-from reasoner.hierarchy.selection import Selection
+from reasoner.hierarchy.selection import Question, Selection
 from reasoner.hierarchy.space import Hierarchy, Space
-from reasoner.hierarchy.theory import Hypotheses
 from reasoner.results.base import log10_probability
 from reasoner.results.interpretations import (
     Branch,
+    Contest,
+    Exclusion,
     Hypothesis,
     Interpretation,
     Interpretations,
@@ -27,80 +31,133 @@ from reasoner.run import expired
 
 
 def interpret(
-    hierarchy: Hierarchy,
-    theory: Hypotheses,
-    request: Request,
-    extensions: Sequence[str | os.PathLike[str]],
+    hierarchy: Hierarchy, question: Question, extensions: Sequence[str | os.PathLike[str]]
 ) -> Interpretations:
     """List the likeliest interpretations of the hierarchy's last level."""
-    tiers, tier = hierarchy.tiers, hierarchy.tiers[-1]
-    notices = [*hierarchy.scenario.notices, *(notice for own in tiers for notice in own.notices)]
+    tiers, tier, level = hierarchy.tiers, hierarchy.tiers[-1], len(hierarchy.tiers) - 1
+    asked, notices = _asked_of(hierarchy, level, question), list(_notices(hierarchy, question))
     space = hierarchy.space(whole=bool(extensions))
     if extensions:
-        selection, remarks = space.select_extended(extensions, theory, request)
+        selection, remarks = space.select_extended(extensions, asked)
         selections, notices = [selection], notices + remarks
     else:
-        selections = [
-            selection for selection in space.select(theory, request, space.parts) if selection
-        ]
-    whole = len(selections) == len(space.parts)
-    count = product([selection.number for selection in selections]) if whole else None
-    log_total = _log_total(space, selections, hierarchy.declarations) if whole else None
-    if count is None and request.top is None and not expired():
-        raise LimitError(
-            "one part has more interpretations than the work budget allows",
-            None,
-            "raise `--limit`, or leave out `--all` to list the likeliest",
-        )
-
-    def spell(sets: Iterable[int]) -> list[list[int]]:
-        return [part.defaults[members(own)].tolist() for part, own in zip(space.parts, sets)]
-
-    def interpretation(chosen: list[list[int]]) -> Interpretation:
-        variants = [i for own in chosen for i in own]
-        log_weight = math.fsum(map(tier.log_scores.__getitem__, variants))
-        return Interpretation(
-            _names(tier, variants), log10_probability=log10_probability(log_weight, log_total)
-        )
-
-    firsts = spell(selection.sets[0] for selection in selections)
-    listable = count or product([len(selection.sets) for selection in selections])
-    require_listable(listable, request.top, sum(map(len, firsts)), request.limit)
-    listed = []
-    for _, picks in (
-        best_products([r.log_weights for r in selections], request.top) if whole else ()
-    ):
-        chosen = firsts.copy()
-        for i, rank in picks.items():
-            chosen[i] = space.parts[i].defaults[members(selections[i].sets[rank])].tolist()
-        listed.append(interpretation(chosen))
-
-    marginals: dict[int, float | None] = (
-        {} if not whole else dict.fromkeys(range(len(tier.variants)), 0.0)
-    )
-    for part, selection in zip(space.parts, selections) if whole else ():
-        own = selection.marginals
-        marginals.update(zip(part.defaults.tolist(), repeat(None) if own is None else own.tolist()))
-    best = [i for own in firsts for i in own]
-    tree = tuple(_tree(hierarchy, best, theory, request)) if whole else ()
-    return Interpretations(
-        level=len(tiers) - 1,
-        interpretations=tuple(listed),
-        count=count,
-        proven=whole and all(selection.proven for selection in selections),
-        greedy=interpretation(spell(r.greedy for r in selections))
-        if whole and not extensions
-        else None,
-        tree=tree,
-        levels=tuple(
-            _level(tiers, n, marginals if own is tier else {}) for n, own in enumerate(tiers)
-        ),
-        optional=not theory.minimal,
+        selections = [own for own in space.select(asked, space.parts, space.scores) if own]
+    unanswered = Interpretations(
+        level=level,
+        interpretations=(),
+        count=None,
+        proven=False,
+        greedy=None,
+        tree=(),
+        levels=tuple(_level(tiers, n) for n in range(level)),
+        optional=asked.optional,
+        ranking_only=asked.ranking_only,
         claims=any(variant.claimants for variant in tier.variants),
-        uneven=any(selection.uneven for selection in selections),
         notices=tuple(notices),
+        timed_out=True,
+    )
+    if len(selections) < len(space.parts):
+        return replace(unanswered, levels=(*unanswered.levels, _level(tiers, level)))
+
+    log_total = _log_total(space, selections, hierarchy.declarations)
+    count = product([own.number for own in selections])
+    if asked.ranking_only:  # Some routes find these anyway, and the answer must not depend on that.
+        selections = [s._replace(number=None, log_total=None, marginals=None) for s in selections]
+        log_total = count = None
+    chosen = list(_combined(space.parts, selections, asked))
+    greedy = [p.defaults[s.greedy] for p, s in zip(space.parts, selections) if s.greedy is not None]
+    tree = tuple(_tree(hierarchy, chosen[0].tolist(), question))
+    drifts = [own.drift for own in selections if own.drift is not None]
+    swayed = space.swayed(asked, selections)
+    return replace(
+        unanswered,
+        interpretations=tuple(_interpretation(space, own, log_total) for own in chosen),
+        count=count,
+        proven=all(own.proven for own in selections),
+        greedy=None if extensions else _interpretation(space, _joined(greedy), log_total),
+        tree=tree,
+        levels=(*unanswered.levels, _level(tiers, level, _marginals(space, selections, asked))),
+        parts=_contests(space, selections, swayed),
+        drift=max(drifts, default=None),
+        uneven=any(own.uneven for own in selections),
         timed_out=expired() and (count is None or any(branch.agrees is None for branch in tree)),
     )
+
+
+def _asked_of(hierarchy: Hierarchy, level: int, question: Question) -> Question:
+    return question._replace(optional=question.optional or hierarchy.declarations.are_odds(level))
+
+
+def _notices(hierarchy: Hierarchy, question: Question) -> Iterator[str]:
+    tiers, scores = hierarchy.tiers, hierarchy.tiers[-1].log_scores
+    yield from hierarchy.scenario.notices
+    yield from (notice for tier in tiers for notice in tier.notices)
+    yield from hierarchy.declarations.unused(len(tiers) - 1)
+    odds = hierarchy.declarations.are_odds(len(tiers) - 1)
+    if question.optional and not odds and scores and max(scores) < 0:
+        yield (
+            "every score is below 1, so under `--optional` it is best to leave all out; "
+            "if the weights are probabilities, write `probability` for `weight`"
+        )
+
+
+def _combined(
+    parts: Sequence[Submodel], selections: Sequence[Selection], question: Question
+) -> Iterator[Ints]:
+    """Yield the variants of the best ways to take one set from each part."""
+    firsts = [part.defaults[own.sets[0]] for part, own in zip(parts, selections)]
+    listable = product([own.number or len(own.sets) for own in selections])
+    require_listable(listable, question.top, sum(map(len, firsts)), question.limit)
+    for _, picks in best_products([own.log_weights for own in selections], question.top):
+        chosen = firsts.copy()
+        for i, rank in picks.items():
+            chosen[i] = parts[i].defaults[selections[i].sets[rank]]
+        yield _joined(chosen)
+
+
+def _joined(variants: Sequence[Ints]) -> Ints:
+    return np.concatenate([NO_INTS, *variants])
+
+
+def _interpretation(space: Space, variants: Ints, log_total: float | None) -> Interpretation:
+    log_score = math.fsum(space.scores[variants].tolist())
+    return Interpretation(
+        space.tier.names(variants.tolist()),
+        log_score,
+        log10_probability=log10_probability(log_score, log_total),
+    )
+
+
+def _contests(
+    space: Space, selections: Sequence[Selection], swayed: Sequence[bool]
+) -> tuple[Contest, ...]:
+    """Return the parts that can be read in several ways, those most in doubt first."""
+    contests = [
+        Contest(
+            space.tier.names(part.defaults.tolist()),
+            tuple(_interpretation(space, part.defaults[s], own.log_total) for s in own.sets),
+            own.number,
+            own.proven,
+            own.drift is None,
+            moved,
+        )
+        for part, own, moved in zip(space.parts, selections, swayed)
+        if own.number != 1 and (len(part.defaults) > 1 or len(own.sets) > 1 or own.number)
+    ]
+    return tuple(sorted(contests, key=lambda contest: round(contest.confidence, 11)))
+
+
+def _marginals(
+    space: Space, selections: Sequence[Selection], question: Question
+) -> list[tuple[float | None, bool]]:
+    """Return each variant's marginal, and whether it is exact. One in no part cannot hold."""
+    found: list[tuple[float | None, bool]]
+    found = [(None if question.ranking_only else 0.0, True)] * len(space.scores)
+    for part, own in zip(space.parts, selections):
+        shares = [None] * len(part.defaults) if own.marginals is None else own.marginals.tolist()
+        for variant, share in zip(part.defaults.tolist(), shares):
+            found[variant] = share, own.drift is None
+    return found
 
 
 def _log_total(
@@ -118,18 +175,7 @@ def _log_total(
     return math.fsum(totals) if len(totals) == len(selections) else None
 
 
-def _names(tier: Tier, variants: Iterable[int]) -> tuple[str, ...]:
-    """Name some variants: the declared ones, then the generated ones."""
-    ordered = [tier.variants[i] for i in sorted(variants)]
-    return (
-        *(v.name for v in ordered if v.name == v.origin),
-        *(v.name for v in ordered if v.name != v.origin),
-    )
-
-
-def _tree(
-    hierarchy: Hierarchy, best: Iterable[int], theory: Hypotheses, request: Request
-) -> Iterator[Branch]:
+def _tree(hierarchy: Hierarchy, best: Iterable[int], question: Question) -> Iterator[Branch]:
     tiers, chosen = hierarchy.tiers, set(best)
     for level in reversed(range(len(tiers) - 1)):
         tier = tiers[level]
@@ -137,16 +183,17 @@ def _tree(
             return
         chosen = {member for i in chosen for member in tiers[level + 1].variants[i].support}
         present = {tier.variants[i].origin for i in chosen}
+        own = _asked_of(hierarchy, level, question)
         try:
-            trivial = not (
-                not theory.minimal or tier.conflicts or any(v.claimants for v in tier.variants)
-            )
-            agrees = trivial or hierarchy.space(level).agrees(chosen, theory, request)
+            if tier.groups or any(variant.claimants for variant in tier.variants):
+                agrees = hierarchy.space(level).agrees(chosen, own)
+            else:  # Each stands alone, and is left out only if that is allowed and better.
+                agrees = not own.optional or all(tier.log_scores[i] >= 0 for i in chosen)
         except Timeout:
             agrees = None
         yield Branch(
             level,
-            _names(tier, chosen),
+            tier.names(chosen),
             tuple(name for name in hierarchy.declarations.levels[level] if name not in present),
             bound([tier.log_scores[i] for i in chosen]) if tier.probabilities else None,
             agrees,
@@ -167,21 +214,20 @@ def bound(log_scores: Sequence[float]) -> float:
     return math.exp(min(0.0, power + spread - math.lgamma(n + 1)))
 
 
-def _level(tiers: Sequence[Tier], number: int, marginals: dict[int, float | None]) -> Level:
-    tier, below = tiers[number], tiers[number - 1].variants
+def _level(
+    tiers: Sequence[Tier], number: int, marginals: Sequence[tuple[float | None, bool]] = ()
+) -> Level:
+    tier, ten = tiers[number], math.log(10)
+    name_of, below = ([v.name for v in tiers[n].variants].__getitem__ for n in (number, number - 1))
     hypotheses = [
-        Hypothesis(
-            name,
-            origin,
-            tuple([below[s].name for s in support]),
-            score / math.log(10),
-            dropped,
-            marginals.get(i),
-        )
-        for i, ((name, origin, support, dropped, _), score) in enumerate(
-            zip(tier.variants, tier.log_scores)
+        Hypothesis(name, origin, tuple(map(below, support)), score / ten, dropped, marginal, exact)
+        for (name, origin, support, dropped, _), score, (marginal, exact) in zip(
+            tier.variants, tier.log_scores, marginals or repeat((None, True))
         )
     ]
     hypotheses.sort(key=lambda hypothesis: hypothesis.name != hypothesis.origin)
-    conflicts = tuple(tier.conflicts[pair] for pair in sorted(tier.conflicts))
-    return Level(number, tuple(hypotheses), conflicts, tier.probabilities, tuple(tier.impossible))
+    exclusions = tuple(
+        Exclusion(tuple(map(name_of, members)), cause, tuple(map(below, over)))
+        for members, cause, over, _ in tier.groups
+    )
+    return Level(number, tuple(hypotheses), exclusions, tier.probabilities, tuple(tier.impossible))

@@ -1,4 +1,4 @@
-"""Build each level from the one below: variants, unique supports, conflicts and accrual.
+"""Build each level from the one below: variants, unique supports, groups in conflict and accrual.
 
 >>> from grammar import parse
 >>> text = "evidence a, b, c = 0.5; hypothesis G from a, b; hypothesis H from b, c"
@@ -10,18 +10,16 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, product
+from functools import cached_property
 from typing import NamedTuple
 
 from grammar import InputError, show_name
-from reasoner.errors import LimitError
-from reasoner.hierarchy.alternatives import Support, generate, substitute, too_many
+from reasoner.hierarchy.alternatives import Support, generate, substitute
 from reasoner.hierarchy.declarations import Declarations
-from reasoner.results.interpretations import Cause, Conflict
+from reasoner.results.interpretations import Cause
 from reasoner.run import checkpoint
 
-MAX_CONFLICTS = 2_000_000
-"""Pairs on one level."""
+_NOBODY: frozenset[str] = frozenset()
 
 
 class Variant(NamedTuple):
@@ -35,6 +33,17 @@ class Variant(NamedTuple):
     """The origins, its own and those beneath it, that make claims."""
 
 
+class Group(NamedTuple):
+    """Variants of which at most one can hold. Every conflict lies within some group."""
+
+    members: list[int]
+    cause: Cause
+    over: Sequence[int] = ()
+    """The support that they share, or each one's own among some that conflict."""
+    implied: bool = False
+    """A larger group has them all, so this one only says why."""
+
+
 @dataclass
 class Tier:
     """A level, with its variants sorted by origin and then by support."""
@@ -44,15 +53,34 @@ class Tier:
     impossible: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     log_scores: list[float] = field(default_factory=list)
-    conflicts: dict[tuple[int, int], Conflict] = field(default_factory=dict)
-    opponents: list[set[int]] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
 
+    @cached_property
     def by_origin(self) -> dict[str, list[int]]:
-        """Return the variants of each origin."""
-        groups = defaultdict(list)
+        """The variants of each origin."""
+        found: dict[str, list[int]] = {}
         for i, variant in enumerate(self.variants):
-            groups[variant.origin].append(i)
-        return groups
+            found.setdefault(variant.origin, []).append(i)
+        return found
+
+    @cached_property
+    def binding(self) -> list[list[int]]:
+        """The members of the groups that are not implied."""
+        return [group.members for group in self.groups if not group.implied]
+
+    def names(self, variants: Iterable[int]) -> tuple[str, ...]:
+        """Name some variants: the declared ones, then the generated ones."""
+        ordered = [self.variants[i] for i in sorted(variants)]
+        declared = [v.name for v in ordered if v.name == v.origin]
+        return (*declared, *[v.name for v in ordered if v.name != v.origin])
+
+    def memberships(self) -> list[list[int]]:
+        """Return the binding groups of each variant."""
+        found: list[list[int]] = [[] for _ in self.variants]
+        for number, group in enumerate(self.binding):
+            for member in group:
+                found[member].append(number)
+        return found
 
 
 def build(declarations: Declarations, top: int, alternatives: bool) -> list[Tier]:
@@ -67,10 +95,8 @@ def build(declarations: Declarations, top: int, alternatives: bool) -> list[Tier
             tier = _raise(declarations, names, tiers[-1], accrued, alternatives, taken)
         else:
             accrued = False
-            tier = Tier(
-                [Variant(name, name, (), (), frozenset()) for name in names], None not in given
-            )
-        _find_conflicts(tier, tiers[-1] if tiers else tier, declarations)
+            tier = Tier([Variant(name, name, (), (), _NOBODY) for name in names], None not in given)
+        tier.groups = list(_groups(tier, tiers[-1] if tiers else None, declarations))
         if accrued:
             tier.log_scores = _accrue(tier, tiers[-1], declarations)
         else:
@@ -89,18 +115,18 @@ def _raise(
     alternatives: bool,
     taken: set[str],
 ) -> Tier:
-    by_origin, named = below.by_origin(), declarations.named
-    supports = {name: substitute(named[name], by_origin, below.opponents) for name in names}
+    named, memberships = declarations.named, below.memberships()
+    supports = substitute([named[name] for name in names], below.by_origin, memberships)
     tier = Tier([], accrued, [name for name in names if not supports[name]])
     if accrued and alternatives:
-        generate(supports, named, below.opponents)
+        generate(supports, named, memberships)
     pairs = [(origin, support) for origin in names for support in supports[origin]]
 
+    generated = {i for i, variant in enumerate(below.variants) if variant.name != variant.origin}
+    claiming = {i for i, variant in enumerate(below.variants) if variant.claimants}
+
     def as_declared(origin: str, support: Support) -> bool:
-        members = (below.variants[i] for i in support)
-        return len(support) == len(named[origin].supports) and all(
-            m.name == m.origin for m in members
-        )
+        return len(support) == len(named[origin].supports) and generated.isdisjoint(support)
 
     if accrued:
         kept: dict[Support, str] = {}
@@ -116,20 +142,20 @@ def _raise(
                 )
         pairs = [(origin, support) for support, origin in kept.items()]
 
-    for origin, indices in sorted((origin, tuple(sorted(support))) for origin, support in pairs):
-        members = [below.variants[i] for i in indices]
-        dropped = tuple(sorted(set(named[origin].supports).difference(m.origin for m in members)))
-        swapped = [m.name for m in members if m.name != m.origin]
-        name = origin
-        if swapped or dropped:
+    for origin, support in sorted(pairs):
+        name, dropped, claimants = origin, tuple[str, ...](), _NOBODY
+        if not as_declared(origin, support):
+            members = [below.variants[i] for i in support]
+            dropped = tuple(sorted(set(named[origin].supports) - {m.origin for m in members}))
+            swapped = [m.name for m in members if m.name != m.origin]
             name += f"[{','.join(swapped)}]" * bool(swapped) + "".join(f"-{s}" for s in dropped)
             while name in taken:
                 name += "'"
             taken.add(name)
-        claimants = frozenset([origin] if named[origin].claims else []).union(
-            *(m.claimants for m in members)
-        )
-        tier.variants.append(Variant(name, origin, indices, dropped, claimants))
+        if named[origin].claims or claiming:
+            beneath = (below.variants[i].claimants for i in support)
+            claimants = frozenset([origin] if named[origin].claims else []).union(*beneath)
+        tier.variants.append(Variant(name, origin, support, dropped, claimants))
     return tier
 
 
@@ -138,58 +164,40 @@ def _needs(declarations: Declarations, origin: str) -> int:
     return hypothesis.needs or len(hypothesis.supports)
 
 
-def _find_conflicts(tier: Tier, below: Tier, declarations: Declarations) -> None:
-    """Record each conflict once, with the most direct of its causes."""
-    variants, by_origin = tier.variants, tier.by_origin()
-    opponents = tier.opponents = [set() for _ in variants]
+def _groups(tier: Tier, below: Tier | None, declarations: Declarations) -> Iterator[Group]:
+    """Yield the groups, those with the most direct cause first.
 
-    def fresh(pairs: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-        for i, j in pairs:
-            if j not in opponents[i]:
-                opponents[i].add(j)
-                opponents[j].add(i)
-                if not len(tier.conflicts) % 2**14:
-                    checkpoint("finding conflicts")
-                if len(tier.conflicts) >= MAX_CONFLICTS:
-                    raise _too_many_conflicts(by_origin, declarations)
-                yield (i, j) if i < j else (j, i)
+    A group below makes one group of all that rests on it, so conflicts never become pairs.
+    """
+    variants, by_origin = tier.variants, tier.by_origin
 
-    def record(i: int, j: int, cause: Cause, over: Iterable[int] = ()) -> None:
-        names = tuple([below.variants[member].name for member in over])
-        tier.conflicts[i, j] = Conflict(variants[i].name, variants[j].name, cause, names)
+    def of_several_origins(members: list[int]) -> bool:
+        return variants[members[0]].origin != variants[members[-1]].origin
 
-    for group in by_origin.values():
-        for i, j in fresh(combinations(group, 2)):
-            record(i, j, "origin")
-    for names, _ in declarations.conflicts:
-        for one, other in combinations([by_origin[name] for name in names if name in by_origin], 2):
-            for i, j in fresh(product(one, other)):
-                record(i, j, "declared")
+    yield from (Group(own, "origin") for own in by_origin.values() if len(own) > 1)
+    declared = (
+        sorted([i for name in names for i in by_origin.get(name, ())])
+        for names, _ in declarations.conflicts
+    )
+    yield from (
+        Group(own, "declared") for own in sorted(declared) if own and of_several_origins(own)
+    )
     resting = defaultdict(list)
     for i, variant in enumerate(variants):
-        for member in variant.support:
-            resting[member].append(i)
-    for group in resting.values():
-        for i, j in fresh(combinations(group, 2)):
-            record(
-                i, j, "shared", sorted(set(variants[i].support).intersection(variants[j].support))
-            )
-    for member in sorted(resting):
-        for opposed in sorted(below.opponents[member]):
-            if member < opposed and opposed in resting:
-                for i, j in fresh(product(resting[member], resting[opposed])):
-                    mine = member in variants[i].support
-                    record(i, j, "propagated", (member, opposed) if mine else (opposed, member))
-
-
-def _too_many_conflicts(by_origin: dict[str, list[int]], declarations: Declarations) -> LimitError:
-    largest = max(by_origin, key=lambda origin: len(by_origin[origin]))
-    problem = f"has more than {MAX_CONFLICTS:,} conflicting pairs"
-    if len(by_origin[largest]) > 1:
-        return too_many(
-            declarations.named[largest], f"has so many alternatives that its level {problem}"
-        )
-    return LimitError(f"one level {problem}", None, "leave out the weakest hypotheses")
+        for support in variant.support:
+            resting[support].append(i)
+    lifted = []
+    for opposed in below.binding if below else ():
+        checkpoint("finding conflicts")
+        if len(used := [support for support in opposed if support in resting]) > 1:
+            members, over = map(list, zip(*sorted((i, s) for s in used for i in resting[s])))
+            if of_several_origins(members):
+                lifted.append(Group(members, "propagated", over))
+    covered = {support for group in lifted for support in group.over}
+    for support, members in sorted(resting.items()):
+        if of_several_origins(members):
+            yield Group(members, "shared", (support,), support in covered)
+    yield from lifted
 
 
 def _accrue(tier: Tier, below: Tier, declarations: Declarations) -> list[float]:

@@ -1,7 +1,9 @@
-"""One level as a model, and its independent parts. Conflicts and claims become clauses."""
+"""One level as a model, and its independent parts. Groups and claims become clauses."""
 
+import math
 import os
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import repeat
 
@@ -9,18 +11,17 @@ import numpy as np
 
 from grammar import InputError
 from grammar.syntax import Statement
-from reasoner.arrays import NO_INTS, stack
+from reasoner.arrays import NO_INTS, Floats, Ints, stack
 from reasoner.engine.compaction import singly
 from reasoner.engine.parts import Submodel, solve_parts, split
-from reasoner.engine.plan import Plan, Request
 from reasoner.engine.simplify import simplify, stepwise
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.solver.program import facts, quote
 from reasoner.errors import LimitError, RuledOut
 from reasoner.hierarchy.declarations import Declarations
 from reasoner.hierarchy.levels import build
-from reasoner.hierarchy.selection import Selection, select, selection
-from reasoner.hierarchy.theory import Hypotheses
+from reasoner.hierarchy.packing.problem import Packing
+from reasoner.hierarchy.selection import Question, Selection, as_weights, from_ranking, select
 from reasoner.model.bans import bans
 from reasoner.model.grounding import ground
 from reasoner.model.model import (
@@ -48,6 +49,9 @@ VOCABULARY = {
     ("conflict", 2): ("hypothesis", "hypothesis"),
     ("chosen", 1): ("hypothesis",),
 }
+
+_TIE = 1e-6  # A difference of log scores that the optimiser can still see, and that counts as none.
+_PAIRS = 2_000_000  # Conflicts that plain clingo spells out in some seconds.
 
 
 class Hierarchy:
@@ -84,11 +88,10 @@ class Space:
         self.tier = tier = hierarchy.tiers[level]
         self._below = hierarchy.tiers[level - 1].variants if level else []
         self.scores = np.array(tier.log_scores)
-        self._weights = np.stack([np.zeros(len(self.scores)), self.scores], axis=1).ravel()
         own, two = np.arange(len(tier.variants)), np.full(len(tier.variants), 2)
-        nodes = Nodes(two, 0 * own + (FALSE | TRUE), own, own)
-        pairs = np.array(list(tier.conflicts), np.int64).reshape(-1, 2)
-        clauses = [Clauses.of(pairs, 0 * pairs + FALSE)]
+        # Numbered names tend to follow time or place, and this puts `t9` before `t10`.
+        ranks = np.argsort([len(v.origin) for v in tier.variants], kind="stable").argsort()
+        nodes, clauses = Nodes(two, 0 * own + (FALSE | TRUE), ranks, own), [Clauses()]
         self._network: Network | None = None
         self._claims = NO_INTS, NO_INTS
         if any(variant.claimants for variant in tier.variants):
@@ -106,12 +109,16 @@ class Space:
             claims = np.stack([variants, guards + len(own)], axis=1)
             clauses.append(Clauses.of(claims, 0 * claims + [FALSE, TRUE]))
         included = Defaults(0 * own + 1, 0 * own + KNOWN, own, own < 0, own)
-        self._model = Model(
-            nodes, Clauses.join(clauses), Factors.of(own[:, None], two, 2 * own), included
+        model = simplify(
+            Model(nodes, Clauses.join(clauses), Factors.of(own[:, None], two, 2 * own), included)
         )
-        self.parts = [
-            part for part in split(simplify(self._model), whole) if len(part.defaults) or whole
-        ]
+        # Only now, since simplifying would drop a whole group with one impossible member.
+        possible = model.nodes.ids[model.nodes.ids < len(own)]
+        packing = Packing.of(tier.binding, len(own), maximal=False).among(possible)
+        groups = Literals(packing.groups, packing.members, 0 * packing.members + FALSE)
+        clauses = [model.clauses, Clauses(groups, np.zeros(packing.group_count, np.bool_))]
+        parts = split(replace(model, clauses=Clauses.join(clauses)), whole)
+        self.parts = [part for part in parts if len(part.defaults) or whole]
 
     def _ground_claims(self, hierarchy: Hierarchy) -> None:
         """Require each claim under a guard, which the variants that make it then imply."""
@@ -135,59 +142,64 @@ class Space:
         self._claims = claiming, network.literals(literals)[0]
 
     def select(
-        self, theory: Hypotheses, request: Request, parts: Sequence[Submodel]
+        self, question: Question, parts: Sequence[Submodel], scores: Floats
     ) -> list[Selection | None]:
         """Interpret each of these parts, or give `None` where the deadline cuts in."""
-        return solve_parts(partial(select, theory, request), parts, self._weights, repeat(None))
+        return solve_parts(partial(select, question), parts, as_weights(scores), repeat(None))
 
-    def agrees(self, chosen: Collection[int], theory: Hypotheses, request: Request) -> bool | None:
-        """Tell whether these variants lie inside a best interpretation."""
-        inside = np.zeros(len(self._model.linked), np.bool_)
-        inside[list(chosen)] = True
-        bound = self._model.nodes._replace(
-            domains=np.where(inside, TRUE, self._model.nodes.domains)
-        )
-        rest = simplify(
-            Model(bound, self._model.clauses, self._model.factors, self._model.defaults)
-        )
-        owners = np.full(len(inside), -1)
-        for i, part in enumerate(self.parts):
-            owners[part.defaults] = i
-        request = request._replace(top=1)
-        touched = set(owners[inside].tolist())
-        pieces = [
-            p for p in split(rest) if len(p.defaults) and owners.item(p.defaults[0]) in touched
+    def _best(
+        self, question: Question, parts: Sequence[Submodel], scores: Floats
+    ) -> list[Ints | None]:
+        """Return the variants of each part's best set under these scores, if it is proven."""
+        question = question._replace(top=1, ranking_only=True, exact=None)
+        return [
+            part.defaults[own.sets[0]] if own and own.proven else None
+            for part, own in zip(parts, self.select(question, parts, scores))
         ]
-        holding = np.bincount(
-            owners[inside], self.scores[inside[: len(self.scores)]], len(self.parts)
-        )
-        proven = np.ones(len(self.parts), np.bool_)
-        for piece, own in zip(pieces, self.select(theory, request, pieces)):
-            holding[owners[piece.defaults[0]]] += own.log_weights[0] if own else 0
-            proven[owners[piece.defaults[0]]] &= bool(own and own.proven)
-        known, parts = True, sorted(touched)
-        for i, best in zip(parts, self.select(theory, request, [self.parts[i] for i in parts])):
-            if best is not None and holding[i] >= best.log_weights[0] - 1e-9:
-                known = known and best.proven
-            elif best is not None and proven[i]:
-                return False
-            else:
-                known = False
-        return known or None
 
-    def facts(self) -> str:
-        """Write the level as the input of interpretations.lp, and its claims for histories.lp."""
-        variants = self.tier.variants
+    def agrees(self, chosen: Collection[int], question: Question) -> bool | None:
+        """Tell whether these variants lie inside a best interpretation, by giving them the ties."""
+        inside = np.zeros(len(self.scores), np.bool_)
+        inside[list(chosen)] = True
+        parts = [part for part in self.parts if inside[part.defaults].any()]
+        verdicts = {
+            None if best is None else bool(inside[best].sum() == inside[part.defaults].sum())
+            for part, best in zip(parts, self._best(question, parts, self.scores + _TIE * inside))
+        }
+        return False if False in verdicts else None if None in verdicts else True
+
+    def swayed(self, question: Question, selections: Sequence[Selection]) -> list[bool]:
+        """Mark the parts that would have another winner if each were normalised on its own."""
+        alone, marks = self.scores.copy(), [False] * len(selections)
+        if not self.tier.probabilities or not self._below or len(self.parts) < 2:
+            return marks
+        uneven = [i for i, own in enumerate(selections) if own.uneven and own.number]
+        parts = [self.parts[i] for i in uneven]
+        for part in parts:
+            alone[part.defaults] -= np.logaddexp.reduce(self.scores[part.defaults])
+        for i, part, best in zip(uneven, parts, self._best(question, parts, alone)):
+            winner = math.fsum(alone[part.defaults[selections[i].sets[0]]].tolist())
+            marks[i] = best is not None and math.fsum(alone[best].tolist()) > winner + _TIE
+        return marks
+
+    def facts(self, pairwise: bool | None = None) -> str:
+        """Write the level as the input of interpretations.lp, and its claims for histories.lp.
+
+        If `pairwise`, rules can read `conflict/2`. By default they can unless the pairs are many.
+        """
+        variants, groups = self.tier.variants, self.tier.binding
         names = [quote(variant.name) for variant in variants]
-        pairs = [(names[i], names[j]) for i, j in self.tier.conflicts]
         supports = [
             (n, quote(self._below[s].name)) for n, v in zip(names, variants) for s in v.support
         ]
+        if pairwise is None:
+            pairwise = sum(math.comb(len(group), 2) for group in groups) <= _PAIRS
         text = (
             facts("hypothesis", [(name,) for name in names])
             + facts("hypothesis", [(name, quote(v.origin)) for name, v in zip(names, variants)])
             + facts("support", supports)
-            + facts("conflict", pairs + [(second, first) for first, second in pairs])
+            + facts("at_most_one", [(n, names[i]) for n, own in enumerate(groups) for i in own])
+            + ("pairwise.\n" if pairwise else "% Add `pairwise.` if your rules read conflict/2.\n")
         )
         if self._network is None:
             return text
@@ -202,7 +214,7 @@ class Space:
         )
 
     def select_extended(
-        self, sources: Sequence[str | os.PathLike[str]], theory: Hypotheses, request: Request
+        self, sources: Sequence[str | os.PathLike[str]], question: Question
     ) -> tuple[Selection, list[str]]:
         """Interpret a space of one part under an extension. Return clingo's remarks too."""
         from reasoner.engine.solver.extension import Extension
@@ -217,12 +229,13 @@ class Space:
         numbers = facts(
             "default", enumerate(quote(variants[i].name) for i in part.defaults.tolist())
         )
+        pairwise = any(extension.reads("conflict", variant.name) for variant in variants)
         corrections = Corrections(
-            part.model, [*ENCODINGS, "speedups/defaults"], self.facts() + numbers, extension
+            part.model, [*ENCODINGS, "speedups/defaults"], self.facts(pairwise) + numbers, extension
         )
-        plan = Plan(part.model, theory, request)
-        budget = plan.budget(6 if theory.minimal else 1)  # Maximal sets have no short cut here.
-        answers, complete = corrections.optimal(budget, theory.minimal)
+        plan, maximal = question.plan(part.model), not question.optional
+        budget = plan.budget(6 if maximal else 1)  # Maximal sets have no short cut here.
+        answers, complete = corrections.optimal(budget, maximal)
         if not complete:
             raise LimitError(
                 f"an extension makes the level one part, and it has more than {budget:,} "
@@ -232,6 +245,6 @@ class Space:
             )
         if not answers:
             raise RuledOut(sources)
-        weigher = plan.weigher(self._weights[part.entries])
+        weigher = plan.weigher(as_weights(self.scores)[part.entries])
         ranking = plan.listed(weigher, answers, weigher.weigh(answers), singly(answers))
-        return selection(ranking, weigher), list(extension.notices)
+        return from_ranking(ranking, len(part.defaults)), list(extension.notices)

@@ -1,10 +1,11 @@
 """Hypotheses, for the engine: what Levitt's paper makes of a model.
 
 The first nodes are the hypotheses, each with the default that it is included and a factor for its
-score. A conflict is a clause of two of them. Any other nodes serve their claims.
+score. Any other nodes serve their claims. A clause over hypotheses alone stands for a group of
+which at most one holds. As a clause it says only that not all of them do, which is enough to split
+a level by; the encodings and the packing read it in full.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -13,38 +14,26 @@ import numpy as np
 from reasoner.arrays import Bools, Ints, take
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.solver.corrections import Corrections
-from reasoner.engine.solver.program import facts, numbered
+from reasoner.engine.solver.program import Program, facts, numbered
 from reasoner.engine.theory import Theory, literal_facts, point_facts
-from reasoner.model.model import TRUE, Clauses, Literals, Model
-
-LIMIT = 1_500_000
-"""Interpretations that may be listed for one part, by default."""
+from reasoner.hierarchy.packing.problem import Packing
+from reasoner.model.model import Model
 
 _ORDINARY = 200  # The number of nodes up to which an interpretation is one unit of work.
 _CLAIMS = 6  # Units for one that has to be checked against claims.
 
 
-def _conflicting(model: Model) -> Bools:
-    """Mark the clauses that are conflicts."""
+def _are_groups(model: Model) -> Bools:
     marked: Bools = (
-        model.clauses.lengths(model.clauses.literals.nodes < len(model.defaults.ids)) == 2
+        model.clauses.lengths(model.clauses.literals.nodes >= len(model.defaults.ids)) == 0
     )
     return marked
 
 
-def conflicts(model: Model) -> Ints:
-    """Return the two hypotheses of each conflict."""
-    clauses, nodes, _ = model.clauses.literals
-    return nodes[_conflicting(model)[clauses]].reshape(-1, 2)
-
-
-def opponents(model: Model) -> list[list[int]]:
-    """Return, for each hypothesis, those that it conflicts with."""
-    found: list[list[int]] = [[] for _ in model.defaults.ids]
-    for one, other in conflicts(model).tolist():
-        found[one].append(other)
-        found[other].append(one)
-    return found
+def packing_of(model: Model, maximal: bool) -> Packing:
+    """Return a model's hypotheses and groups, without their claims."""
+    groups, members, _ = model.clauses.select(_are_groups(model)).literals
+    return Packing(groups, members, model.nodes.ranks[: len(model.defaults.ids)], maximal)
 
 
 def has_claims(model: Model) -> bool:
@@ -52,8 +41,30 @@ def has_claims(model: Model) -> bool:
     return len(model.linked) > len(model.defaults.ids)
 
 
+def _group_facts(groups: Ints, members: Ints) -> str:
+    return facts("at_most_one", zip(groups.tolist(), members.tolist()))
+
+
+def certified(packing: Packing, sets: Sequence[Ints]) -> list[Ints]:
+    """Return those of some proposed sets that clingo finds to be interpretations."""
+    concerned = np.arange(packing.size) if packing.maximal else np.unique(np.concatenate(sets))
+    groups, places = packing.groups_of(concerned)
+    program = Program(
+        ["interpretations", "speedups/opposed"],
+        numbered("hypothesis", len(concerned))
+        + numbered("unclaiming", len(concerned) * packing.maximal)
+        + _group_facts(groups, places),
+    )
+    chosen = program.literals("chosen")
+    literals = np.array([chosen[place] for place in range(len(concerned))], np.int64)
+    assumed = (np.where(np.isin(concerned, own), literals, -literals).tolist() for own in sets)
+    return [
+        own for own, fixed in zip(sets, assumed) if program.solve(bool, assumptions=fixed).found
+    ]
+
+
 @dataclass(frozen=True)
-class Hypotheses(Theory):
+class Inclusion(Theory):
     """The answers are the maximal consistent sets, or unless `minimal` all consistent ones."""
 
     minimal: bool = True
@@ -61,8 +72,8 @@ class Hypotheses(Theory):
     def corrections(
         self, model: Model, more: Sequence[str] = (), instance: str = ""
     ) -> Corrections:
-        count, others = len(model.defaults.ids), model.clauses.select(~_conflicting(model))
-        claiming = others.literals.nodes < count
+        count, others = len(model.defaults.ids), model.clauses.select(~_are_groups(model))
+        claiming, packing = others.literals.nodes < count, packing_of(model, self.minimal)
         claims = take(others.literals, claiming)
         unclaiming = np.setdiff1d(np.arange(count * self.minimal), claims.nodes)
         return Corrections(
@@ -70,7 +81,7 @@ class Hypotheses(Theory):
             ["interpretations", "speedups/defaults", "speedups/opposed", *more],
             numbered("hypothesis", count)
             + facts("default", [(i, i) for i in range(count)])
-            + facts("conflict", map(tuple, conflicts(model).tolist()))
+            + _group_facts(packing.groups, packing.members)
             + facts("unclaiming", unclaiming.tolist())
             + point_facts(model, np.arange(count, len(model.linked)))
             + facts("claim", zip(claims.nodes.tolist(), claims.clauses.tolist()))
@@ -83,29 +94,5 @@ class Hypotheses(Theory):
         return max(1, len(model.linked) / _ORDINARY) * (_CLAIMS if has_claims(model) else 1)
 
     def surely_more(self, model: Model, count: int, diagram: Callable[[], Diagram | None]) -> bool:
-        """Conflicts that do not touch each other each double the interpretations."""
-        rivals, apart, used = opponents(model), 0, set[int]()
-        for one in (
-            () if has_claims(model) else sorted(range(len(rivals)), key=lambda i: len(rivals[i]))
-        ):
-            free = [other for other in rivals[one] if other not in used]
-            if one not in used and free:
-                used.update(rivals[one], rivals[free[0]])
-                apart += 1
-        return apart > math.log2(count)
-
-    def answers(self, model: Model) -> Model | None:
-        """Without claims, a maximal set has each hypothesis or one of its opponents."""
-        if has_claims(model):
-            return None
-        if not self.minimal:
-            return model
-        pairs, own = conflicts(model), np.arange(len(model.linked))
-        clauses, nodes = np.append(own, pairs.ravel()), np.append(own, pairs[:, ::-1].ravel())
-        maximal = Clauses(Literals(clauses, nodes, 0 * nodes + TRUE), np.zeros(len(own), np.bool_))
-        return Model(
-            model.nodes,
-            Clauses.join([model.clauses, maximal.normalised()]),
-            model.factors,
-            model.defaults,
-        )
+        """Claims may rule out any number of sets, so there is no quick bound."""
+        return False

@@ -19,7 +19,7 @@ from reasoner.results.explanations import (
     WrongReading,
 )
 from reasoner.results.histories import Answers, Fit, Rates, Timeline
-from reasoner.results.interpretations import Hypothesis, Interpretation, Interpretations
+from reasoner.results.interpretations import Contest, Hypothesis, Interpretation, Interpretations
 
 UNANSWERED: dict[str, Record] = {
     "explain": {
@@ -42,6 +42,7 @@ UNANSWERED: dict[str, Record] = {
         "proven": False,
         "hypotheses": [],
         "interpretations": [],
+        "parts": [],
         "greedy": None,
         "tree": [],
     },
@@ -183,15 +184,30 @@ def _fit(result: Fit) -> Record:
 @_body.register
 def _interpretations(result: Interpretations) -> Record:
     def interpretation(found: Interpretation) -> Record:
-        return _weighed(found) | {"hypotheses": list(found.hypotheses)}
+        return _weighed(found) | {
+            "log_score": _finite(found.log_score),
+            "hypotheses": list(found.hypotheses),
+        }
+
+    def part(contest: Contest) -> Record:
+        return _count(contest.count) | {
+            "hypotheses": list(contest.hypotheses),
+            "interpretations": list(map(interpretation, contest.interpretations)),
+            "proven": contest.proven,
+            "exact": contest.exact,
+            "swayed": contest.swayed,
+        }
 
     return (
         {"level": result.level}
         | _count(result.count)
         | {
             "proven": result.proven,
+            "exact": result.exact,
+            "drift": result.drift,
             "hypotheses": list(map(_hypothesis, result.hypotheses)),
             "interpretations": list(map(interpretation, result.interpretations)),
+            "parts": list(map(part, result.parts)),
             "greedy": result.greedy and interpretation(result.greedy),
             "tree": [
                 branch._asdict()
@@ -211,6 +227,7 @@ def _hypothesis(hypothesis: Hypothesis) -> Record:
         "probability": hypothesis.score,
         "log10_probability": _finite(hypothesis.log10_score),
         "marginal": hypothesis.marginal,
+        "exact": hypothesis.exact,
     }
 
 

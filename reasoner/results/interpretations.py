@@ -1,11 +1,19 @@
 """What `interpret` returns."""
 
+import math
+from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 from reasoner.results.base import Record, Result, Weighed
 
 Cause = Literal["origin", "declared", "shared", "propagated"]
+
+SETTLED = 0.02
+"""Approximate marginals have stopped moving once twice the effort moves none by more than this."""
 
 
 class Hypothesis(NamedTuple):
@@ -20,6 +28,8 @@ class Hypothesis(NamedTuple):
     """The origin's supports that it gives up."""
     marginal: float | None = None
     """The probability of the interpretations that hold it, on the interpreted level."""
+    exact: bool = True
+    """Otherwise its marginal is approximate."""
 
     @property
     def score(self) -> float | None:
@@ -37,17 +47,58 @@ class Conflict(NamedTuple):
     """The supports that they share, or two supports that conflict."""
 
 
+class Exclusion(NamedTuple):
+    """Hypotheses of one level of which at most one can hold."""
+
+    hypotheses: tuple[str, ...]
+    cause: Cause
+    over: tuple[str, ...] = ()
+    """The support that they share, or each one's own among some that conflict."""
+
+
 @dataclass(frozen=True)
 class Level:
     """One level of the hierarchy. Level 0 is the evidence."""
 
     number: int
     hypotheses: tuple[Hypothesis, ...]
-    conflicts: tuple[Conflict, ...]
+    exclusions: tuple[Exclusion, ...]
+    """Those with the most direct cause come first."""
     probabilities: bool
     """Its scores are probabilities, not weights."""
     impossible: tuple[str, ...] = ()
     """Declared hypotheses whose supports cannot hold together."""
+
+    @cached_property
+    def conflicts(self) -> tuple[Conflict, ...]:
+        """Every pair that conflicts. On a large level they are far more than the exclusions."""
+        return self.conflicts_among({hypothesis.name for hypothesis in self.hypotheses})
+
+    def conflicts_among(self, names: Container[str]) -> tuple[Conflict, ...]:
+        """Return each pair of these that conflicts, once, with the most direct of its causes."""
+        found: dict[tuple[str, str], Conflict] = {}
+        for hypotheses, cause, over in self.exclusions:
+            for i, j in combinations([i for i, name in enumerate(hypotheses) if name in names], 2):
+                pair = hypotheses[i], hypotheses[j]
+                if pair not in found:
+                    reason = (over[i], over[j]) if cause == "propagated" else over
+                    found[pair] = Conflict(*pair, cause, reason)
+                elif cause == found[pair].cause == "shared":
+                    found[pair] = Conflict(*pair, cause, found[pair].over + over)
+        return tuple(found[pair] for pair in sorted(found))
+
+    def rivals(self, name: str) -> list[str]:
+        """Return the hypotheses that conflict with one."""
+        found = {other: None for own in self._exclusions_of.get(name, ()) for other in own}
+        return [other for other in found if other != name]
+
+    @cached_property
+    def _exclusions_of(self) -> dict[str, list[tuple[str, ...]]]:
+        found = defaultdict(list)
+        for hypotheses, _, _ in self.exclusions:
+            for name in hypotheses:
+                found[name].append(hypotheses)
+        return found
 
 
 @dataclass(frozen=True)
@@ -55,6 +106,32 @@ class Interpretation(Weighed):
     """Hypotheses of one level that hold together."""
 
     hypotheses: tuple[str, ...]
+    log_score: float
+    """The natural logarithm of the product of their scores."""
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A group of hypotheses that nothing ties to the others, and its own ranking."""
+
+    hypotheses: tuple[str, ...]
+    interpretations: tuple[Interpretation, ...]
+    count: int | None
+    proven: bool
+    exact: bool = True
+    """Otherwise the marginals of its hypotheses are approximate."""
+    swayed: bool = False
+    """Another set would win if the level, which is normalised as a whole, had nothing else."""
+
+    @property
+    def confidence(self) -> float:
+        """The probability of its best set, or failing that, its share of those listed."""
+        best = self.interpretations[0]
+        if best.probability is not None:
+            return best.probability
+        if best.log_score == -math.inf:
+            return 0.0
+        return 1 / sum(math.exp(own.log_score - best.log_score) for own in self.interpretations)
 
 
 class Branch(NamedTuple):
@@ -82,7 +159,12 @@ class Interpretations(Result):
     tree: tuple[Branch, ...]
     levels: tuple[Level, ...]
     """From the evidence up to the interpreted level."""
+    parts: tuple[Contest, ...] = ()
+    """The contested groups, those most in doubt first."""
+    drift: float | None = None
+    """If marginals are approximate, the most that the last doubling of the effort moved one."""
     optional: bool = False
+    ranking_only: bool = False
     claims: bool = False
     """Some of the hypotheses, or some beneath them, make claims."""
     uneven: bool = False
@@ -94,6 +176,16 @@ class Interpretations(Result):
         return self.count is not None
 
     @property
+    def exact(self) -> bool:
+        """Whether no figure is approximate."""
+        return self.drift is None
+
+    @property
+    def settled(self) -> bool:
+        """Whether any approximate marginals had stopped moving before the budget was spent."""
+        return self.drift is None or self.drift <= SETTLED
+
+    @property
     def hypotheses(self) -> tuple[Hypothesis, ...]:
         """Those of the interpreted level."""
         return self.levels[-1].hypotheses
@@ -101,6 +193,11 @@ class Interpretations(Result):
     def records(self) -> list[Record]:
         """Return a row for each interpretation."""
         return [
-            {"rank": rank, "probability": found.probability, "hypotheses": list(found.hypotheses)}
+            {
+                "rank": rank,
+                "probability": found.probability,
+                "hypotheses": list(found.hypotheses),
+                "log_score": found.log_score,
+            }
             for rank, found in enumerate(self.interpretations, 1)
         ]

@@ -15,6 +15,7 @@ from pytest import approx
 import reasoner
 from reasoner.engine import plan
 from reasoner.engine.solver.corrections import Listing
+from reasoner.hierarchy import selection
 
 
 class Declared(NamedTuple):
@@ -178,11 +179,10 @@ def floats(fractions):
     return {key: float(value) for key, value in fractions.items()}
 
 
-@pytest.mark.parametrize("listing", [True, False], ids=["listed", "diagram"])
-def test_random_hierarchies(seeds, monkeypatch, listing):
-    if not listing:
-        monkeypatch.setattr(plan, "_TINY", -1)
-        monkeypatch.setattr(plan, "_DENSE", math.inf)
+@pytest.mark.parametrize("route", ["diagram", "enumeration"])
+def test_random_hierarchies(seeds, monkeypatch, route):
+    if route == "enumeration":
+        monkeypatch.setattr(selection, "compile_packing", lambda *_: None)
     for seed in seeds:
         truth = Hierarchy(seed)
         top = len(truth.levels) - 1
@@ -204,19 +204,19 @@ def test_random_hierarchies(seeds, monkeypatch, listing):
             assert h.marginal == approx(sum(p for s, p in expected.items() if named[h.name] in s))
         assert set(map(named.get, result.greedy.hypotheses)) == truth.greedy(top), seed
 
-        selection = set(map(named.get, result.interpretations[0].hypotheses))
+        beneath = set(map(named.get, result.interpretations[0].hypotheses))
         assert [branch.level for branch in result.tree] == list(reversed(range(top)))
         for branch in result.tree:
-            selection = {s for variant in selection for s in variant.support}
+            beneath = {s for variant in beneath for s in variant.support}
             own = truth.interpretations(branch.level)
-            assert set(map(named.get, branch.hypotheses)) == selection
+            assert set(map(named.get, branch.hypotheses)) == beneath
             assert set(branch.unassociated) == set(truth.names[branch.level]) - {
-                v.origin for v in selection
+                v.origin for v in beneath
             }
-            assert branch.agrees == any(
-                selection <= s for s in own if own[s] == max(own.values())
-            ), seed
-            scores = [truth.levels[branch.level][variant] for variant in selection]
+            assert branch.agrees == any(beneath <= s for s in own if own[s] == max(own.values())), (
+                seed
+            )
+            scores = [truth.levels[branch.level][variant] for variant in beneath]
             bound = min(
                 1, (sum(scores) ** len(scores) - math.prod(scores)) / math.factorial(len(scores))
             )
@@ -227,12 +227,13 @@ def test_random_hierarchies(seeds, monkeypatch, listing):
 
 def test_optimisation_finds_the_best(seeds, monkeypatch):
     monkeypatch.setattr(plan.Plan, "listing", lambda *_: Listing([], False))
-    monkeypatch.setattr(plan, "compile_diagram", lambda model: None)
     for seed in seeds:
         truth = Hierarchy(seed)
         expected = truth.interpretations(len(truth.levels) - 1)
-        assert set(found(*truth.ask(top=1000))) == set(expected), seed
-        result, named = truth.ask(top=2)
+        assert set(found(*truth.ask(top=1000, exact=False, ranking_only=True))) == set(expected), (
+            seed
+        )
+        result, named = truth.ask(top=2, exact=False)
         weights = [expected[chosen] for chosen in found(result, named)]
         assert weights == sorted(expected.values(), reverse=True)[:2], seed
         assert result.proven, seed

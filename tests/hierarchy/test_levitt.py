@@ -119,12 +119,13 @@ def test_a_long_line_is_counted_exactly():
     assert result.hypotheses[0].marginal == approx(padovan[-3] / padovan[-1])
 
 
-def test_alternatives_past_the_limit_are_refused():
+def test_alternatives_past_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr("reasoner.hierarchy.alternatives.MAX_VARIANTS", 1000)
     names = [f"e{i}" for i in range(40)]
     text = f"evidence {', '.join(names)} = 0.5; hypothesis Big from {', '.join(names)}"
     rivals = [f"hypothesis R{name} from {name}" for name in names]
     with pytest.raises(
-        LimitError, match=r"(?s)`Big` has more than 1,024 alternatives.*--no-alternatives"
+        LimitError, match=r"(?s)`Big` takes its level past [\d,]+ alternatives.*--no-alternatives"
     ):
         reasoner.interpret(text, *rivals)
     assert reasoner.interpret(text, *rivals, alternatives=False).count == 2

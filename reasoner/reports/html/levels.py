@@ -20,6 +20,7 @@ from reasoner.results.interpretations import Hypothesis, Interpretations, Level
 
 _LEVELS, _TOP, _BELOW, _ARCS, _SUPPORTS = 6, 40, 80, 60, 300
 _RIVALS = 4  # Shown with each member of the best tree, before the next member has its turn.
+_COUNTED = 200_000  # Twice the pairs that are quick to count.
 _NAME = 36  # Cells.
 _HEAD, _BOX, _GAP, _BETWEEN = 32, 24, 9, 76  # Pixels.
 _LAYERS = ("support", "conflict", "best-support", "node", "best")
@@ -84,7 +85,11 @@ def _choose(levels: Sequence[Level], best: Collection[str]) -> list[list[Hypothe
         ranked = sorted(level.hypotheses, key=lambda h: (h.name not in best, -h.log10_score))
         named = {h.name: h for h in ranked}
         needed = [s for h in chosen[0] for s in h.support if s in named] if chosen else []
-        wanted = dict.fromkeys(chain(needed, _with_rivals(list(named), level)))
+        wanted = dict.fromkeys(needed)
+        for name in _with_rivals(list(named), level):
+            if len(wanted) > _BELOW:
+                break
+            wanted[name] = None
         # A level that has to be cut anyway gains nothing from boxes that support none above.
         most = _TOP if not needed else _BELOW
         if needed and len(wanted) > most:
@@ -94,14 +99,10 @@ def _choose(levels: Sequence[Level], best: Collection[str]) -> list[list[Hypothe
 
 
 def _with_rivals(ranked: Sequence[str], level: Level) -> Iterator[str]:
-    rivals: dict[str, list[str]] = defaultdict(list)
-    for first, second, _, _ in level.conflicts:
-        rivals[first].append(second)
-        rivals[second].append(first)
     place = {name: i for i, name in enumerate(ranked)}
     for name in ranked:
         yield name
-        yield from sorted(rivals[name], key=place.__getitem__)[:_RIVALS]
+        yield from sorted(level.rivals(name), key=place.__getitem__)[:_RIVALS]
 
 
 def _columns(levels: Sequence[Level], chosen: Sequence[list[Hypothesis]]) -> Iterator[_Column]:
@@ -168,12 +169,15 @@ def _supports(canvas: Canvas, below: _Column, column: _Column, best: Collection[
 def _conflicts(canvas: Canvas, column: _Column, best: Collection[str]) -> str:
     """Draw arcs, those of the best tree first, and say what was left out."""
     x, y = column.right, column.y
-    pairs = [(a, b) for a, b, cause, _ in column.level.conflicts if cause != "origin"]
-    visible = [(a, b) for a, b in pairs if a in y and b in y]
+    visible = [(a, b) for a, b, cause, _ in column.level.conflicts_among(y) if cause != "origin"]
     drawn = sorted(visible, key=lambda pair: pair[0] not in best and pair[1] not in best)[:_ARCS]
     for pair in drawn:
         top, bottom = sorted(y[name] for name in pair)
         reach = x + min(60, 12 + 2.6 * (bottom - top) ** 0.5)
         top, bottom = top + 4, bottom - 4  # Clear of the supports, which leave from the middle.
         canvas.curve("conflict", (x, top), (reach, top), (reach, bottom), (x, bottom))
-    return _cut(len(drawn), len(pairs), "conflict")
+    if sum(len(own.hypotheses) ** 2 for own in column.level.exclusions) > _COUNTED:
+        return f"{len(drawn):,} of its many conflicts"
+    return _cut(
+        len(drawn), sum(own.cause != "origin" for own in column.level.conflicts), "conflict"
+    )

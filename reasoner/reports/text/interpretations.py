@@ -1,15 +1,16 @@
-"""The report of `interpret`: the ranking, the hypotheses and their conflicts, and the best tree."""
+"""The report of `interpret`: what is in doubt, the ranking, the hypotheses, and the best tree."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from grammar.errors import printable
 from reasoner.reports import words
+from reasoner.reports.doubts import MANY, against, doubts, lead_with_doubts, marginal, names
 from reasoner.reports.text.layout import Room, paragraph, table
 from reasoner.reports.words import counted, percent
 from reasoner.results.interpretations import (
     Branch,
-    Conflict,
+    Exclusion,
     Hypothesis,
     Interpretation,
     Interpretations,
@@ -19,62 +20,81 @@ from reasoner.results.interpretations import (
 def headline(result: Interpretations) -> str:
     """Say how many hypotheses and interpretations there are."""
     size = counted(len(result.hypotheses), "hypothesis", "hypotheses")
-    count = (
-        "an unknown number of interpretations"
-        if result.count is None
-        else counted(result.count, "interpretation")
-    )
-    return f"Level {result.level}: {size}, {count}."
+    if result.count is not None:
+        size += f", {counted(result.count, 'interpretation')}"
+    elif not result.ranking_only:
+        size += ", an unknown number of interpretations"
+    return f"Level {result.level}: {size}."
 
 
 def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
     """Yield the report's blocks of lines."""
     yield [headline(result)]
-    yield _ranking(result, room)
-    yield _hypotheses(result, room)
-    yield _conflicts(result, room)
+    large = lead_with_doubts(result)
+    if large:
+        groups, others = doubts(result, room)
+        for title, rows, note in groups:
+            cells = [(row.figure, row.names, row.aside) for row in rows]
+            yield [title, *table(cells, right=1), *(f"  {line}" for line in paragraph(note))]
+        yield paragraph(others)
+    yield paragraph(best_line(result) if large else "") + _ranking(result, room)
+    brief = large and not room.full
+    yield _hypotheses(result, room, brief)
+    yield [] if brief else _conflicts(result, room)
     if result.interpretations and result.level:
-        yield _tree(result, room)
+        yield [] if brief and result.level == 1 else _tree(result, room)
         yield [line for branch in result.tree for line in branch_lines(branch, room)]
     yield [line for remark in small_print(result, room) for line in paragraph(remark)]
 
 
-def _names(names: Sequence[str], room: Room, most: int = 12) -> str:
-    return printable(words.listed(names, room.most(most)))
+def best_line(result: Interpretations) -> str:
+    """Introduce the ranking of a large level."""
+    best = result.interpretations[0]
+    size = counted(len(best.hypotheses), "hypothesis", "hypotheses")
+    chance = (
+        ""
+        if best.probability is None
+        else f" Its probability is {percent(best.log10_probability)}."
+    )
+    return (
+        f"The best interpretation{' found' * (not result.proven)} has {size} and a log score of "
+        f"{best.log_score:,.4f}.{chance}"
+    )
 
 
-def _ranking(result: Interpretations, room: Room) -> list[str]:
-    listed, greedy = list(result.interpretations), result.greedy
+def ranked(result: Interpretations, most: int | None) -> Iterator[tuple[Interpretation, str, str]]:
+    """Yield the first interpretations and then the greedy one, each with its figure and marks."""
+    listed, greedy = list(result.interpretations[:most]), result.greedy
     if greedy and all(greedy.hypotheses != found.hypotheses for found in listed):
         listed.append(greedy)
-
-    def members(found: Interpretation) -> str:
-        own, best = found.hypotheses, listed[0].hypotheses
-        if len(best) <= 12 or own == best or room.full:
-            return _names(own, room) or "none of them"
-        gained, lost = sorted(set(own).difference(best)), sorted(set(best).difference(own))
-        sides = [
-            f"{word} {_names(names, room, 6)}"
-            for word, names in (("with", gained), ("without", lost))
-            if names
-        ]
-        return "as the first, but " + " and ".join(sides)
-
-    rows = []
-    for rank, found in enumerate(listed):
-        marks = ["best" if result.proven else "best found"] * (rank == 0)
+    relative = lead_with_doubts(result)
+    for found in listed:
+        marks = ["best" if result.proven else "best found"] * (found is listed[0])
         marks += ["strongest first"] * (
             greedy is not None and greedy.hypotheses == found.hypotheses
         )
         figure = found.log10_probability
-        place = f"#{rank + 1}" if rank < len(result.interpretations) else ""
-        rows.append(
-            (
-                place if figure is None else percent(figure),
-                members(found),
-                "<- " * bool(marks) + ", ".join(marks),
-            )
-        )
+        told = against(found, listed[0]) if relative or figure is None else percent(figure)
+        yield found, told, ", ".join(marks)
+
+
+def _ranking(result: Interpretations, room: Room) -> list[str]:
+    def members(found: Interpretation) -> str:
+        own, best = found.hypotheses, result.interpretations[0].hypotheses
+        if len(best) <= MANY or own == best or room.full:
+            return names(own, room) or "none of them"
+        gained, lost = sorted(set(own).difference(best)), sorted(set(best).difference(own))
+        sides = [
+            f"{word} {names(side, room, 6)}"
+            for word, side in (("with", gained), ("without", lost))
+            if side
+        ]
+        return "as the first, but " + " and ".join(sides)
+
+    rows = [
+        (figure, members(found), "<- " * bool(marks) + marks)
+        for found, figure, marks in ranked(result, None)
+    ]
     return table(rows, right=1)
 
 
@@ -88,13 +108,18 @@ def score(hypothesis: Hypothesis) -> str:
     )
 
 
-def _hypotheses(result: Interpretations, room: Room) -> list[str]:
+def _hypotheses(result: Interpretations, room: Room, only_best: bool) -> list[str]:
     origins = {h.name: h.origin for h in result.levels[result.level - 1].hypotheses}
-    ranked = sorted(result.hypotheses, key=lambda h: -round(h.log10_score, 11))
-    shown, rest = room.cut(ranked, 40, "hypothesis", "hypotheses")
+    listed, title = list(result.hypotheses), []
+    if only_best:
+        best = set(result.interpretations[0].hypotheses)
+        listed = [hypothesis for hypothesis in listed if hypothesis.name in best]
+        title = ["Its hypotheses; --full adds the others, and the conflicts:"]
+    listed.sort(key=lambda hypothesis: -round(hypothesis.log10_score, 11))
+    shown, rest = room.cut(listed, 40, "hypothesis", "hypotheses")
 
     def source(hypothesis: Hypothesis) -> str:
-        changes = [f"without the contested {_names(hypothesis.dropped, room)}"] * bool(
+        changes = [f"without the contested {names(hypothesis.dropped, room)}"] * bool(
             hypothesis.dropped
         )
         changes += [f"with {s} for {origins[s]}" for s in hypothesis.support if origins[s] != s]
@@ -106,28 +131,42 @@ def _hypotheses(result: Interpretations, room: Room) -> list[str]:
     rows += [
         (
             score(h),
-            words.chance(h.marginal),
+            marginal(h),
             printable(h.name),
-            _names(h.support, room, 6),
+            names(h.support, room, 6),
             source(h),
         )
         for h in shown
     ]
-    return [*table(rows, right=2), *rest] if shown else []
+    if result.ranking_only:
+        return [*title, *table([(row[0], *row[2:]) for row in rows], right=1), *rest] * bool(shown)
+    return [*title, *table(rows, right=2), *rest] * bool(shown)
 
 
-def _reason(conflict: Conflict, room: Room) -> str:
-    if conflict.cause == "shared":
-        return f"both rest on {_names(conflict.over, room, 6)}"
-    if conflict.cause == "propagated":
-        return printable("their supports {} and {} conflict".format(*conflict.over))
-    return "declared to conflict" if conflict.cause == "declared" else "variants of one hypothesis"
+def _reason(exclusion: Exclusion, room: Room) -> str:
+    hypotheses, cause, over = exclusion
+    if cause == "shared":
+        return f"{'both' if len(hypotheses) == 2 else 'all'} rest on {names(over, room, 6)}"
+    if cause == "propagated":
+        *first, last = dict.fromkeys(over)
+        return f"their supports {names(first, room, 5)} and {printable(last)} conflict"
+    return "declared to conflict" if cause == "declared" else "variants of one hypothesis"
 
 
 def _conflicts(result: Interpretations, room: Room) -> list[str]:
-    ordered = sorted(result.levels[-1].conflicts, key=lambda conflict: conflict.cause == "origin")
+    distinct: dict[tuple[str, ...], Exclusion] = {}
+    for own in result.levels[-1].exclusions:
+        first = distinct.setdefault(own.hypotheses, own)
+        if first is not own and first.cause == own.cause == "shared":
+            distinct[own.hypotheses] = first._replace(over=first.over + own.over)
+    ordered = sorted(distinct.values(), key=lambda own: (own.cause == "origin", own.hypotheses))
     shown, rest = room.cut(ordered, 20, "conflict")
-    rows = [(printable(f"{c.first} x {c.second}"), _reason(c, room)) for c in shown]
+    rows = []
+    for own in shown:
+        first_few = own.hypotheses[: room.most(6)]
+        more = len(own.hypotheses) - len(first_few)
+        told = " x ".join([*first_few, *[f"{more:,} more"] * bool(more)])
+        rows.append((printable(told), _reason(own, room)))
     return ["Conflicts:", *table(rows), *rest] if rows else []
 
 
@@ -157,7 +196,7 @@ def branch_lines(branch: Branch, room: Room) -> list[str]:
             f"  The paper's bound on the chance of missing the best is {branch.bound:.3g}."
         )
     if branch.unassociated:
-        lines.append(f"  Unassociated: {_names(branch.unassociated, room)}")
+        lines.append(f"  Unassociated: {names(branch.unassociated, room)}")
     return lines
 
 
@@ -165,14 +204,44 @@ def small_print(result: Interpretations, room: Room) -> Iterator[str]:
     """Yield what a reader has to know about the figures."""
     impossible = [name for level in result.levels for name in level.impossible]
     if impossible:
-        yield f"Impossible, since their supports cannot hold together: {_names(impossible, room)}."
+        yield f"Impossible, since their supports cannot hold together: {names(impossible, room)}."
     if result.claims:
         yield "Hypotheses also exclude each other where their claims cannot all hold."
     if result.uneven and result.levels[-1].probabilities:
         yield "Interpretations differ in size, and a product of probabilities favours the shorter."
-    if result.count is None and not result.timed_out:
+    swayed = [
+        name for part in result.parts if part.swayed for name in part.interpretations[0].hypotheses
+    ]
+    if any(part.swayed for part in result.parts):
         yield (
-            "A part is past the work budget (--limit), so there is no count and no sum to divide "
-            "by. The ranking goes by the product of scores"
-            + ("." if result.proven else ", and something unlisted may be likelier.")
+            "A level is normalised as a whole, so unrelated hypotheses sway which set wins in "
+            f"{counted(sum(part.swayed for part in result.parts), 'group')} here. On their own, "
+            f"something else would beat {names(swayed, room, 6) or 'the empty set'}. Weights are "
+            "not normalised."
         )
+    if result.interpretations and not (result.optional or result.levels[-1].probabilities):
+        best = set(result.interpretations[0].hypotheses)
+        weak = [h.name for h in result.hypotheses if h.log10_score < 0 and h.name in best]
+        if weak and result.level and any(h.log10_score > 0 for h in result.hypotheses):
+            yield (
+                f"Despite a weight below 1, the best holds {names(weak, room, 6)}, since nothing "
+                "that fits may be left out. If weights are odds, give --optional."
+            )
+    if result.count is None and not (result.timed_out or result.ranking_only):
+        yield (
+            "A group is not summed exactly, as it is past the work budget (--limit) or "
+            "--approximate is given. So there is no count and no sum to divide by, and the ranking "
+            "goes by the product of scores."
+        )
+    if result.drift is not None:
+        yield (
+            "Marginals marked ≈ are estimated by sampling. The last doubling of the sample moved "
+            f"them by at most {100 * result.drift:.1f} percentage points"
+            + (
+                "."
+                if result.settled
+                else ", so they have not settled; a higher --limit samples on."
+            )
+        )
+    if result.interpretations and not (result.proven or result.timed_out):
+        yield "The search ran past the work budget (--limit), so a better set may exist."

@@ -1,0 +1,1 @@
+"""Hypotheses that only conflicts bind: weighted set packing."""

@@ -1,0 +1,177 @@
+"""What a tracker's user meets: odds, tables, notices, and the report of a large level."""
+
+import json
+import math
+from pathlib import Path
+
+import pandas as pd
+import polars as pl
+import pytest
+from pytest import approx
+
+import reasoner
+from reasoner import Hypotheses, InputError, Text
+
+CASES = Path(__file__).parent / "cases"
+TABLE = "hypothesis,supports,weight\nA,d1 d2,2.5\nB,d2 d3,4\nC,d3,0.5\n"
+STATEMENTS = """evidence d1, d2, d3
+hypothesis A from d1, d2 weight 2.5; hypothesis B from d2, d3 weight 4
+hypothesis C from d3 weight 0.5"""
+ROWS = [("A", ["d1", "d2"], 2.5), ("B", ["d2", "d3"], 4), ("C", ["d3"], 0.5)]
+DICTS = [dict(zip(("hypothesis", "supports", "weight"), row)) for row in ROWS]
+
+
+def from_table(text, *more):
+    return reasoner.interpret(Text(text, "t.csv", log=True), *more)
+
+
+def test_twelve_tracks_by_twelve_detections():
+    result = reasoner.interpret(CASES / "jpda12.scn", optional=True)
+    assert (result.count, result.exact) == (53_334_454_417, True)
+    assert result.interpretations[0].log_score == approx(math.log(125_000_000))
+
+
+def test_a_sparse_graph_is_proven():
+    result = reasoner.interpret(CASES / "graph100.scn", top=2, ranking_only=True, limit=10**5)
+    assert (round(result.interpretations[0].log_score, 4), result.proven) == (44.475, True)
+
+
+def test_three_levels_over_31_pieces_of_evidence():
+    result = reasoner.interpret(CASES / "tree31.scn", top=1)
+    assert (len(result.hypotheses), result.proven, result.complete) == (84_568, True, True)
+
+
+def test_probabilities_are_odds_and_optional():
+    result = reasoner.interpret(CASES / "spans.scn")
+    best = result.interpretations[0]
+    assert (best.hypotheses, best.log_score) == (("BankOfEngland", "NewYork"), approx(math.log(81)))
+    assert best.probability == approx(81 / (1 + 9 + 9 + 81 + 17 / 3))
+    assert "domRec" not in reasoner.facts(CASES / "spans.scn")
+
+
+@pytest.mark.parametrize(
+    ("text", "optional", "notice"),
+    [
+        ((CASES / "twolevel.scn").read_text(), False, "level 1's weights play no part"),
+        ("evidence e = 0.7; hypothesis H from e weight 2", False, "probabilities play no part"),
+        ("evidence e; hypothesis H from e needs 2 weight 2", False, "`needs` plays no part"),
+        ("hypothesis H weight 0.9", True, "every score is below 1"),
+    ],
+)
+def test_notices(text, optional, notice):
+    (given,) = reasoner.interpret(text, optional=optional).notices
+    assert notice in given
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TABLE,
+        "\ufeffRun 7\r\n\r\n" + TABLE.upper()[:27] + TABLE[27:].replace("\n", "\r\n,,\r\n"),
+        TABLE.replace(",", ";").replace(".", ","),
+        TABLE.replace(",", "\t") + "# the end\n",
+        TABLE + TABLE[:27],
+        '"Weight", "id", "Hypothesis", "Supports"\n"2,5",1,A,d1  d2\n4,2,B,d2 d3\n"0,5",3,C,d3',
+        pd.DataFrame(DICTS).to_csv(),
+        "\n".join(map(json.dumps, DICTS)),
+    ],
+)
+def test_a_table_as_people_save_it(text):
+    assert from_table(text).to_json() == reasoner.interpret(STATEMENTS).to_json()
+
+
+@pytest.mark.parametrize(
+    "rows", [ROWS, DICTS, iter(DICTS), pd.DataFrame(DICTS), pl.DataFrame(DICTS)], ids=type
+)
+def test_rows_from_python(rows):
+    expected = reasoner.interpret(STATEMENTS).to_json()
+    assert reasoner.interpret(Hypotheses(rows)).to_json() == expected
+
+
+def test_a_parquet_file_with_lists(tmp_path):
+    pl.DataFrame(DICTS).write_parquet(tmp_path / "t.parquet")
+    expected = reasoner.interpret(STATEMENTS).to_json()
+    assert reasoner.interpret(tmp_path / "t.parquet").to_json() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "line"),
+    [
+        ("hypothesis,supports,score\nA,d,1", "this table has no column of weights", 1),
+        ("track,supports,weight\nA,d,1", "this table has no column of `hypothesis`", 1),
+        (
+            "hypothesis,supports,weight,probability",
+            "this table has more than one column of weights",
+            1,
+        ),
+        ("track,hits,score\nA,d,1", "this table has no header of hypotheses", 1),
+        (TABLE[:27], "this table has no hypothesis", 1),
+        (TABLE + "D,d4,", "this row has no weight", 5),
+        (TABLE + ",d4,1", "this row has no name", 5),
+        (TABLE + "D,d4,d5,1", "this row has 4 cells, but the table has 3 columns", 5),
+        (TABLE + "D,d4,0", "`0` cannot be `weight`", 5),
+        (TABLE + 'D,d4,"1,234"', "the comma in `1,234` may mark decimals or thousands", 5),
+        (TABLE + "A,d4,1", "`A` is already declared at t.csv:2:1", 5),
+        (TABLE + 'D,"d4,1\nE,d5,1', "this row has a quote that is never closed, or is too long", 5),
+        (TABLE + "hypothesis,supports,logweight", "this header differs from the one on line 1", 5),
+        (TABLE[:27] + "A,d1;d2,1", "`d1;d2` may be one support or several", 2),
+    ],
+)
+def test_bad_tables(text, message, line):
+    with pytest.raises(InputError) as caught:
+        from_table(text)
+    assert (caught.value.message, caught.value.place.line) == (message, line)
+
+
+def test_numbered_tracks_are_not_their_numbered_detections():
+    result = from_table("hypothesis,supports,weight\n1,1 2,2\n2,2 3,3")
+    assert [(h.name, h.support) for h in result.hypotheses] == [
+        ("1", ("#1", "#2")),
+        ("2", ("#2", "#3")),
+    ]
+
+
+def test_statements_may_join_a_table():
+    assert from_table(TABLE, "conflict A, C").count == 3
+
+
+def test_an_extension_reads_conflicts_both_ways(tmp_path):
+    (tmp_path / "my.lp").write_text(':- chosen(H), conflict(H, "A"), conflict("C", H).')
+    result = reasoner.interpret(STATEMENTS, extensions=tmp_path / "my.lp")
+    assert [own.hypotheses for own in result.interpretations] == [("A", "C")]
+
+
+def test_the_report_leads_with_the_group_most_in_doubt():
+    rows = [(f"sure{i}", f"d{i}", 99) for i in range(900)] + [("weak", "d0", 1)]
+    rows += [("left", "x", 3), ("right", "x", 2), ("up", "y", 9), ("down", "y", 1)]
+    result = reasoner.interpret(Hypotheses(rows))
+    assert [part.hypotheses for part in result.parts] == [
+        ("left", "right"),
+        ("down", "up"),
+        ("sure0", "weak"),
+    ]
+    assert result.to_text().split("\n\n")[2:5] == [
+        "In a group of 2 hypotheses:\n  60.0%  left\n  40.0%  right",
+        "In a group of 2 hypotheses:\n  90.0%  up\n  10.0%  down",
+        "In 1 other contested group, the best set is at least 95% sure.",
+    ]
+    page = result.to_html()
+    assert page.index("In a group of 2") < page.index(">#1<")
+
+
+def test_it_says_when_unrelated_hypotheses_sway_the_winner():
+    own = """evidence a, b = 0.5; evidence c = 0.05
+    hypothesis A from a; hypothesis B from b; hypothesis W from a, b, c needs 30"""
+    other = "evidence z1, z2, z3 = 1; hypothesis Z from z1, z2, z3"
+    alone, beside = (reasoner.interpret(own, *more, alternatives=False) for more in ([], [other]))
+    assert alone.interpretations[0].hypotheses == ("A", "B")
+    assert beside.interpretations[0].hypotheses == ("W", "Z")
+    assert "normalised as a whole" in beside.to_text()
+    assert "normalised as a whole" not in alone.to_text()
+
+
+def test_ranking_only(cli, examples):
+    document = json.loads(cli("interpret", examples / "tracks.scn", "--ranking-only", "--json").out)
+    assert document["count"] is None and document["proven"]
+    assert {own["marginal"] for own in document["hypotheses"]} == {None}
+    assert document["interpretations"][0]["log_score"] == approx(11.5 + math.log(0.2))
