@@ -115,8 +115,7 @@ class Space:
         # Only now, since simplifying would drop a whole group with one impossible member.
         possible = model.nodes.ids[model.nodes.ids < len(own)]
         packing = Packing.of(tier.binding, len(own), maximal=False).among(possible)
-        groups = Literals(packing.groups, packing.members, 0 * packing.members + FALSE)
-        clauses = [model.clauses, Clauses(groups, np.zeros(packing.group_count, np.bool_))]
+        clauses = [model.clauses, packing.as_clauses()]
         parts = split(replace(model, clauses=Clauses.join(clauses)), whole)
         self.parts = [part for part in parts if len(part.defaults) or whole]
 

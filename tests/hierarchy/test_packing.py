@@ -14,7 +14,7 @@ import reasoner
 from benchmarks.workloads import hypotheses, tracks
 from reasoner import Hypotheses, LimitError, Text
 from reasoner.hierarchy import selection
-from reasoner.hierarchy.packing import diagram, enumeration, optimiser, sampling
+from reasoner.hierarchy.packing import diagram, enumeration, optimiser, order, sampling, steps
 from reasoner.hierarchy.packing.problem import Packing
 from reasoner.hierarchy.theory import certified
 
@@ -60,7 +60,8 @@ def marginals(result):
 def route(request, monkeypatch):
     """Force one route, and return the options that go with it."""
     if request.param == "Sloan's order":
-        monkeypatch.setattr(diagram, "_FEW_OPEN", -1)
+        monkeypatch.setattr(order, "_FEW_OPEN", -1)
+        monkeypatch.setattr(steps, "_WORTH_MOVING", 1)
     if request.param == "enumeration":
         monkeypatch.setattr(selection, "compile_packing", lambda *_: None)
         monkeypatch.setattr(enumeration, "_BATCH", 2)
@@ -120,6 +121,15 @@ def test_the_top_ten_assignments_are_murtys(size, more, optional):
     result = reasoner.interpret(Hypotheses(rows), optional=optional, ranking_only=True, limit=10**5)
     assert [-own.log_score for own in result.interpretations] == approx(murty(costs, 10))
     assert result.proven
+
+
+def test_full_assignments_are_counted_whichever_side_is_longer():
+    for tracks_, detections in (11, 11), (30, 7), (7, 30):
+        pairs = itertools.product(range(tracks_), range(detections))
+        result = reasoner.interpret(Hypotheses([(f"t{t}d{d}", f"t{t} d{d}", 2) for t, d in pairs]))
+        few, many = sorted((tracks_, detections))
+        assert result.count == math.perm(many, few)
+        assert list(marginals(result).values()) == approx([1 / many] * few * many)
 
 
 def test_a_dense_graph_is_enumerated_as_the_diagram_sums_it():

@@ -63,6 +63,7 @@ class _Search:
     def __init__(self, rivals: Bools, scores: Floats, maximal: bool, top: int, budget: int) -> None:
         self._scores, self._maximal, self._top = scores, maximal, top
         self._friends, self._before = _pack(~rivals), _pack(np.tri(len(scores), k=-1, dtype=bool))
+        self._rivals = _pack(rivals)
         self._bits = 64 * self._friends.shape[1]
         self._budget = budget * _WORDS // max(_WORDS, self._friends.shape[1])
         self.number, self.sizes = 0, set[int]()
@@ -85,9 +86,9 @@ class _Search:
         branches = candidates
         if self._maximal:
             # One that is no candidate is the better pivot: it may leave no branch at all.
-            passed = _flags(np.concatenate([free ^ candidates, candidates], axis=1))
-            branches = candidates & ~self._friends.take(passed.argmax(axis=1) % self._bits, axis=0)
-        places = _flags(branches).ravel().nonzero()[0]
+            pivots = _first([*(free ^ candidates).T, *candidates.T]) % self._bits
+            branches = candidates & self._rivals.take(pivots, axis=0)
+        places = _set_bits(branches)
         parents = places // self._bits
         added = places - parents * self._bits
         self._budget -= len(added)
@@ -142,9 +143,22 @@ def _pack(flags: Bools) -> Bitsets:
     return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view(np.uint64)
 
 
-def _flags(sets: Bitsets) -> Bools:
-    flat = np.unpackbits(sets.view(np.uint8).ravel(), bitorder="little")
-    return flat.view(np.bool_).reshape(len(sets), -1)
+def _set_bits(sets: Bitsets) -> Ints:
+    """Return the place of each bit that is set, counting through all rows. Most bytes have none."""
+    octets = sets.view(np.uint8).ravel()
+    used = (octets != 0).nonzero()[0]
+    bits = np.unpackbits(octets.take(used), bitorder="little").view(np.bool_).nonzero()[0]
+    return used.take(bits >> 3) << 3 | bits & 7
+
+
+def _first(words: Sequence[Bitsets]) -> Ints:
+    """Return the least member of each set, given one word of all of them after another."""
+    first, skipped = words[-1], np.full(len(words[-1]), len(words) - 1)
+    for i in reversed(range(len(words) - 1)):
+        used = words[i] != 0
+        first, skipped = np.where(used, words[i], first), np.where(used, i, skipped)
+    least: Ints = 64 * skipped + np.frexp(first & -first)[1] - 1
+    return least
 
 
 def _any(sets: Bitsets) -> Bools:

@@ -5,12 +5,12 @@ Each hypothesis is a column, and each group one row: its members sum to at most 
 >>> triangle = Packing.of([[0, 1], [1, 2], [0, 2]], 3, maximal=True)
 >>> prices(triangle, np.array([2.0, 3.0, 4.0])).round(3).tolist()
 [0.5, 2.5, 1.5]
->>> [own.tolist() for own, _ in heaviest_first(triangle, np.array([2.0, 3.0, 4.0]), 10**6)]
-[[2], [1], [0]]
+>>> IntegerProgram(triangle, np.array([2.0, 3.0, 4.0])).heaviest(10**6)
+(array([2]), True)
 """
 
+import math
 import time
-from collections.abc import Iterator
 
 import highspy
 import numpy as np
@@ -20,6 +20,19 @@ from reasoner.hierarchy.packing.problem import Packing
 from reasoner.run import checkpoint, running
 
 _INFINITY = highspy.kHighsInf
+_FINISHED = highspy.HighsModelStatus.kOptimal, highspy.HighsModelStatus.kInfeasible
+_EXACT: dict[str, float | str] = {
+    "mip_rel_gap": 0.0,
+    "mip_abs_gap": 1e-7,
+    # On a packing these take most of the time, and branching finds the same sets without them.
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_allow_restart": False,
+    "mip_pscost_minreliable": 0,
+    "presolve": "off",
+}
 _LEAST_NODES = 20  # Of branch and bound, however large the program.
 
 
@@ -32,41 +45,39 @@ def prices(packing: Packing, scores: Floats) -> Floats:
     return duals if len(duals) == packing.group_count else np.zeros(packing.group_count)
 
 
-def heaviest_first(packing: Packing, scores: Floats, budget: int) -> Iterator[tuple[Ints, bool]]:
-    """Yield distinct sets without barred members, each with whether no later one is heavier.
+class IntegerProgram:
+    """The sets of a packing that have no barred member, and that have not been excluded."""
 
-    The `budget` for each is the nodes of branch and bound, times the size of the program. If it
-    runs out before any set is found, the last item has the hypothesis -1.
-    """
-    size, allowed = packing.size, np.isfinite(scores)
-    least = 1 if packing.maximal else -_INFINITY  # Then a further column fills each empty group.
-    solver = _program(packing, np.where(allowed, scores, 0), allowed.astype(float), least)
-    columns = np.arange(size, dtype=np.int32)
-    solver.changeColsIntegrality(size, columns, np.ones(size, np.uint8))
-    if packing.maximal:
-        _require_maximal(solver, packing)
-    nodes = budget // (size + len(packing.members))
-    while True:
-        _run(
-            solver,
-            mip_rel_gap=0.0,
-            mip_abs_gap=1e-7,
-            mip_max_nodes=min(_LEAST_NODES + nodes, 2**30),
+    def __init__(self, packing: Packing, scores: Floats) -> None:
+        self._packing, allowed = packing, np.isfinite(scores)
+        least = 1 if packing.maximal else -_INFINITY  # Then a further column fills an empty group.
+        self._solver = _program(packing, np.where(allowed, scores, 0), allowed.astype(float), least)
+        self._columns = np.arange(packing.size, dtype=np.int32)
+        self._solver.changeColsIntegrality(
+            packing.size, self._columns, np.ones(packing.size, np.uint8)
         )
-        status = solver.getModelStatus()
-        if status == highspy.HighsModelStatus.kInfeasible:
-            return
-        if not solver.getSolution().value_valid:
-            yield np.array([-1]), False
-            return
-        chosen = np.array(solver.getSolution().col_value[:size]) > 0.5
-        proven = status == highspy.HighsModelStatus.kOptimal
-        yield chosen.nonzero()[0], proven
-        nodes = nodes if proven else 0  # Nothing after it can be proven either.
-        # No maximal set includes another, so there it is enough that some member goes.
-        signs = np.where(chosen, 1.0, 0.0 if packing.maximal else -1.0)
-        own = columns[signs != 0]
-        solver.addRow(-_INFINITY, float(chosen.sum() - 1), len(own), own, signs[own])
+        if packing.maximal:
+            _require_maximal(self._solver, packing)
+
+    def heaviest(self, budget: int, above: float = -math.inf) -> tuple[Ints | None, bool]:
+        """Return the heaviest set found `above` a weight, and whether none is heavier.
+
+        The `budget` is the nodes of branch and bound, times the size of the program.
+        """
+        solver, size = self._solver, self._packing.size
+        nodes = min(_LEAST_NODES + budget // (size + len(self._packing.members)), 2**30)
+        _run(solver, **_EXACT, mip_max_nodes=nodes, objective_bound=-above)
+        proven = solver.getModelStatus() in _FINISHED
+        if not solver.getSolution().value_valid or -solver.getObjectiveValue() <= above:
+            return None, proven
+        return (np.array(solver.getSolution().col_value[:size]) > 0.5).nonzero()[0], proven
+
+    def exclude(self, chosen: Ints) -> None:
+        """Rule out one set. No maximal set includes another, so there it is enough to lose one."""
+        signs = np.full(self._packing.size, 0.0 if self._packing.maximal else -1.0)
+        signs[chosen] = 1
+        own = self._columns[signs != 0]
+        self._solver.addRow(-_INFINITY, len(chosen) - 1.0, len(own), own, signs[own])
 
 
 def _program(packing: Packing, scores: Floats, upper: Floats, least: float) -> highspy.Highs:

@@ -4,8 +4,11 @@ Put a price on each group. A set then weighs the sum of all prices, less the pri
 that it leaves empty, less each member's *loss*: what the prices of its groups exceed its score by.
 With the duals of the linear relaxation no loss is negative, so that sum is a ceiling, and a set
 within some *gap* of it has no member whose loss is greater. Few hypotheses pass that test, and they
-fall into pieces. A diagram ranks the narrow pieces and branch and bound the others. The gap grows
-until the sets that were asked for lie within it, which proves them best.
+fall into pieces. The gap grows until the sets that were asked for lie within it, which proves them
+best.
+
+A diagram ranks a narrow piece. For a wide one, branch and bound finds the best set not yet seen, and
+a diagram adds those near it, until nothing unseen beats the last one wanted.
 
 >>> path = Packing.of([[0, 1], [1, 2]], 3, maximal=False)
 >>> [own.tolist() for own in optimise(path, np.array([2.0, 3.0, 2.5]), 3, 10**6).sets]
@@ -13,9 +16,8 @@ until the sets that were asked for lie within it, which proves them best.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 import numpy as np
 
@@ -29,7 +31,7 @@ from reasoner.run import checkpoint
 
 _FIRST_GAP = 0.05  # Wide enough for the inexact prices of an interior point.
 _GROWTH = 4  # A round costs much more than the one before, so little is lost on the early ones.
-_ROUNDING = 1e-7
+_ROUNDING = 1e-7  # What HiGHS cannot tell apart.
 _EDGES = 200_000  # Of a piece's diagram: about the time of one small integer program.
 _EDGES_EACH = 200  # More for each hypothesis, so that a long and narrow piece qualifies.
 _NODES = 30  # Times the work budget, for branch and bound: a minute or so, at the very most.
@@ -57,20 +59,26 @@ class _Fixing:
     def rounds(self) -> Iterator[Solved]:
         """Yield the best sets within ever wider gaps."""
         gap, widest = _FIRST_GAP, max(self._losses.max(), self._prices.max(initial=0))
+        needed, best = math.inf, dict[bytes, Ints]()
         while True:
-            sets, sure = self._within(gap)[:2]
-            needed = math.inf
+            last = gap >= needed or gap > widest
+            found = self._within(gap, last)
+            best |= {own.tobytes(): own for own in found.sets}
+            sets = _heaviest(best.values(), self._scores, self._top)
             if len(sets) == self._top:
-                needed = self._ceiling - float(self._scores[sets[-1]].sum())
-            done = needed <= gap + _ROUNDING or gap > widest
+                needed = self._ceiling - float(self._scores[sets[-1]].sum()) + _ROUNDING
+            proven = found.proven and (last or gap >= needed)
             if sets:
-                yield Solved(sets, proven=done and sure)
-            if done or (sets and not sure):
+                yield Solved(sets, proven)
+            if last or proven:
                 return
-            gap = min(needed + _ROUNDING, gap * _GROWTH)
+            gap = min(needed, gap * _GROWTH)
 
-    def _within(self, gap: float) -> Solved:
-        """Rank some sets, among which are all that lie within a gap of the ceiling."""
+    def _within(self, gap: float, thorough: bool) -> Solved:
+        """Rank some sets, among which are all that lie within a gap of the ceiling.
+
+        Unless `thorough`, wide pieces only propose some, which show what gap is needed.
+        """
         packing, kept = self._packing, self._losses <= gap
         # A group that is too dear to leave empty, and has one member left, forces that member.
         left = np.bincount(packing.groups[kept[packing.members]], minlength=packing.group_count)
@@ -83,7 +91,7 @@ class _Fixing:
         free = ~packing.blocked(forced)
         scores = np.where(kept, self._scores, -math.inf)
         pieces = packing.pieces((free if packing.maximal else free & kept).nonzero()[0])
-        ranked = [self._rank(piece, scores[piece]) for piece in pieces]
+        ranked = [self._rank(piece, scores[piece], thorough) for piece in pieces]
         weights = [[float(scores[own].sum()) for own in piece.sets] for piece in ranked]
         sets = [
             np.concatenate([forced, *(own.sets[picks.get(i, 0)] for i, own in enumerate(ranked))])
@@ -91,18 +99,55 @@ class _Fixing:
         ]
         return Solved([np.sort(own) for own in sets], all(piece.proven for piece in ranked))
 
-    def _rank(self, piece: Ints, scores: Floats) -> Solved:
+    def _rank(self, piece: Ints, scores: Floats, thorough: bool) -> Solved:
         key = piece.tobytes() + scores.tobytes()
-        if key not in self._ranked:
-            solved = self._solve(self._packing.among(piece), scores)
-            sets = sorted(solved.sets, key=lambda own: -scores[own].sum())
-            self._ranked[key] = solved._replace(sets=[piece[own] for own in sets])
+        if key not in self._ranked or (thorough and not self._ranked[key].proven):
+            packing = self._packing.among(piece)
+            sets = _swept(packing, scores, self._top)
+            if sets is None:
+                solved = self._branched(packing, scores, self._losses[piece], thorough)
+            else:
+                solved = Solved(sets)
+            self._ranked[key] = solved._replace(sets=[piece[own] for own in solved.sets])
         return self._ranked[key]
 
-    def _solve(self, piece: Packing, scores: Floats) -> Solved:
-        budget = _EDGES + _EDGES_EACH * piece.size
-        if diagram := compile_packing(piece, budget, np.isinf(scores)):
-            return Solved(diagram.best(scores, self._top))
-        found = list(islice(highs.heaviest_first(piece, scores, _NODES * self._limit), self._top))
-        sets = [own for own, _ in found if -1 not in own]
-        return Solved(sets, all(proven for _, proven in found))
+    def _branched(self, piece: Packing, scores: Floats, losses: Floats, thorough: bool) -> Solved:
+        program, seen, top = highs.IntegerProgram(piece, scores), dict[bytes, Ints](), self._top
+        sets, above = list[Ints](), -math.inf
+        while True:
+            unseen, proven = program.heaviest(_NODES * self._limit * thorough, above)
+            if unseen is None:
+                return Solved(sets, proven)
+            near = _near(piece, scores, losses, [unseen, *sets], top) if top > 1 else []
+            for own in [unseen, *near]:
+                if seen.setdefault(np.sort(own).tobytes(), own) is own:
+                    program.exclude(own)
+            sets = _heaviest(seen.values(), scores, top)
+            if len(sets) == top:
+                above = float(scores[sets[-1]].sum()) + _ROUNDING
+            settled = proven and scores[unseen].sum() <= above  # It was the best of all unseen.
+            if settled or not (proven and thorough):
+                return Solved(sets, bool(settled))
+
+
+def _swept(packing: Packing, scores: Floats, top: int) -> list[Ints] | None:
+    diagram = compile_packing(packing, _EDGES + _EDGES_EACH * packing.size, np.isinf(scores))
+    return diagram.best(scores, top) if diagram else None
+
+
+def _near(piece: Packing, scores: Floats, losses: Floats, sets: list[Ints], top: int) -> list[Ints]:
+    """Rank the sets made of these sets' members, and of as many others as keeps that narrow."""
+    members = np.unique(np.concatenate(sets))
+    others = np.setdiff1d(np.isfinite(scores).nonzero()[0], members)
+    others = others[losses[others].argsort(kind="stable")]
+    while len(others):
+        others = others[: len(others) * 2 // 3]
+        kept = np.append(members, others)
+        if (found := _swept(piece.among(kept), scores[kept], top)) is not None:
+            near = (kept[own] for own in found)
+            return [own for own in near if not piece.maximal or piece.blocked(own).all()]
+    return []
+
+
+def _heaviest(sets: Iterable[Ints], scores: Floats, top: int) -> list[Ints]:
+    return sorted(sets, key=lambda own: -scores[own].sum())[:top]

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.arrays import Bools, Floats, Ints, bounds, components, firsts, groups, ranges
+from reasoner.model.model import FALSE, Clauses, Literals
 
 
 class Solved(NamedTuple):
@@ -110,6 +111,11 @@ class Packing:
         first = rest.members[rest.starts[rest.groups]]
         for _, rows in groups(components(rest.size, rest.members, first)):
             yield kept[rows]
+
+    def as_clauses(self) -> Clauses:
+        """Return a clause for each group, which says only that not all of its members hold."""
+        literals = Literals(self.groups, self.members, 0 * self.members + FALSE)
+        return Clauses(literals, np.zeros(self.group_count, np.bool_))
 
     def greedy(self, scores: Floats) -> Ints:
         """Take each hypothesis that fits with those taken, the strongest first."""
