@@ -90,6 +90,7 @@ GENERATED = (
     Workload("dense", hypotheses.dense, 190, INTERPRET, GRAPHS, goal=2),
     Workload("assignment", hypotheses.assignment, 14, OPTIONAL, PYEHM, goal=2),
     Workload("tracks", tracks.overlapping, 6000, BEST_TRACKS, PACKERS, goal=2),
+    Workload("many-tracks", tracks.overlapping, 50_000, BEST_TRACKS, PACKERS),
 )
 
 

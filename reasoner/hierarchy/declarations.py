@@ -86,7 +86,10 @@ class Declarations:
 
     def _check_names(self) -> None:
         uses = [(h.supports, h.place) for h in self.named.values()]
-        for names, place in [*uses, *self.conflicts]:
+        uses += self.conflicts
+        if self.named.keys() >= set().union(*[names for names, _ in uses]):
+            return
+        for names, place in uses:
             for name in names:
                 if name not in self.named:
                     hint = suggest(
@@ -120,9 +123,10 @@ class Declarations:
             if needs is not None and needs < len(supports):
                 problem = f"`needs` {needs}, which is fewer than its {len(supports)} supports"
                 raise _error(hypothesis, problem, "`needs` counts all components, seen or not")
-            self._level[name] = 1 + self._require_one_level(
-                supports, hypothesis, "a hypothesis's supports"
-            )
+            self._level[name] = 1
+            if name in graph:
+                what = "a hypothesis's supports"
+                self._level[name] += self._require_one_level(supports, hypothesis, what)
 
     def _require_one_level(
         self, names: tuple[str, ...], statement: Hypothesis | Conflict, what: str

@@ -23,9 +23,11 @@ from reasoner.results.interpretations import (
 MANY = 12
 """Names that still fit on a line or two."""
 
-_SURE = 0.95
-_NEGLIGIBLE = 0.02  # A rival with less, or with less of its group's best, is not named.
-_GROUPS, _SETS, _MEMBERS, _RIVALS = 8, 5, 15, 3  # So many fill a screen or two.
+SURE = 0.95
+"""The probability below which something counts as in doubt."""
+
+_NEGLIGIBLE = 0.02  # A rival with less, or a set with less relative to the best, is not named.
+_GROUPS, _SETS, _MEMBERS, _RIVALS = 5, 5, 6, 3  # So many fill a screen.
 
 
 class Row(NamedTuple):
@@ -61,7 +63,7 @@ def lead_with_doubts(result: Interpretations) -> bool:
 def doubts(result: Interpretations, room: Room) -> tuple[list[Doubt], str]:
     """Return the groups most in doubt, and a sentence on the others."""
     named = {hypothesis.name: hypothesis for hypothesis in result.hypotheses}
-    unsure = [part for part in result.parts if part.confidence < _SURE or not part.exact]
+    unsure = [part for part in result.parts if part.confidence < SURE or not part.exact]
     shown = unsure[: room.most(_GROUPS)]
     found = [
         _by_members(part, named, result.levels[-1], room)
@@ -76,7 +78,7 @@ def doubts(result: Interpretations, room: Room) -> tuple[list[Doubt], str]:
         said.append(f"{more} left out; --full prints everything.")
     if sure and not result.ranking_only:
         groups = words.counted(sure, f"{'other ' * bool(unsure)}contested group")
-        said.append(f"In {groups}, the best set is at least {_SURE:.0%} sure.")
+        said.append(f"In {groups}, the best set is at least {SURE:.0%} sure.")
     return found, " ".join(said)
 
 
@@ -141,7 +143,7 @@ def _by_members(part: Contest, named: Mapping[str, Hypothesis], level: Level, ro
 
     best = set(part.interpretations[0].hypotheses)
     unsure = sorted(
-        (name for name in part.hypotheses if name in best and share(name) < _SURE), key=share
+        (name for name in part.hypotheses if name in best and share(name) < SURE), key=share
     )
     rows = []
     for name in unsure[: room.most(_MEMBERS)]:
@@ -155,10 +157,10 @@ def _by_members(part: Contest, named: Mapping[str, Hypothesis], level: Level, ro
     lone = [
         f"{name} {marginal(named[name])}"
         for name in sorted(part.hypotheses, key=share, reverse=True)
-        if name not in best and share(name) > 1 - _SURE and best.isdisjoint(level.rivals(name))
+        if name not in best and share(name) > 1 - SURE and best.isdisjoint(level.rivals(name))
     ]
     title = f"{_title(part)}, the best set has {len(best):,}, "
-    title += f"and {len(unsure):,} under {_SURE:.0%} sure"
+    title += f"and {len(unsure):,} under {SURE:.0%} sure"
     notes = [f"{len(unsure) - len(rows):,} more are left out; --full prints everything."]
     notes *= len(unsure) > len(rows)
     notes += [f"Unopposed, but not in the best set: {names(lone, room, 6)}."] * bool(lone)

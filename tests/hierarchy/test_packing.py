@@ -86,6 +86,15 @@ def test_every_route_follows_the_definition(seeds, route, optional):
             assert math.prod(part.count for part in result.parts) == result.count
 
 
+def test_a_zero_score_ranks_last_on_every_route(route):
+    text = "evidence a = 0; evidence b, c = 0.5; evidence d = 0.2; conflict a, b; conflict b, c, d"
+    result = reasoner.interpret(text, **route)
+    assert result.interpretations[0].hypotheses == ("b",)
+    assert [own.log_score for own in result.interpretations[1:]] == [-math.inf] * 2
+    if not route:
+        assert marginals(result) == approx({"a": 0, "b": 1, "c": 0, "d": 0})
+
+
 def murty(costs, top):
     """Return the least costs of assigning each row its own column, by Murty's partitioning."""
     heap, found, tick = [], [], itertools.count()

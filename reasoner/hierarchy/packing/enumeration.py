@@ -36,11 +36,7 @@ class _OverBudget(Exception):
 
 def enumerate_sets(packing: Packing, scores: Floats, top: int, budget: int) -> Solved | None:
     """Count, rank and sum the sets, unless that takes over `budget` search nodes."""
-    incidence = np.zeros((packing.group_count, packing.size), np.bool_)
-    incidence[packing.groups, packing.members] = True
-    rivals, (flat, starts) = np.eye(packing.size, dtype=np.bool_), packing.by_member
-    for i in range(packing.size):
-        rivals[i] |= incidence[flat[starts[i] : starts[i + 1]]].any(axis=0)
+    rivals = np.array([packing.blocked(own) for own in np.arange(packing.size)[:, None]])
     # The pivot is the first free hypothesis, and one with few rivals makes few branches.
     order = rivals.sum(axis=1).argsort(kind="stable")
     search = _Search(rivals[order][:, order], finite(scores)[order], packing.maximal, top, budget)
@@ -148,7 +144,8 @@ def _set_bits(sets: Bitsets) -> Ints:
     octets = sets.view(np.uint8).ravel()
     used = (octets != 0).nonzero()[0]
     bits = np.unpackbits(octets.take(used), bitorder="little").view(np.bool_).nonzero()[0]
-    return used.take(bits >> 3) << 3 | bits & 7
+    places: Ints = used.take(bits >> 3) << 3 | bits & 7
+    return places
 
 
 def _first(words: Sequence[Bitsets]) -> Ints:

@@ -7,8 +7,8 @@ within some *gap* of it has no member whose loss is greater. Few hypotheses pass
 fall into pieces. The gap grows until the sets that were asked for lie within it, which proves them
 best.
 
-A diagram ranks a narrow piece. For a wide one, branch and bound finds the best set not yet seen, and
-a diagram adds those near it, until nothing unseen beats the last one wanted.
+A diagram ranks a narrow piece. For a wide one, branch and bound finds the best set not yet seen,
+and a diagram adds those near it, until nothing unseen beats the last one wanted.
 
 >>> path = Packing.of([[0, 1], [1, 2]], 3, maximal=False)
 >>> [own.tolist() for own in optimise(path, np.array([2.0, 3.0, 2.5]), 3, 10**6).sets]

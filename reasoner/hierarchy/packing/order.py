@@ -19,6 +19,7 @@ from reasoner.model.model import FALSE, TRUE, Model, Nodes
 
 _FEW_OPEN = 8  # Groups pending at once, below which a better order would not repay its search.
 _PAIRLIKE = 2.5  # Members of an average group, below which most groups are pairs.
+_TIES = 5_000_000  # Between groups. Past that, a sample of the hypotheses shows them well enough.
 _GREED = 16  # In Sloan's order, a narrow front counts for much more than steady progress.
 
 
@@ -63,10 +64,13 @@ def _log_states(packing: Packing, layer_of: Ints) -> float:
 
 def _neighbours(packing: Packing) -> list[list[int]]:
     """Return, for each group, those that share a member with it."""
-    flat, starts = packing.by_member
-    first, count = starts[packing.members], packing.group_count
-    counts = starts[packing.members + 1] - first
-    pairs = np.unique(packing.groups.repeat(counts) * count + flat[ranges(first, counts)])
-    one, other = np.divmod(pairs, count)
-    others, limits = other[one != other].tolist(), bounds(np.bincount(one) - 1).tolist()
+    (flat, starts), count = packing.by_member, packing.group_count
+    stride = 1 + int((np.diff(starts) ** 2).sum()) // _TIES
+    groups, members = (
+        own[packing.members % stride == 0] for own in (packing.groups, packing.members)
+    )
+    counts = starts[members + 1] - starts[members]
+    pairs = np.unique(groups.repeat(counts) * count + flat[ranges(starts[members], counts)])
+    one, other = np.divmod(pairs[pairs // count != pairs % count], count)
+    others, limits = other.tolist(), bounds(np.bincount(one, minlength=count)).tolist()
     return [others[start:stop] for start, stop in pairwise(limits)]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints
+from reasoner.arrays import Floats, Ints, tally
 from reasoner.hierarchy.packing.diagram import Distribution, compile_packing
 from reasoner.hierarchy.packing.problem import Packing
 from reasoner.results.interpretations import SETTLED
@@ -24,11 +24,13 @@ from reasoner.run import checkpoint
 
 _FIRST_SWEEPS = 8  # Fewer may agree by chance.
 _COVERS = 3  # Each hypothesis is in so many blocks at least, so that no border is everyone's.
+_LEAST_TRUST = 0.01  # Beside a variance of up to 1/4, so that every block has some say.
 _SMALLEST = 16  # Hypotheses in a block, from which it is doubled.
 _EDGES = 6000  # Of a block's diagram: as long to work out as the fixed cost of a block is.
 _LEEWAY = 20  # Times that, for a block that other surroundings leave more open.
 _LAYER = 200  # What the NumPy calls for one layer cost, in edges,
-_STEP = 1000  # and those for one step.
+_ROW = 8  # and ordering for one member of one group,
+_STEP = 1000  # and the rest of one step.
 _REMEMBERED = 5_000_000  # Edges of diagrams that are kept, in case the same surroundings return.
 
 
@@ -44,18 +46,21 @@ def approximate(packing: Packing, scores: Floats, start: Ints, budget: int) -> A
     checkpoint("approximating marginals")
     chain = _Chain(packing, scores, start)
     blocks = chain.blocks()
-    sums, visits = np.zeros(packing.size), np.zeros(packing.size)
-    sweeps, before, drift = 0, None, math.inf
-    while drift > SETTLED and (sweeps <= _FIRST_SWEEPS or 2 * chain.cost <= budget):
+    members = np.concatenate([block.members for block in blocks])
+    sums, spreads = np.zeros((2, len(members)))
+    sweeps, marginals, drift = 0, np.full(packing.size, math.inf), math.inf
+    while drift > SETTLED and (sweeps <= _FIRST_SWEEPS or 3 * chain.cost <= 2 * budget):
         for _ in range(sweeps or _FIRST_SWEEPS):
-            for block in blocks:
-                sums[block.members] += chain.step(block)
-                visits[block.members] += 1
+            shares = np.concatenate(list(map(chain.step, blocks)))
+            sums += shares
+            spreads += shares * (1 - shares)
         sweeps += sweeps or _FIRST_SWEEPS
-        marginals = sums / visits
-        drift = math.inf if before is None else float(np.abs(marginals - before).max())
-        before = marginals
-    return Approximation(np.minimum(sums / visits, 1), drift)
+        # The more of a hypothesis's variance lies within a block, the less is left in its average.
+        trust = (spreads / sweeps + _LEAST_TRUST) ** 2
+        weighed, total = (tally(members, own, packing.size) for own in (trust * sums, trust))
+        before, marginals = marginals, np.minimum(weighed / total / sweeps, 1)
+        drift = float(np.abs(marginals - before).max())
+    return Approximation(marginals, drift)
 
 
 class _Block(NamedTuple):
@@ -99,7 +104,9 @@ class _Chain:
         distribution, shares[free] = found
         self._mark(block.members[self._chosen[block.members]], False)
         self._mark(block.reach[free[distribution.draw(self._rng)]], True)
-        self.cost += _STEP + _LAYER // 10 * len(distribution.diagram.layers)
+        self.cost += (
+            _STEP + len(block.groups) // 4 + _LAYER // 10 * len(distribution.diagram.layers)
+        )
         return shares[: len(block.members)]
 
     def _mark(self, hypotheses: Ints, chosen: bool) -> None:
@@ -119,13 +126,14 @@ class _Chain:
         if key not in self._known:
             if self._remembered > _REMEMBERED:
                 self._known, self._remembered = {}, 0
-            diagram = compile_packing(self._packing.among(hypotheses), budget, barred)
+            left = self._packing.among(hypotheses)
+            diagram = compile_packing(left, budget, barred)
             self._known[key], cost = None, budget
             if diagram:
                 distribution = Distribution(diagram, self._scores[hypotheses])
                 self._known[key] = distribution, distribution.shares()
                 cost = _STEP + diagram.cost + _LAYER * len(diagram.layers)
-            self.cost += cost
+            self.cost += cost + _ROW * len(left.members)
             self._remembered += cost
         return free, self._known[key]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from grammar.errors import printable
 from reasoner.reports import words
-from reasoner.reports.doubts import MANY, against, doubts, lead_with_doubts, marginal, names
+from reasoner.reports.doubts import MANY, SURE, against, doubts, lead_with_doubts, marginal, names
 from reasoner.reports.text.layout import Room, paragraph, table
 from reasoner.reports.words import counted, percent
 from reasoner.results.interpretations import (
@@ -50,15 +50,13 @@ def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
 def best_line(result: Interpretations) -> str:
     """Introduce the ranking of a large level."""
     best = result.interpretations[0]
-    size = counted(len(best.hypotheses), "hypothesis", "hypotheses")
-    chance = (
-        ""
-        if best.probability is None
-        else f" Its probability is {percent(best.log10_probability)}."
-    )
+    size, members = counted(len(best.hypotheses), "hypothesis", "hypotheses"), set(best.hypotheses)
+    shares = [h.marginal for h in result.hypotheses if h.name in members]
+    sure = sum(share is not None and share >= SURE for share in shares)
+    told = f", {'about ' * (not result.exact)}{sure:,} of them at least {SURE:.0%} sure,"
     return (
-        f"The best interpretation{' found' * (not result.proven)} has {size} and a log score of "
-        f"{best.log_score:,.4f}.{chance}"
+        f"The best interpretation{' found' * (not result.proven)} has {size}"
+        f"{told * (None not in shares)} and a log score of {best.log_score:,.4f}. Relative to it:"
     )
 
 
