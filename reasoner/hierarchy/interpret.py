@@ -144,7 +144,7 @@ def _contests(
         for part, own, moved in zip(space.parts, selections, swayed)
         if own.number != 1 and (len(part.defaults) > 1 or len(own.sets) > 1 or own.number)
     ]
-    return tuple(sorted(contests, key=lambda contest: round(contest.confidence, 11)))
+    return tuple(sorted(contests, key=lambda own: (own.exact, round(own.confidence, 11))))
 
 
 def _marginals(

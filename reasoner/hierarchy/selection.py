@@ -210,8 +210,8 @@ class _Packed:
         proposed = optimise(self._packing, finite(scores), top or 1, limit)
         try:
             sets = certified(self._packing, proposed.sets)
-        except Timeout:
-            sets = []
+        except Timeout:  # The answer is marked as incomplete, and the best so far is worth having.
+            return proposed._replace(proven=False)
         return Solved(sets or [greedy], proposed.proven and len(sets) == len(proposed.sets))
 
     def _approximated(self, scores: Floats, best: Ints) -> tuple[Floats | None, float | None]:

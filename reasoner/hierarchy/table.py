@@ -31,6 +31,7 @@ _HINT = (
 )
 _TITLES = 50  # Lines that may stand above the header.
 _LIST_MARKS = re.compile(r"""^[\[({]|[\])}]$|['"]|[,;|]\s""")
+_SIGNS = str.maketrans(",\u2212\u2013", ".--")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -205,6 +206,9 @@ def _read(header: _Row, rows: Iterable[_Row]) -> Table:
             raise InputError(problem, place, "save each table as a file of its own")
     if not places:
         raise InputError("this table has no hypothesis", header.place, "add a row for each")
+    if re.fullmatch(r"(?i)(grand )?(totals?|sum):?", names[-1]) and len(supports[-1]) == 0:
+        hint = "remove it, or if it is a hypothesis, give it another name"
+        raise InputError("this row looks like a total", places[-1], hint)
     weights = _log_weights(numbers, kinds[0], places)
     hypotheses = [
         Hypothesis(name, own, None, weight, None, place, kinds[0] == "probability")
@@ -260,7 +264,7 @@ def _log_weights(cells: Sequence[str], kind: str, places: Sequence[Place]) -> li
     found, read = [], _WEIGHTS[kind]
     for cell, place in zip(cells, places):
         try:
-            found.append(read(cell.replace(",", ".").replace("\u2212", "-").removeprefix("+")))
+            found.append(read(cell.translate(_SIGNS).removeprefix("+")))
         except WordError as error:
             raise InputError(error.message, _at(place, cell), error.hint) from None
     return found

@@ -23,6 +23,8 @@ from reasoner.results.interpretations import (
 MANY = 12
 """Names that still fit on a line or two."""
 
+TABLED = 40
+"""Hypotheses that a table lists."""
 SURE = 0.95
 """The probability below which something counts as in doubt."""
 
@@ -53,7 +55,7 @@ def lead_with_doubts(result: Interpretations) -> bool:
     if not result.interpretations:
         return False
     best = result.interpretations[0]
-    if len(best.hypotheses) > MANY or not result.exact:
+    if len(best.hypotheses) > MANY or len(result.hypotheses) > TABLED or not result.exact:
         return True
     # One group's ranking is the whole's, so there only a very flat one needs another view.
     least = 0.5 if len(result.parts) > 1 else 0.05
@@ -71,12 +73,13 @@ def doubts(result: Interpretations, room: Room) -> tuple[list[Doubt], str]:
         else _by_sets(part, room)
         for part in shown
     ]
-    hidden, sure = len(unsure) - len(shown), len(result.parts) - len(unsure)
+    hidden = len(unsure) - len(shown)
+    sure = sum((part.interpretations[0].probability or 0) >= SURE for part in result.parts)
     said = []
     if hidden:
         more = words.counted(hidden, "more group in doubt is", "more groups in doubt are")
         said.append(f"{more} left out; --full prints everything.")
-    if sure and not result.ranking_only:
+    if sure:
         groups = words.counted(sure, f"{'other ' * bool(unsure)}contested group")
         said.append(f"In {groups}, the best set is at least {SURE:.0%} sure.")
     return found, " ".join(said)

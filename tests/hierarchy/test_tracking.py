@@ -109,6 +109,7 @@ def test_a_parquet_file_with_lists(tmp_path):
         (TABLE + "D,d4,", "this row has no weight", 5),
         (TABLE + ",d4,1", "this row has no name", 5),
         (TABLE + "D,d4,d5,1", "this row has 4 cells, but the table has 3 columns", 5),
+        (TABLE + "Total,,7", "this row looks like a total", 5),
         (TABLE + "D,d4,0", "`0` cannot be `weight`", 5),
         (TABLE + 'D,d4,"1,234"', "the comma in `1,234` may mark decimals or thousands", 5),
         (TABLE + "A,d4,1", "`A` is already declared at t.csv:2:1", 5),

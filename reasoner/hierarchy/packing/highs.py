@@ -123,7 +123,7 @@ def _add_rows(
 
 def _run(highs: highspy.Highs, /, **options: str | float) -> None:
     with running() as run:  # Only the user's deadline is timed, and passing it is reported.
-        options["time_limit"] = highs.getRunTime() + max(0.0, run.deadline - time.time()) + 0.01
+        options["time_limit"] = max(0.0, run.deadline - time.time()) + 0.01
     for name, value in options.items():
         highs.setOptionValue(name, value)
     highs.run()

@@ -31,6 +31,8 @@ from reasoner.run import checkpoint
 
 _FIRST_GAP = 0.05  # Wide enough for the inexact prices of an interior point.
 _GROWTH = 4  # A round costs much more than the one before, so little is lost on the early ones.
+_WORTHWHILE = 0.5  # A round that keeps more of the hypotheses costs about as much as the last one.
+_REPAIRS = 8  # Tries to make the sets near a known one maximal. Each leaves far fewer faults.
 _ROUNDING = 1e-7  # What HiGHS cannot tell apart.
 _EDGES = 200_000  # Of a piece's diagram: about the time of one small integer program.
 _EDGES_EACH = 200  # More for each hypothesis, so that a long and narrow piece qualifies.
@@ -58,10 +60,9 @@ class _Fixing:
 
     def rounds(self) -> Iterator[Solved]:
         """Yield the best sets within ever wider gaps."""
-        gap, widest = _FIRST_GAP, max(self._losses.max(), self._prices.max(initial=0))
-        needed, best = math.inf, dict[bytes, Ints]()
+        gap, needed, best = _FIRST_GAP, math.inf, dict[bytes, Ints]()
         while True:
-            last = gap >= needed or gap > widest
+            last = gap >= needed
             found = self._within(gap, last)
             best |= {own.tobytes(): own for own in found.sets}
             sets = _heaviest(best.values(), self._scores, self._top)
@@ -73,6 +74,8 @@ class _Fixing:
             if last or proven:
                 return
             gap = min(needed, gap * _GROWTH)
+            if (self._losses <= gap).mean() > _WORTHWHILE:
+                gap = needed
 
     def _within(self, gap: float, thorough: bool) -> Solved:
         """Rank some sets, among which are all that lie within a gap of the ceiling.
@@ -140,13 +143,25 @@ def _near(piece: Packing, scores: Floats, losses: Floats, sets: list[Ints], top:
     members = np.unique(np.concatenate(sets))
     others = np.setdiff1d(np.isfinite(scores).nonzero()[0], members)
     others = others[losses[others].argsort(kind="stable")]
-    while len(others):
-        others = others[: len(others) * 2 // 3]
+    others, unblocked = others[: len(others) * 2 // 3], np.zeros(piece.size, np.bool_)
+    near, repairs = list[Ints](), _REPAIRS
+    while len(others) and repairs:
+        # A maximal set must block all the rest, but they would widen the diagram. So only those
+        # that some set left unblocked are brought in, barred.
         kept = np.append(members, others)
-        if (found := _swept(piece.among(kept), scores[kept], top)) is not None:
-            near = (kept[own] for own in found)
-            return [own for own in near if not piece.maximal or piece.blocked(own).all()]
-    return []
+        unblocked[kept] = False
+        narrowed = np.append(scores[kept], np.full(unblocked.sum(), -math.inf))
+        kept = np.append(kept, unblocked.nonzero()[0])
+        if (found := _swept(piece.among(kept), narrowed, top)) is None:
+            others = others[: len(others) * 2 // 3]
+            continue
+        faults = [~piece.blocked(kept[own]) & piece.maximal for own in found]
+        near = [kept[own] for own, left in zip(found, faults) if not left.any()]
+        if len(near) == len(found):
+            break
+        unblocked |= np.any(faults, axis=0)
+        repairs -= 1
+    return near
 
 
 def _heaviest(sets: Iterable[Ints], scores: Floats, top: int) -> list[Ints]:

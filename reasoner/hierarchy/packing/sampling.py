@@ -12,12 +12,14 @@ seed, and doubles its length until the averages stop moving or the budget is spe
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from reasoner.arrays import Floats, Ints, tally
 from reasoner.hierarchy.packing.diagram import Distribution, compile_packing
+from reasoner.hierarchy.packing.order import narrow_layers
 from reasoner.hierarchy.packing.problem import Packing
 from reasoner.results.interpretations import SETTLED
 from reasoner.run import checkpoint
@@ -44,12 +46,14 @@ class Approximation(NamedTuple):
 def approximate(packing: Packing, scores: Floats, start: Ints, budget: int) -> Approximation:
     """Estimate the marginals, from a set of positive weight, with about `budget` edges of work."""
     checkpoint("approximating marginals")
-    chain = _Chain(packing, scores, start)
+    # Most blocks can then keep the order of the whole, and need no search for their own.
+    ranks = narrow_layers(packing).argsort(kind="stable").argsort()
+    chain = _Chain(replace(packing, ranks=ranks), scores, start)
     blocks = chain.blocks()
     members = np.concatenate([block.members for block in blocks])
     sums, spreads = np.zeros((2, len(members)))
     sweeps, marginals, drift = 0, np.full(packing.size, math.inf), math.inf
-    while drift > SETTLED and (sweeps <= _FIRST_SWEEPS or 3 * chain.cost <= 2 * budget):
+    while drift > SETTLED and (sweeps <= _FIRST_SWEEPS or 2 * chain.cost <= budget):
         for _ in range(sweeps or _FIRST_SWEEPS):
             shares = np.concatenate(list(map(chain.step, blocks)))
             sums += shares

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 from grammar.errors import printable
 from reasoner.reports import words
-from reasoner.reports.doubts import MANY, SURE, against, doubts, lead_with_doubts, marginal, names
+from reasoner.reports.doubts import (
+    MANY,
+    SURE,
+    TABLED,
+    against,
+    doubts,
+    lead_with_doubts,
+    marginal,
+    names,
+)
 from reasoner.reports.text.layout import Room, paragraph, table
 from reasoner.reports.words import counted, percent
 from reasoner.results.interpretations import (
@@ -37,7 +46,9 @@ def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
             cells = [(row.figure, row.names, row.aside) for row in rows]
             yield [title, *table(cells, right=1), *(f"  {line}" for line in paragraph(note))]
         yield paragraph(others)
-    yield paragraph(best_line(result) if large else "") + _ranking(result, room)
+    yield paragraph(f"{best_line(result)} Relative to it:" if large else "") + _ranking(
+        result, room
+    )
     brief = large and not room.full
     yield _hypotheses(result, room, brief)
     yield [] if brief else _conflicts(result, room)
@@ -56,7 +67,7 @@ def best_line(result: Interpretations) -> str:
     told = f", {'about ' * (not result.exact)}{sure:,} of them at least {SURE:.0%} sure,"
     return (
         f"The best interpretation{' found' * (not result.proven)} has {size}"
-        f"{told * (None not in shares)} and a log score of {best.log_score:,.4f}. Relative to it:"
+        f"{told * (None not in shares)} and a log score of {best.log_score:,.4f}."
     )
 
 
@@ -114,7 +125,7 @@ def _hypotheses(result: Interpretations, room: Room, only_best: bool) -> list[st
         listed = [hypothesis for hypothesis in listed if hypothesis.name in best]
         title = ["Its hypotheses; --full adds the others, and the conflicts:"]
     listed.sort(key=lambda hypothesis: -round(hypothesis.log10_score, 11))
-    shown, rest = room.cut(listed, 40, "hypothesis", "hypotheses")
+    shown, rest = room.cut(listed, TABLED, "hypothesis", "hypotheses")
 
     def source(hypothesis: Hypothesis) -> str:
         changes = [f"without the contested {names(hypothesis.dropped, room)}"] * bool(
