@@ -151,6 +151,19 @@ def test_a_dense_graph_is_enumerated_as_the_diagram_sums_it():
     assert visited.marginals == approx(diagram.Distribution(summed, scores).shares())
 
 
+@pytest.mark.parametrize("optional", [False, True])
+def test_runners_up_from_near_the_best_are_those_of_the_diagram(seeds, monkeypatch, optional):
+    monkeypatch.setattr(optimiser, "_EDGES", 600)  # A whole piece is too wide, and a share is not.
+    monkeypatch.setattr(optimiser, "_EDGES_EACH", 0)
+    for seed in seeds[: len(seeds) // 8]:
+        text = hypotheses.sparse(30, random.Random(seed)).files["input.scn"]
+        exact, optimised = (
+            reasoner.interpret(text, top=6, optional=optional, ranking_only=True, exact=exact)
+            for exact in (True, False)
+        )
+        assert optimised.proven and optimised.interpretations == exact.interpretations, seed
+
+
 def test_clingo_rejects_what_is_no_interpretation():
     proposed = [np.array(own) for own in ([0, 1], [0], [0, 2], [1])]
     for maximal, kept in (True, [[0, 2], [1]]), (False, [[0], [0, 2], [1]]):
