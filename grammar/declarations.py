@@ -208,7 +208,7 @@ def _log_odds(word: str) -> float:
     return math.log(number) - math.log1p(-number)
 
 
-_WEIGHTS = {"weight": _weight, "logweight": _log_weight, "probability": _log_odds}
+WEIGHTS = {"weight": _weight, "logweight": _log_weight, "probability": _log_odds}
 
 
 def _hypothesis(it: Filled) -> Hypothesis:
@@ -222,7 +222,7 @@ def _hypothesis(it: Filled) -> Hypothesis:
         elif role != "subject":
             if log_weight is not None:
                 raise it.error(words[0], "the weight is given twice", "give it once")
-            log_weight = it.field(role, _WEIGHTS[role])
+            log_weight = it.field(role, WEIGHTS[role])
     claims = it.timed() if it.form.shape else None
     odds = "probability" in it.form.fields
     return Hypothesis(it.name("subject"), supports, needs, log_weight, claims, it.place, odds)

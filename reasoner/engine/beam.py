@@ -26,6 +26,7 @@ class Beam(Diagram):
         self.pruned = False
         """Some state that may occur was dropped."""
         self.states = 0
+        self.boosts: dict[int, Floats] = {}
         super().__init__(model, order)
 
     @cached_property
@@ -55,7 +56,7 @@ class Beam(Diagram):
                     above = self._forward(above, layers[i], i, width)
                 kept, weights = resampled(above[:-1], self._width, len(layers) * _GOLDEN % 1)
                 self.boosts[len(layers)] = np.append(np.log(weights / above[kept]), 0)
-                self.pruned |= np.count_nonzero(above) > len(kept)
+                self.pruned |= int(np.count_nonzero(above)) > len(kept)
                 numbers = np.full(len(above), len(kept), layer.target.dtype)
                 numbers[kept] = np.arange(len(kept))
                 layers[-1] = layer._replace(target=numbers[layer.target])

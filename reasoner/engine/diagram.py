@@ -8,7 +8,7 @@ An edge names a cell of its layer's table, so new weights need no new diagram.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
@@ -78,11 +78,12 @@ def compile_diagram(model: Model, most: int = MAX_STATES) -> "Diagram | None":
 class Diagram(Layout):
     """The solutions of a simplified model, whether or not they obey its stepwise clauses."""
 
+    boosts: Mapping[int, Floats] = {}
+    """For some layers, a log-weight by which each state stands for others too, in sums."""
+
     def __init__(self, model: Model, order: Ints | None = None, most: int = MAX_STATES) -> None:
         self._most = most
         super().__init__(model, narrow_order(model) if order is None else order)
-        self.boosts: dict[int, Floats] = {}
-        """For some layers, a log-weight by which each state stands for others too, in sums."""
         self.layers = self._layers(_steps(model, self.order, self.position, self.contexts))
 
     def _layers(self, steps: Iterator[Step]) -> list[Layer]:

@@ -112,4 +112,5 @@ class CellPosterior(Posterior):
         layer = self._layout.position.item(node)
         start, stop = self._layout.starts[layer : layer + 2].tolist()
         values = np.arange(stop - start) % self.model.nodes.sizes.item(node)
-        return np.arange(start, stop)[mask >> values & 1 == 0]
+        cells: Ints = np.arange(start, stop)[mask >> values & 1 == 0]
+        return cells

@@ -49,7 +49,7 @@ class Screen:
         self._simulation = Simulation(model, linked | np.roll(linked, -1) | tied)
         self._screened = ~(tied | self._simulation.gates)
         self.screened = self._screened.repeat(sizes)
-        """Marks the slots that may be closed: not those of gates, nor of variables that are tied."""
+        """Marks the slots that may be closed: not those of gates or of tied variables."""
 
         self._links: list[tuple[Ints, Floats]] = []  # By size: the slots, and the tables into them.
         dearest = -self._own[np.isfinite(self._own) & self.screened].min(initial=0)
@@ -59,7 +59,7 @@ class Screen:
                 entries = offsets[factors[into]] + strides[into] * value[:, None]
                 found = weights[entries + strides[into + 1] * value]
                 tables = np.zeros((size, size, len(own)))
-                np.add.at(tables, (..., own.searchsorted(nodes[into + 1])), found)
+                np.add.at(tables.T, own.searchsorted(nodes[into + 1]), found.T)
                 self._links.append((self._starts[own] + value, tables))
                 dearest = max(dearest, -found[np.isfinite(found)].min(initial=0))
         self._penalty = 2 * dearest + _MARGIN
@@ -165,7 +165,7 @@ def scan(steps: Floats, first: Floats, last: Floats) -> tuple[Floats, Floats]:
 
 
 def _product(a: Floats, b: Floats) -> Floats:
-    product = a[:, 0, None] + b[0]
+    product: Floats = a[:, 0, None] + b[0]
     for i in range(1, len(b)):
         np.logaddexp(product, a[:, i, None] + b[i], out=product)
     return product

@@ -2,8 +2,8 @@
 
 This is parallel fault simulation. A *slice* is what clauses connect, as one observation does. Each
 value of each of its *inputs* has a *lane*, a bit of a word, in which that input has that value and
-the others keep theirs. The *gates* follow from them. Logic has three values here: a node may be left
-several, and a cost is counted only where it cannot be avoided.
+the others keep theirs. The *gates* follow from them. The logic is three-valued: a node may be left
+several values, and a cost counts only where it cannot be avoided.
 """
 
 from typing import Any, NamedTuple
@@ -98,11 +98,11 @@ class Simulation:
         The other inputs have their `possible` slots. A gate's slots have these `weights`, and a
         clause that fails costs the `penalty`.
         """
-        lanes = np.where(possible[:, None], self._others, np.uint64(0)) | self._own
+        lanes: Words = self._others * possible[:, None] | self._own
         losses = np.zeros(len(possible))
         for rests, runs, slots, gates in self._levels:
             checkpoint()
-            both = np.bitwise_and.reduceat(rests.possible(lanes), runs)
+            both: Words = np.bitwise_and.reduceat(rests.possible(lanes), runs)
             both[~possible[slots]] = 0
             neither = ~(both[::2] | both[1::2])
             lanes[slots] = both | neither.repeat(2, axis=0)

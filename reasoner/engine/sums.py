@@ -46,7 +46,7 @@ class Sums:
         if not (self._sparse or vars(self).get("diagram")) and self._blocks:
             with suppress(TooWide):
                 return DensePosterior(self._blocks, weights)
-        return self.diagram and DiagramPosterior(self.diagram, weights)
+        return DiagramPosterior(self.diagram, weights) if self.diagram else None
 
     def posterior(self, weights: Floats, asked: Ints = NO_INTS) -> Posterior | None:
         """Return the posterior, unless it is out of reach. See `approximate` for `asked`."""

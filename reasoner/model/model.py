@@ -192,6 +192,11 @@ class Model:
     factors: Factors = Factors()  # noqa: RUF009
     defaults: Defaults = Defaults()  # noqa: RUF009
 
+    @classmethod
+    def empty(cls) -> "Model":
+        """Return the model with no node."""
+        return cls(Nodes(NO_INTS, NO_INTS, NO_INTS, NO_INTS))
+
     @property
     def size(self) -> int:
         """The nodes and the literals: a measure of the work that one solution takes."""

@@ -64,8 +64,7 @@ class Extended(Histories):
         self._shown = {part.nodes.item(0): own for part, own in zip(self.parts, texts)}
         self.notices += program.extension.notices
         with self.answering():
-            nothing = Model(Nodes(*np.zeros((4, 0), np.int64)))
-            constant = Kept(nothing, PERSISTENCE, Request(1, LIMIT), rest._replace(costs=()))
+            constant = Kept(Model.empty(), PERSISTENCE, Request(1, LIMIT), rest._replace(costs=()))
             if rest.rules or rest.edges:
                 constant.require_some()
         self.always_shown = [shown[i] for i in constant.shown([(0, 0)])[0]]

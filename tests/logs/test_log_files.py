@@ -137,3 +137,9 @@ def test_a_name_keeps_the_order_of_its_keys_in_a_large_object():
     fields = [f'"{key}": "{key[0]}"' for key in parts] + [f'"x{i}": 5' for i in range(60)]
     log = read(f'{{"time": 1, "status": "up", {", ".join(fields)}}}')
     assert values(log) == {"s.h.n.d.c": [1]}
+
+
+@pytest.mark.parametrize("name", ["a−b", "°C", "Tür", "€", "µ"])
+def test_a_short_file_in_utf8_is_not_taken_for_another_encoding(name):
+    text = f"hypothesis,supports,logweight\nT1,{name},2\n"
+    assert inputs.load(io.BytesIO(text.encode()), "a.csv", log=True).text == text

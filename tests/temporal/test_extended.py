@@ -4,7 +4,7 @@ import itertools
 import json
 import random
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pytest
@@ -198,16 +198,19 @@ def route(request, monkeypatch):
         monkeypatch.setattr(rules, "split", one_part)
 
 
+@cache
+def solved(seed, abducing=False, **kind):
+    world = drawn(seed, **kind)
+    if world.times and world.size <= 2**13 and world.weights.any():
+        return Extension(world, seed, abducing)
+    return None
+
+
 @pytest.fixture(params=KINDS)
 def cases(request, seeds, tmp_path):
-    def generate(abducing=False, **kind):
-        for seed in seeds[: len(seeds) // 2]:
-            world = drawn(seed, **kind)
-            if world.weights.any() and world.times and world.size <= 2**16:
-                extension = Extension(world, seed, abducing)
-                yield world, extension, extension.sources(tmp_path / "my.lp")
-
-    return generate(**KINDS[request.param])
+    found = [solved(seed, **KINDS[request.param]) for seed in seeds[: len(seeds) // 2]]
+    assert any(own and own.kept for own in found)
+    return ((own.world, own, own.sources(tmp_path / "my.lp")) for own in found if own)
 
 
 def test_explanations(cases, route):

@@ -171,10 +171,6 @@ class Extension:
             sorts, is_derived = self._sorts[signature], location in derived
             self._uses.append(Use(signature, sorts, [], places, spelled, is_derived, guarded))
 
-    def has_ready(self, name: str) -> bool:
-        """Tell whether a ready extension is among the sources."""
-        return name in self._files.ready
-
     def reads(self, signature: Signature, name: str | None = None) -> bool:
         """Tell whether some rule may read a given predicate, with this first argument or any."""
         if signature not in self._sorts:

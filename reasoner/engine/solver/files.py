@@ -32,7 +32,6 @@ class Files:
         self._lines: list[bytes] = []
         self._starts: list[int] = []
         self._names: list[str] = []
-        self.ready = {source for source in sources if source in READY}
         queue: list[tuple[Path, Place | None]] = [
             (Path(encodings_folder(), f"{s}.lp") if s in READY else Path(s), None) for s in sources
         ]
