@@ -114,6 +114,8 @@ def test_a_defined_name_holds_where_it_is_used(rules):
         (UNIX, ":- surprise(V,_,T,U), (T+U)/2 < 1774429215."),
         (UNIX, ":- surprise(V,_,T,U), T * 2 < 0."),
         (UNIX, ":- #sum { U, V : surprise(V,_,_,U) } > 1774429221."),
+        (UNIX, "#sum { U, V : p(V) : point(V,U) } > 1774429221."),
+        (UNIX, ':- #sum { U : surprise("a",_,_,U); -U : surprise("b",_,_,U) } > 5.'),
         (CATS, 'penalty("a",3000000000).'),
     ],
 )

@@ -212,7 +212,9 @@ class Extension:
             for own in self._vocabulary.taken
             if own in self.defined
         }
-        return Ground(*recorder.program(), defaultdict(list, taken), uses)
+        rules, shown = recorder.program()
+        self._integers.require_small(rules)
+        return Ground(rules, shown, defaultdict(list, taken), uses)
 
     def _heed(self, message: str) -> None:
         error = self._files.error([message])

@@ -8,6 +8,7 @@ from clingo import ast
 from clingo.ast import ASTType, BinaryOperator
 
 from grammar.errors import InputError, Place
+from reasoner.engine.rules import Rules
 from reasoner.engine.solver import trees
 from reasoner.engine.solver.files import Files
 from reasoner.errors import LimitError
@@ -40,6 +41,7 @@ class Integers(ast.Transformer):
     def __init__(self, files: Files) -> None:
         self._files, self._bound = files, set[str]()
         self._sites: list[tuple[ast.AST, int]] = []
+        self._summing: Place | None = None
         self.notices: dict[str, None] = {}
         suspects = set(files.lines_with(rb"\d{10}|0[xob]\w{8}"))
         for statement in files.statements if suspects else ():
@@ -63,10 +65,13 @@ class Integers(ast.Transformer):
         self._bound = _bound(statement)
         yield (statement := self(statement))
         location, body = statement.location, getattr(statement, "body", ())
+        if "#sum" in str(statement):
+            self._summing = self._summing or self._files.place(statement)
         for literal in body:
             own = literal.atom if literal.ast_type == ASTType.Literal else literal
             if own.ast_type == ASTType.BodyAggregate and own.function in _SUMS:
-                limits = (trees.number(location, n) for n in (-LARGEST, LARGEST))
+                # clingo clamps the range of a sum to its integers, so stay just inside them.
+                limits = (trees.number(location, n) for n in (1 - LARGEST, LARGEST - 1))
                 left, right = (ast.Guard(ast.ComparisonOperator.LessEqual, n) for n in limits)
                 within = own.update(left_guard=left, right_guard=right)
                 outside = literal.update(sign=ast.Sign.Negation, atom=within)
@@ -98,6 +103,11 @@ class Integers(ast.Transformer):
         if not -LARGEST - 1 <= result <= LARGEST:
             raise too_large(f"{x} {sign} {y}", self._files.place(node))
         return [clingo.Number(result)]
+
+    def require_small(self, rules: Rules) -> None:
+        """Refuse a ground sum that the solver could not add up, even if its terms cancel."""
+        if any(sum(map(abs, rule.weights)) > LARGEST for rule in rules.rules):
+            raise too_large("the size of a sum's terms", self._summing)
 
     def overflow(self, site: int) -> InputError:
         """Return the error for a marker of `OVERFLOW`."""
