@@ -7,6 +7,9 @@
 They take any number of inputs (see `Input`) and, where they apply, these options:
 
 - `top`: how many answers to list, or `None` for all.
+- `only`: the names to speak of, defined ones too. `*` stands for any text.
+- `exact`: where a part is too wide to sum, true refuses and by default it is approximated. False
+  approximates even where there is no need.
 - `extensions`: paths of `.lp` files, or names of ready ones such as `"fewest"`.
 - `constants`: values for their constants, as terms: `{"k": 2, "who": '"a"'}`.
 - `logs`: how to read tables, where their headings and dates do not say.
@@ -20,19 +23,21 @@ Each imports its own machinery when called, so that no question waits for anothe
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
 from grammar import InputError, parse_query, parse_surprises, syntax
+from reasoner.clock import Length, Moment
 from reasoner.engine import rules
 from reasoner.inputs import Input, in_zone, normalised, read, read_hierarchy
 from reasoner.logs.options import LogOptions
 from reasoner.model.grounding import Grounding, ground
 from reasoner.model.model import Unsatisfiable
 from reasoner.model.scenario import Scenario
-from reasoner.results.base import Result
+from reasoner.results.base import Result, greatest
+from reasoner.results.durations import Durations, Probes
 from reasoner.results.explanations import Check, Count, Explanations
 from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
@@ -51,6 +56,7 @@ def explain(
     candidates: bool = False,
     first_order: bool = False,
     steps: bool = False,
+    exact: bool | None = None,
     extensions: Extensions = (),
     constants: Constants = None,
     logs: LogOptions | None = None,
@@ -68,12 +74,8 @@ def explain(
     _require_positive(top=top or None, limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
         sources = _added(extensions, constants)
-        return _with_logs(
-            explain.explain(
-                _learnt(grounding), top, not candidates, first_order, steps, limit, sources
-            ),
-            grounding,
-        )
+        asked = top, not candidates, first_order, steps, limit, sources, exact
+        return _weighed(grounding, exact, lambda: explain.explain(grounding, *asked))
 
 
 def count(
@@ -115,6 +117,7 @@ def check(
 def query(
     *inputs: Input,
     formulas: str | Sequence[str],
+    exact: bool | None = None,
     extensions: Extensions = (),
     constants: Constants = None,
     logs: LogOptions | None = None,
@@ -129,11 +132,14 @@ def query(
     queries = in_zone([parse_query(normalised(text)) for text in texts], logs)
     with running(timeout), _grounded(inputs, logs, queries) as grounding:
         added = _added(extensions, constants)
-        return _with_logs(query.query(_learnt(grounding), limit, added), grounding)
+        return _weighed(grounding, exact, lambda: query.query(grounding, limit, added, exact))
 
 
 def timeline(
     *inputs: Input,
+    every: Length | None = None,
+    only: str | Sequence[str] = (),
+    exact: bool | None = None,
     extensions: Extensions = (),
     constants: Constants = None,
     logs: LogOptions | None = None,
@@ -141,21 +147,61 @@ def timeline(
     timeout: float | None = None,
     executor: Executor | None = None,
 ) -> Timeline:
-    """Give each variable's probability at each of its relevant times."""
+    """Give each variable's probability at each of its relevant times, or `every` so often."""
     from reasoner.temporal import timeline
 
     _require_positive(limit=limit)
-    with running(timeout, executor), _grounded(inputs, logs) as grounding:
-        added = _added(extensions, constants)
-        return _with_logs(timeline.timeline(_learnt(grounding), limit, added), grounding)
+    with running(timeout, executor), _grounded(inputs, logs, only=only) as grounding:
+        asked = every, limit, _added(extensions, constants), exact
+        return _weighed(grounding, exact, lambda: timeline.timeline(grounding, *asked))
 
 
-def fit(*inputs: Input, logs: LogOptions | None = None, timeout: float | None = None) -> Fit:
+def durations(
+    *inputs: Input,
+    only: str | Sequence[str] = (),
+    by: Length | None = None,
+    exact: bool | None = None,
+    logs: LogOptions | None = None,
+    timeout: float | None = None,
+    executor: Executor | None = None,
+) -> Durations:
+    """Give the time that each variable spent in each value, in all or `by` period.
+
+    That is `"day"`, `"week"`, `"month"`, a number of steps, or a length such as `"6h"`.
+    """
+    from reasoner.temporal import durations
+
+    with running(timeout, executor), _grounded(inputs, logs, only=only) as grounding:
+        return _weighed(grounding, exact, lambda: durations.durations(grounding, by, exact))
+
+
+def next(
+    *inputs: Input,
+    at: Moment | str | None = None,
+    only: str | Sequence[str] = (),
+    exact: bool | None = None,
+    logs: LogOptions | None = None,
+    timeout: float | None = None,
+) -> Probes:
+    """Rank the names by how much a reading would say `at` a time, by default the next step."""
+    from reasoner.temporal import probes
+
+    stamps = [] if at is None else in_zone([_stamp(at)], logs)
+    with running(timeout), _grounded(inputs, logs, stamps, only) as grounding:
+        return _weighed(grounding, exact, lambda: probes.next_probe(grounding, exact))
+
+
+def fit(
+    *inputs: Input,
+    exact: bool | None = None,
+    logs: LogOptions | None = None,
+    timeout: float | None = None,
+) -> Fit:
     """Find the maximum-likelihood rates."""
     from reasoner.temporal import fit
 
     with running(timeout), _grounded(inputs, logs) as grounding:
-        return _with_logs(fit.fit(grounding), grounding)
+        return _with_logs(fit.fit(grounding, exact), grounding)
 
 
 def interpret(
@@ -212,15 +258,19 @@ def facts(
 
 @contextmanager
 def _grounded(
-    inputs: Sequence[Input], logs: LogOptions | None, queries: Sequence[syntax.Observations] = ()
+    inputs: Sequence[Input],
+    logs: LogOptions | None,
+    queries: Sequence[syntax.Observations] = (),
+    only: str | Sequence[str] = (),
 ) -> Iterator[Grounding]:
     statements, tables = read(inputs, logs)
-    scenario = Scenario(statements, tables, queries)
+    names = list(map(normalised, [only] if isinstance(only, str) else only))
+    scenario = Scenario(statements, tables, queries, only=names)
     observed = not scenario.empty
-    foreign = next((s for s in statements if isinstance(s, _HIERARCHY)), None)
+    foreign = [statement for statement in statements if isinstance(statement, _HIERARCHY)]
     if foreign and not observed and not queries:
         hint = "use `reasoner interpret`"
-        raise InputError("this input has hypotheses, but no observations", foreign.place, hint)
+        raise InputError("this input has hypotheses, but no observations", foreign[0].place, hint)
     if foreign:
         scenario.notices.append("hypotheses and evidence are for `interpret`, and are left out")
     elif not observed and not queries:
@@ -234,11 +284,25 @@ def _with_logs(result: _Result, grounding: Grounding) -> _Result:
     return replace(result, logs=grounding.scenario.summaries)
 
 
-def _learnt(grounding: Grounding) -> Grounding:
+def _weighed(grounding: Grounding, exact: bool | None, ask: Callable[[], _Result]) -> _Result:
+    """Ask a question that needs the rates, once those that are not given have been learnt."""
     from reasoner.temporal.learning import learn
 
-    learn(grounding)
-    return grounding
+    drift = learn(grounding, exact)
+    result = _with_logs(ask(), grounding)
+    return replace(result, drift=greatest([drift, result.drift]))
+
+
+def _stamp(time: Moment | str) -> syntax.Observations:
+    text = time if isinstance(time, int | str) else time.isoformat()
+    try:
+        stamp = parse_query(f"[{text}] true")
+        if len(stamp.stamped) == 1 and stamp.stamped[0].starts == stamp.stamped[0].ends:
+            return stamp
+        hint = "give one time"
+    except InputError as error:
+        hint = error.message
+    raise InputError(f"`--at`: `{text}` is not a time", None, hint)
 
 
 @contextmanager

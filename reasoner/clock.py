@@ -21,6 +21,8 @@ from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE, SECOND, Kind, T
 
 Moment = int | datetime | date | time
 """A time as results give it."""
+Length = int | str | timedelta
+"""A number of steps, or on a clock a length such as `"5min"`."""
 
 UNITS = {"day": DAY, "h": HOUR, "min": MINUTE, "s": SECOND, "ms": SECOND // 1000}
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from reasoner.cli.main import run
+from reasoner.engine.sums import Sums
 
 ROOT = Path(__file__).parent.parent
 
@@ -58,5 +59,7 @@ def cli(capsys, monkeypatch):
 
 @pytest.fixture
 def wide(monkeypatch):
-    """Make every part too wide for a diagram."""
-    monkeypatch.setattr("reasoner.engine.plan.compile_diagram", lambda model: None)
+    """Put the sums of every part out of reach."""
+    for name in ("_sparse", "_blocks", "diagram"):
+        monkeypatch.setattr(Sums, name, None)
+    monkeypatch.setattr(Sums, "approximately", lambda *_, **__: None)

@@ -24,6 +24,7 @@ COMMANDS = {
             "--candidates",
             "--first-order",
             "--steps",
+            "--exact",
             "--with",
             "--html",
             "--full",
@@ -44,17 +45,27 @@ COMMANDS = {
     ),
     "query": Command(
         "give the probability of a timed formula, and a verdict",
-        ("-q", "--with", "--full", "--limit"),
+        ("-q", "--exact", "--with", "--full", "--limit"),
         'reasoner query -e "[0] a; [20] ~a" -q "[5] a" -q "<a, 0, 10>"',
     ),
     "timeline": Command(
-        "give each variable's probability at each of its relevant times",
-        ("--with", "--html", "--full", "--limit", "--jobs"),
+        "give each variable's probability at each of its relevant times, or on a grid",
+        ("--every", "--only", "--exact", "--with", "--html", "--full", "--limit", "--jobs"),
         'reasoner timeline -e "[0] a; [15] b; [20] ~a | ~b"',
+    ),
+    "durations": Command(
+        "give the time that each variable spent in each value, with a 90% range",
+        ("--only", "--by", "--exact", "--html", "--full", "--jobs"),
+        'reasoner durations -e "[0] up; [40] ~up; [60] up; [100] up" --by 50',
+    ),
+    "next": Command(
+        "say which name to read next, by what its reading would tell",
+        ("--at", "--only", "--exact", "--full"),
+        'reasoner next -e "[0] a; [15] b; [20] ~a | ~b"',
     ),
     "fit": Command(
         "find the maximum-likelihood rates, as statements",
-        (),
+        ("--exact",),
         'reasoner fit -e "[0, 40] a; [41, 50] ~a; [51, 90] a"',
     ),
     "interpret": Command(
@@ -154,6 +165,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "NAME=TERM",
         "help": "set a constant of those rules; may be repeated",
     },
+    "--every": {"metavar": "LENGTH", "help": "on a grid from the first stamp, as in 10 or 5min"},
+    "--only": {
+        "action": "append",
+        "default": [],
+        "metavar": "NAME",
+        "help": "a variable or a defined name, with * for any text; may be repeated",
+    },
+    "--by": {"metavar": "PERIOD", "help": "day, week, month, or a length as in 100 or 6h"},
+    "--at": {"metavar": "TIME", "help": "when (default: one step after the last stamp)"},
     "--html": {"metavar": "FILE", "help": "also write a self-contained page"},
     "--full": {"action": "store_true", "help": "leave nothing out of a long text report"},
     "--limit": {
@@ -177,6 +197,7 @@ _EITHER: dict[str, list[tuple[str, object, str]]] = {
         ("--month-first", False, "01/02/2026 is in January"),
     ],
 }
+_TABLES = {"explain": "the likely changes", "timeline": "them", "durations": "them"}
 _EXACTNESS = [
     ("--exact", True, "refuse, where a figure would have to be approximated"),
     ("--approximate", False, "approximate even where there is no need, to check that route"),
@@ -265,10 +286,8 @@ def _command_parser(name: str) -> _Parser:
     if name != "facts":
         formats = parser.add_mutually_exclusive_group()
         formats.add_argument("--json", action="store_true", help="print JSON")
-    if name == "explain":
-        formats.add_argument(
-            "--csv", action="store_true", help="print the likely changes as a table"
-        )
+    if name in _TABLES:
+        formats.add_argument("--csv", action="store_true", help=f"print {_TABLES[name]} as a table")
     seconds = _number(float, math.ulp(0), "seconds above 0")
     add("--timeout", type=seconds, metavar="SECONDS", help="then print what was found, and exit 3")
     _add_log_options(parser)

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -13,6 +14,8 @@ import reasoner
 from reasoner.errors import InputError
 from reasoner.inputs import Input, LogFile, Text, load
 from reasoner.logs.options import LogOptions
+from reasoner.results.base import Result
+from reasoner.results.explanations import Explanations
 from reasoner.run import checkpoint, expired
 
 _PASSED_ON = (
@@ -21,6 +24,10 @@ _PASSED_ON = (
     "steps",
     "surprises",
     "formulas",
+    "every",
+    "only",
+    "by",
+    "at",
     "level",
     "alternatives",
     "optional",
@@ -62,20 +69,25 @@ def answer(options: Namespace) -> Output:
         text = _dumps(result.to_json())
     elif given.get("csv"):
         text = result.to_csv().rstrip("\n")
-        if result.timed_out:
-            notices += ("the time ran out, so the table is incomplete",)
-        if result.round_trips:
-            name = result.round_trips[0].variable
-            notices += (f"`{name}` likely changed and changed back, which no row can show",)
-        if result.too_wide:
-            notices += (
-                f"the likely changes of `{result.too_wide[0]}` and all that is tied to it "
-                "are out of reach, and left out",
-            )
+        notices += tuple(_beyond_a_table(result))
     else:
         text = result.to_text(full=given.get("full") or given.get("all", False))
     page = result.to_html() if given.get("html") and not result.timed_out else None
     return Output(text, notices, result.timed_out, page)
+
+
+def _beyond_a_table(result: Result) -> Iterator[str]:
+    """Yield what the other formats say, and no row can."""
+    if result.timed_out:
+        yield "the time ran out, so the table is incomplete"
+    if result.drift is not None:
+        yield f"some figures are approximate, and last moved by at most {result.drift:.2g}"
+    if isinstance(result, Explanations) and result.round_trips:
+        name = result.round_trips[0].variable
+        yield f"`{name}` likely changed and changed back, which no row can show"
+    if isinstance(result, Explanations) and result.too_wide:
+        name = result.too_wide[0]
+        yield f"the likely changes of `{name}` and all that is tied to it are out of reach"
 
 
 def _dumps(value: Any) -> str:

@@ -12,11 +12,11 @@ from itertools import islice
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Floats, Ints, bounds, ramp, ranges, tally
+from reasoner.arrays import Bools, Floats, Ints, bounds, ramp, ranges, tally
 from reasoner.engine.beam import Beam
 from reasoner.engine.layout import TooWide
 from reasoner.engine.parts import part_numbers, settled, split
-from reasoner.engine.posterior import Posterior, ends
+from reasoner.engine.posterior import Posterior, Sample, ends
 from reasoner.engine.ranking import best_solutions
 from reasoner.engine.screening import Screen
 from reasoner.engine.simplify import condition, propagate
@@ -26,8 +26,6 @@ from reasoner.run import checkpoint
 
 SETTLED = 0.01
 """The drift at which tightening stops."""
-TOLERATED = 0.02
-"""The most that it may be when the budget ends."""
 BUDGET = 2**26
 """States in all beams together."""
 
@@ -57,6 +55,7 @@ class Approximation(Posterior):
         inner = self.open.model
         order = np.lexsort((inner.nodes.ranks, part_numbers(inner)))
         self.beam = Beam(inner, weights[self.open.entries], order, width, budget)
+        self._log_factor = 0.0
         self.reweigh(weights)
         if self.log_total == -math.inf:
             raise Unsatisfiable
@@ -65,12 +64,13 @@ class Approximation(Posterior):
         """Sum the same solutions under other weights."""
         self.inner = DiagramPosterior(self.beam, weights[self.open.entries])
         self.log_total = self.inner.log_total + float(weights[self._settled.entries].sum())
+        self.log_total += self._log_factor
         self._closed = np.zeros(self.model.nodes.sizes.sum())
         vars(self).pop("_summed", None)
 
     def add_closed(self, marginals: Floats, log_factor: float) -> None:
         """Take in estimates of what the closed values would add."""
-        self._closed = marginals
+        self._closed, self._log_factor = marginals, log_factor
         self.log_total += log_factor
 
     def solution(self, inner: Ints) -> Ints:
@@ -129,6 +129,16 @@ class Approximation(Posterior):
         inner = _places(self.open.defaults, defaults), _places(self.open.nodes, nodes).tolist()
         return self.inner.none_of(*inner)
 
+    def sample(self, count: int, rng: "np.random.Generator") -> Sample:
+        return self.inner.sample(count, rng)._replace(nodes=self.open.nodes)
+
+    def given_up(self, inner: Bools) -> Bools:
+        """Mark the defaults that are given up, given the marks of the open ones."""
+        marked = np.zeros(len(self.model.defaults.ids), np.bool_)
+        marked[self._settled.defaults] = True
+        marked[self.open.defaults] = inner
+        return marked
+
 
 def _places(ascending: Ints, wanted: Ints) -> Ints:
     """Return the places of those wanted that are there."""
@@ -138,8 +148,8 @@ def _places(ascending: Ints, wanted: Ints) -> Ints:
     return found
 
 
-def approximate(model: Model, weights: Floats, asked: Ints = NO_INTS) -> Approximation | None:
-    """Return the approximation once it has settled, or `None` if it does not within the budget.
+def approximate(model: Model, weights: Floats, asked: Ints, rough: bool) -> Approximation | None:
+    """Tighten until it has settled or the budget is spent, or if `rough` until it has a solution.
 
     Nothing that the `asked` nodes depend on at their own time is closed.
     """
@@ -152,9 +162,9 @@ def approximate(model: Model, weights: Floats, asked: Ints = NO_INTS) -> Approxi
             whole = whole and (found.open.model.nodes.domains == model.nodes.domains).all()
             moved = np.abs(found.marginals - last.marginals).max() if last else 1
             last, found.drift = found, 0.0 if whole else float(moved)
-            if found.drift <= SETTLED:
+            if rough or found.drift <= SETTLED:
                 break
-    return last if last and last.drift is not None and last.drift <= TOLERATED else None
+    return last
 
 
 def _tightening(model: Model, weights: Floats, asked: Ints) -> Iterator[Approximation | None]:

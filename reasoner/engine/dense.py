@@ -22,7 +22,7 @@ import numpy as np
 from reasoner.arrays import Bools, Floats, Ints, bounds, groups, tally
 from reasoner.engine.layout import MAX_CELLS, Layout, TooWide
 from reasoner.engine.order import narrow_order
-from reasoner.engine.posterior import CellPosterior
+from reasoner.engine.posterior import CellPosterior, Sample
 from reasoner.model.model import Model
 from reasoner.run import checkpoint
 
@@ -191,27 +191,50 @@ class DensePosterior(CellPosterior):
         message: Floats = self._table(i, kept).sum(axis=3) @ self._entering(i, above)
         return message
 
+    def _in_reverse(self) -> Iterator[tuple[int, Floats]]:
+        """Yield each block, from the last, with the message that enters it."""
+        for start in reversed(self._above):
+            entering = [self._entering(start, self._above[start])]
+            for i in range(start + 1, min(start + self._stride, len(self._blocks))):
+                entering.append(self._entering(i, self._table(i - 1).sum(axis=3) @ entering[-1]))
+            while entering:
+                checkpoint()
+                yield start + len(entering) - 1, entering.pop()
+
     def _backwards(self) -> Floats:
         """Return the probability of each cell, and keep some of the backward messages."""
         cells, below = np.zeros(len(self.tables)), self._below[len(self._blocks)]
-        for start in reversed(self._above):
-            stop, entering = min(start + self._stride, len(self._blocks)), list[Floats]()
-            for i in range(start, stop):
-                above = self._table(i - 1).sum(3) @ entering[-1] if entering else self._above[i]
-                entering.append(self._entering(i, above))
-            for i in reversed(range(start, stop)):
-                checkpoint()
-                block, table = self._blocks[i], self._table(i)
-                below = below.reshape(*block.shape[:2], -1)
-                joint = table * (below @ entering.pop().swapaxes(1, 2))[..., None]
-                np.add.at(cells, block.cells, joint.ravel()[block.allowed][None])
-                below = table.sum(axis=3).swapaxes(1, 2) @ below
-                below = below.reshape([block.before[axis] for axis in block.axes])
-                below = below.transpose(np.argsort(block.axes).tolist()).ravel()
-                if not below.max() < math.exp(_RANGE):  # What underflowed may have mattered.
-                    raise TooWide
-            self._below[start] = below
+        for i, entering in self._in_reverse():
+            block, table = self._blocks[i], self._table(i)
+            below = below.reshape(*block.shape[:2], -1)
+            joint = table * (below @ entering.swapaxes(1, 2))[..., None]
+            np.add.at(cells, block.cells, joint.ravel()[block.allowed][None])
+            below = table.sum(axis=3).swapaxes(1, 2) @ below
+            below = below.reshape([block.before[axis] for axis in block.axes])
+            below = below.transpose(np.argsort(block.axes).tolist()).ravel()
+            if not below.max() < math.exp(_RANGE):  # What underflowed may have mattered.
+                raise TooWide
+            if i in self._above:
+                self._below[i] = below
         return cells
+
+    def sample(self, count: int, rng: "np.random.Generator") -> Sample:
+        layout, sizes = self._layout, self.model.nodes.sizes
+        values, states = np.empty((len(sizes), count), np.uint8), np.zeros(count, np.int64)
+        for i, entering in self._in_reverse():
+            first, before, axes, shape, cells, allowed = self._blocks[i]
+            stay, own, rest = np.unravel_index(states, (*shape[:2], entering.shape[2]))
+            ways = self._table(i)[stay, own] * entering[stay, :, rest][..., None]
+            ways = ways.reshape(count, -1).cumsum(axis=1)
+            drawn = (ways <= rng.random((count, 1)) * ways[:, -1:]).sum(axis=1)
+            close, brief = np.divmod(drawn, shape[3])
+            chosen = (allowed.cumsum() - 1)[np.ravel_multi_index((stay, own, close, brief), shape)]
+            layers = np.arange(first, first + len(cells))
+            nodes = layout.order[layers]
+            values[nodes] = (cells[:, chosen] - layout.starts[layers, None]) % sizes[nodes, None]
+            places = np.arange(entering.size).reshape(before).transpose(axes)
+            states = places.reshape(entering.shape)[stay, close, rest]
+        return Sample(np.arange(len(sizes)), values)
 
     @property
     def cells(self) -> Floats:

@@ -9,7 +9,6 @@ The budget is counted, never timed, and depends on nothing but the part and the 
 import copy
 import math
 from collections.abc import Sequence
-from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,12 +16,13 @@ import numpy as np
 from reasoner.arrays import Floats, log_sum
 from reasoner.engine.bits import cheapest, pack
 from reasoner.engine.compaction import Box, Cover, compact, overlap, singly, windows
-from reasoner.engine.diagram import compile_diagram
+from reasoner.engine.diagram import Diagram
 from reasoner.engine.listing import Lister
 from reasoner.engine.pruning import possible
 from reasoner.engine.ranking import heaviest
 from reasoner.engine.search import Best, Costs, Search
 from reasoner.engine.solver.corrections import Listing
+from reasoner.engine.sums import Exact, Sums
 from reasoner.engine.theory import Theory
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
@@ -47,6 +47,7 @@ class Request(NamedTuple):
     """The answers are to be counted whenever the budget allows, even if few of them matter."""
     noisy: bool = False
     """Some defaults are readings, which multiply the answers as a long history does."""
+    exact: Exact = None
 
 
 class Ranking(NamedTuple):
@@ -84,9 +85,12 @@ class Plan:
         self._lister = Lister(model, theory)
         self._pieces: dict[Model, tuple[Plan, Listing]] = {}
         self._covers: tuple[list[int], Cover | None] = [], None
-        self.diagram = cache(lambda: compile_diagram(model))
-        """Returns the diagram of the solutions, unless it is too wide."""
+        self.sums = Sums(model, request.exact)
         self._joins = pack(model.defaults.joins) if request.compact else 0
+
+    def diagram(self) -> Diagram | None:
+        """Return that of the solutions, unless it is too wide."""
+        return self.sums.diagram
 
     def budget(self, share: int = 1) -> int:
         """Return how many answers the request pays for.
@@ -101,9 +105,9 @@ class Plan:
             min(limit, FEW), paid, defaults + 1 if singles and defaults <= limit // 10 else 0
         )
 
-    def weigher(self, weights: Floats) -> Weigher:
-        """Return what weighs this part's answers."""
-        return Weigher(self.model, weights, self.diagram)
+    def weigher(self, weights: Floats, summing: bool = False) -> Weigher:
+        """Return what weighs this part's answers, and if `summing` its solutions at any width."""
+        return Weigher(self.model, weights, self.diagram, self.sums if summing else None)
 
     def count(self) -> int | None:
         """Return the number of answers, unless it is past the budget."""
@@ -127,6 +131,10 @@ class Plan:
         # Grounding a long history costs more than the bound, and a wide part's diagram more than
         # a first few answers.
         if history and many and hopeless(max(budget(), len(self.model.defaults.ids) + 1)):
+            return Listing([], False)
+        # So does grounding a wide one that the budget could not even pay a few answers for.
+        vast = self._request.limit / _HISTORY_SHARE / self._theory.effort(self.model) < FEW
+        if history and many and vast and weigher and not self.diagram() and weigher.approximation:
             return Listing([], False)
         first = self._lister.list(min(self._request.limit, FEW))
         if first.complete or (not history and hopeless(budget())):

@@ -3,12 +3,25 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reasoner.arrays import NO_INTS, Floats, Ints, bounds, ramp, ranges, tally
 from reasoner.engine.layout import Layout
 from reasoner.model.model import KNOWN, Model
+
+TOLERATED = 0.02
+"""The drift past which an approximation is refused."""
+
+
+class Sample(NamedTuple):
+    """Solutions drawn at random. A node that is left out has its likeliest value in all."""
+
+    nodes: Ints
+    values: NDArray[np.uint8]
+    """A row for each of those, and a column for each draw."""
 
 
 class Posterior(ABC):
@@ -18,6 +31,11 @@ class Posterior(ABC):
     log_total: float
     drift: float | None = None
     """If it is approximate, how far any probability moved when that was last tightened."""
+
+    @property
+    def settled(self) -> bool:
+        """Whether it is exact, or close enough to report."""
+        return self.drift is None or self.drift <= TOLERATED
 
     @property
     @abstractmethod
@@ -45,6 +63,10 @@ class Posterior(ABC):
     @abstractmethod
     def none_of(self, defaults: Ints, booleans: Iterable[int] = ()) -> float:
         """Return the probability that none of these defaults is given up, or these nodes true."""
+
+    @abstractmethod
+    def sample(self, count: int, rng: "np.random.Generator") -> Sample:
+        """Draw so many solutions."""
 
 
 def ends(model: Model, marginals: Floats) -> tuple[Floats, Floats]:

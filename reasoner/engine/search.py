@@ -1,6 +1,6 @@
 """The best answers of a part that has too many to list: propose, shrink, weigh, bound.
 
-The diagram of a narrow part *proposes* its likeliest solutions, and for a wide part clingo's
+A diagram, or for a wide history a beam, *proposes* the likeliest solutions, and otherwise clingo's
 optimisation does. Their defaults, widened into windows, make a *neighbourhood*. Kept to that, the
 part falls into small pieces, whose answers clingo lists and so *shrinks* to minimal ones. What is
 minimal there is minimal in the whole, and *weighs* the same. The last proposal *bounds* the rest.
@@ -68,6 +68,9 @@ class Search:
         self._model, self._list_best = stepwise(weigher.model), list_best
         self._models: Models = {}
         self._pieces: dict[tuple[Model, bytes, Costs], Best] = {}
+        self._marks_of_whole: Callable[[Bools], Bools] = (
+            np.asarray
+        )  # From the proposing model's marks.
         self.found: dict[Box, float | None] = {}
         """The boxes so far, with their log-weights where those are in reach."""
         self.ceiling = math.inf
@@ -77,15 +80,25 @@ class Search:
         """Find the boxes."""
         checkpoint("looking for the likeliest answers")
         posterior = self._weigher.judged if self._theory.resolution else None
-        if posterior is None:
+        if posterior is not None:
+            self._sweep(posterior)
+            return
+        # The beam is good for histories. Where nothing has a past, the optimiser does better.
+        if self._model.linked.any() and (approximation := self._weigher.approximation):
+            self._marks_of_whole = approximation.given_up
+            self._sweep(approximation.inner)
+            self._marks_of_whole, self.ceiling = np.asarray, math.inf
+        if not self.found:
             self._optimise()
-        elif self._merging:
+
+    def _sweep(self, posterior: DiagramPosterior) -> None:
+        if self._merging:
             self._sweep_for_windows(posterior)
         else:
             self._sweep_for_candidates(posterior)
 
     def _sweep_for_candidates(self, posterior: DiagramPosterior) -> None:
-        batches, defaults = (self._top + 1, _TRIES**2 * self._top), self._model.defaults
+        batches, defaults = (self._top + 1, _TRIES**2 * self._top), posterior.model.defaults
         solutions = best_solutions(posterior.diagram, posterior.tables, sum(batches))
         allowed, first = np.zeros(len(defaults.ids), np.bool_), None
         for wanted in batches:
@@ -103,14 +116,14 @@ class Search:
 
     def _sweep_for_windows(self, posterior: DiagramPosterior) -> None:
         diagram = posterior.diagram
-        widener, inside = Widener(self._model), np.zeros(len(diagram.order), np.bool_)
+        widener, inside = Widener(stepwise(posterior.model)), np.zeros(len(diagram.order), np.bool_)
         tables = posterior.tables + diagram.default_tables(_spread(posterior))
         solutions = best_solutions(diagram, tables, _TRIES * self._top, inside)
         # The best is looked at alone, in each way to widen it. The rest share neighbourhoods.
         for wanted in chain([1], repeat(_TOGETHER)):
             proposals, neighbourhoods = [], []
             for _, solution in islice(solutions, wanted):
-                proposals.append(self._model.defaults.given_up(solution))
+                proposals.append(posterior.model.defaults.given_up(solution))
                 for allowed, uncertain in widener.widen(proposals[-1], solution):
                     inside[uncertain] = True
                     neighbourhoods.append(allowed)
@@ -162,7 +175,7 @@ class Search:
 
     def _add(self, allowed: Bools, proposal: Bools) -> bool:
         """Add the best boxes of a neighbourhood, and tell whether none there was overlooked."""
-        best = self.within(allowed, proposal)
+        best = self.within(self._marks_of_whole(allowed), self._marks_of_whole(proposal))
         for box, log_weight in zip(best.boxes, best.log_weights):
             self.found.setdefault(box, log_weight if best.weighed else None)
         if self._merging:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from reasoner.arrays import NO_INTS, Floats, Ints
 from reasoner.engine.dense import Blocks, DensePosterior
@@ -10,6 +11,9 @@ from reasoner.engine.layout import TooWide
 from reasoner.engine.posterior import Posterior
 from reasoner.engine.sweep import DiagramPosterior
 from reasoner.model.model import Model
+
+if TYPE_CHECKING:
+    from reasoner.engine.approximation import Approximation
 
 Exact = bool | None
 """Whether sums must be exact, or must be approximate. By default they are exact if they can be."""
@@ -39,19 +43,29 @@ class Sums:
         """That of all the solutions, unless it is too wide."""
         return self._sparse or compile_diagram(self.model)
 
+    @property
+    def quickest(self) -> Diagram | Blocks | None:
+        """What exact sums go through, if they are wanted and in reach."""
+        return None if self.exact is False else self._sparse or self._blocks or self.diagram
+
     def exactly(self, weights: Floats) -> Posterior | None:
         """Return the exact posterior, if that is wanted and in reach."""
-        if self.exact is False:
-            return None
-        if not (self._sparse or vars(self).get("diagram")) and self._blocks:
+        if isinstance(layout := self.quickest, Blocks):
             with suppress(TooWide):
-                return DensePosterior(self._blocks, weights)
-        return DiagramPosterior(self.diagram, weights) if self.diagram else None
+                return DensePosterior(layout, weights)
+        return DiagramPosterior(self.diagram, weights) if layout and self.diagram else None
 
-    def posterior(self, weights: Floats, asked: Ints = NO_INTS) -> Posterior | None:
-        """Return the posterior, unless it is out of reach. See `approximate` for `asked`."""
-        if (found := self.exactly(weights)) or self.exact:
-            return found
+    def approximately(
+        self, weights: Floats, asked: Ints = NO_INTS, rough: bool = False
+    ) -> "Approximation | None":
+        """Return the last approximation, which may not have settled. See `approximate`."""
         from reasoner.engine.approximation import approximate  # Few inputs need it.
 
-        return approximate(self.model, weights, asked)
+        return approximate(self.model, weights, asked, rough)
+
+    def posterior(self, weights: Floats, asked: Ints = NO_INTS) -> Posterior | None:
+        """Return the posterior, unless it is out of reach."""
+        if (found := self.exactly(weights)) or self.exact:
+            return found
+        found = self.approximately(weights, asked)
+        return found if found and found.settled else None

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 
 from reasoner.arrays import Bools, Floats, Ints, firsts, groups, tally
 from reasoner.engine.diagram import Diagram
-from reasoner.engine.posterior import CellPosterior
+from reasoner.engine.posterior import CellPosterior, Sample
 from reasoner.run import checkpoint
 
 _LOWEST = -1e300  # Stands in for the logarithm of 0 where that is subtracted.
@@ -125,8 +125,7 @@ class DiagramPosterior(CellPosterior):
             above = tally(target, flow, len(self._below[layer + 1]))
         return min(1.0, float(above.sum()))
 
-    def sample(self, count: int, rng: np.random.Generator) -> NDArray[np.uint8]:
-        """Draw solutions: a row for each node, and a column for each draw."""
+    def sample(self, count: int, rng: "np.random.Generator") -> Sample:
         values = np.empty((len(self.diagram.order), count), np.uint8)
         states = np.zeros(count, np.int64)
         for layer, node in enumerate(self.diagram.order.tolist()):
@@ -135,7 +134,7 @@ class DiagramPosterior(CellPosterior):
             values[node] = drawn = sum(own[states] <= draws for own in shares[:-1])
             states = self.diagram.layers[layer].target[drawn, states]
         checkpoint()
-        return values
+        return Sample(np.arange(len(values)), values)
 
     def within(self, allowed: Bools, masks: NDArray[np.integer[Any]]) -> Floats:
         """Return, for each column, the log-weight of the solutions that stay within it.

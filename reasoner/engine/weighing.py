@@ -9,7 +9,7 @@ that is too wide, through the diagrams of what the candidate leaves open.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +18,15 @@ from reasoner.arrays import Bools, Floats, Ints, firsts, slots, tally
 from reasoner.engine.bits import unpack
 from reasoner.engine.diagram import Diagram, compile_diagram
 from reasoner.engine.parts import Models, settled, split
+from reasoner.engine.posterior import Posterior
 from reasoner.engine.simplify import restrict, stepwise
+from reasoner.engine.sums import Sums
 from reasoner.engine.sweep import DiagramPosterior, total
 from reasoner.model.model import KNOWN, Model, Unsatisfiable, lowest, single
 from reasoner.run import checkpoint
+
+if TYPE_CHECKING:
+    from reasoner.engine.approximation import Approximation
 
 Masks = NDArray[np.integer[Any]]
 """A row for each node, and a column for each set of defaults."""
@@ -79,9 +84,14 @@ class Weigher:
     """Weighs the candidates of one part, under one set of weights."""
 
     def __init__(
-        self, model: Model, weights: Floats, diagram: Callable[[], Diagram | None]
+        self,
+        model: Model,
+        weights: Floats,
+        diagram: Callable[[], Diagram | None],
+        sums: Sums | None = None,
     ) -> None:
-        self.model, self.weights, self._diagram = model, weights, diagram
+        """With `sums`, a posterior is looked for even where there is no diagram."""
+        self.model, self.weights, self._diagram, self._sums = model, weights, diagram, sums
         self._models: Models = {}
         self._totals: dict[tuple[Model, bytes], float | None] = {}
         factors, nodes, _ = model.factors.scopes
@@ -95,8 +105,31 @@ class Weigher:
         return None if diagram is None else DiagramPosterior(diagram, self.weights)
 
     @cached_property
+    def _exactly(self) -> Posterior | None:
+        if self._sums is None:
+            return self.posterior
+        return (self._sums.exact is not False and self.posterior) or self._sums.exactly(
+            self.weights
+        )
+
+    @cached_property
+    def approximation(self) -> "Approximation | None":
+        """Some of the likeliest solutions, with as close a posterior as is needed and in reach."""
+        if self._sums is None:
+            return None
+        rough = bool(self._sums.exact or self._exactly)
+        return self._sums.approximately(self.weights, rough=rough)
+
+    @property
+    def summed(self) -> Posterior | None:
+        """The posterior to report, by whichever route."""
+        if self._exactly or self._sums is None or self._sums.exact:
+            return self._exactly
+        return self.approximation if self.approximation and self.approximation.settled else None
+
+    @cached_property
     def judged(self) -> DiagramPosterior | None:
-        """The same for those that obey the stepwise clauses too, as a candidate's solutions do."""
+        """The diagram's, for those that obey the stepwise clauses too, as a candidate's do."""
         if self.posterior is None or (model := stepwise(self.model)) is self.model:
             return self.posterior
         diagram = compile_diagram(model)

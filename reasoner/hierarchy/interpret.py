@@ -18,7 +18,7 @@ from reasoner.hierarchy.declarations import Declarations
 from reasoner.hierarchy.levels import Tier
 from reasoner.hierarchy.selection import Question, Selection
 from reasoner.hierarchy.space import Hierarchy, Space
-from reasoner.results.base import log10_probability
+from reasoner.results.base import greatest, log10_probability
 from reasoner.results.interpretations import (
     Branch,
     Contest,
@@ -77,7 +77,6 @@ def interpret(
         found = [replace(own, shown=atoms) for own, atoms in zip(found, shown)]
     greedy = [p.defaults[s.greedy] for p, s in zip(space.parts, selections) if s.greedy is not None]
     tree = tuple(_tree(hierarchy, chosen[0].tolist(), question))
-    drifts = [own.drift for own in selections if own.drift is not None]
     swayed = [False] * len(selections) if extended else space.swayed(asked, selections)
     return replace(
         unanswered,
@@ -88,7 +87,7 @@ def interpret(
         tree=tree,
         levels=(*unanswered.levels, _level(tiers, level, _marginals(space, selections, asked))),
         parts=_contests(space, selections, swayed),
-        drift=max(drifts, default=None),
+        drift=greatest(own.drift for own in selections),
         uneven=any(own.uneven for own in selections),
         timed_out=expired() and (count is None or any(branch.agrees is None for branch in tree)),
     )

@@ -34,6 +34,11 @@ class Chain(NamedTuple):
         """Return a transient's."""
         return cls(tuple(prior), ((0.0,) * len(prior),) * len(prior), True)
 
+    @property
+    def pace(self) -> float:
+        """Bounds how fast it forgets its value."""
+        return sum(sorted(map(sum, self.rates))[-2:]) + sum(own[2] for own in self.conditional)
+
     def restless(self, continuous: bool) -> bool:
         """Tell whether some value cannot be kept for even one step."""
         leaving = list(map(sum, self.rates))

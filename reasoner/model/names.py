@@ -45,6 +45,20 @@ class Names:
             if law.action in self.all:
                 raise _action_as_name(law, [*by_type[Observations], *queries])
 
+    def choose(self, wanted: Iterable[str]) -> list[str]:
+        """Ask about these names too, or about all that a pattern with `*` matches."""
+        chosen = []
+        for text in wanted:
+            pattern = re.compile(".*".join(map(re.escape, text.split("*"))), re.DOTALL)
+            offered = self.known | self.rated
+            found = [text] if text in offered else sorted(filter(pattern.fullmatch, self.known))
+            if not found:
+                hint = suggest(text, offered, "ask about a name that it has")
+                raise InputError(f"the input never mentions `{show_name(text)}`", None, hint)
+            chosen += found
+        self.asked.update(chosen)
+        return list(dict.fromkeys(chosen))
+
     def misspellings(self, logged: set[str]) -> Iterator[str]:
         """Point out each name that one law, rule or condition alone has, if it is like another."""
         for name in islice(sorted(self._lone.keys() - logged), 20):

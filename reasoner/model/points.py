@@ -1,10 +1,11 @@
 """A *point* is a variable at one of its relevant times."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Bools, Ints, groups
+from reasoner.arrays import NO_INTS, Bools, Ints, groups, unique
 from reasoner.model.transitions import Steps
 
 
@@ -33,6 +34,11 @@ class Points(NamedTuple):
     def of(self, variable: int) -> range:
         """Return a variable's points."""
         return range(*self.variables.searchsorted([variable, variable + 1]).tolist())
+
+    def times_of(self, variables: Iterable[int]) -> Ints:
+        """Return the times at which any of these variables has a point."""
+        times = (self.times[own.start : own.stop] for own in map(self.of, variables))
+        return unique(np.concatenate([NO_INTS, *times]))
 
     def at(self, variable: int, times: Ints) -> Ints:
         """Return a variable's point at each of these times, or else its next one."""

@@ -47,7 +47,7 @@ class Scenario:
     """Observations, and a chain for each variable.
 
     `queries` may have rates of their own but have no say in the time scale. The claims of
-    hypotheses have a say only if `claims` is true.
+    hypotheses have a say only if `claims` is true. `only` has the names that a question is about.
     """
 
     def __init__(
@@ -56,6 +56,7 @@ class Scenario:
         logs: Sequence[Log] = (),
         queries: Sequence[Observations] = (),
         claims: bool = False,
+        only: Sequence[str] = (),
     ) -> None:
         checkpoint("checking the input")
         by_type: dict[type, list[Any]] = defaultdict(list)
@@ -85,6 +86,7 @@ class Scenario:
         used = names_in(timed) | logged | actions.mentioned()
         names = Names(by_type, definitions, used, names_in(claimed.values()), queries)
         self.notices += names.misspellings(logged)
+        chosen = names.choose(only)
         glitches = Glitches(by_type[Glitch], [one for one, _ in series], names.all, self.clock)
         hidden = set(glitches.hidden.values())
         declared = actions.declarations(names.all | hidden)
@@ -94,6 +96,7 @@ class Scenario:
             by_type[Variable] + declared,
             [one for one, _ in series],
         )
+        self.chosen = [symbols.index[name] for name in chosen]
         self.rates = RateTable(by_type[Rate] + glitches.rates, symbols, self.clock)
         self.rates.check(names.known | names.asked | hidden, names.transients)
         for query in queries:
@@ -145,6 +148,19 @@ class Scenario:
     def variables_in(self, atoms: Ints) -> list[int]:
         """Return the variables that these atoms are about, through definitions too."""
         return self.formulas.variables(np.unique(atoms).tolist())
+
+    def variables_of(self, symbol: int) -> list[int]:
+        """Return the variable, or those of a definition."""
+        return self.formulas.variables([self.symbols.within(symbol, 1)])
+
+    def subjects(self, defined: bool = False) -> list[int]:
+        """Return the chosen names, or else the variables in use, and if `defined` their names."""
+        chains, symbols = self.parameters.chains, self.symbols
+        others = range(symbols.variables, len(symbols.names) if defined else 0)
+        return self.chosen or [
+            *(variable for variable in sorted(chains) if not chains[variable].hidden),
+            *(own for own in others if chains.keys() >= set(self.variables_of(own))),
+        ]
 
     def require_rates(self) -> None:
         """Refuse to weigh noise against change by assumed rates, which would call it all noise."""

@@ -1,19 +1,20 @@
-"""The likely changes as a table for a spreadsheet."""
+"""Records as a table for a spreadsheet."""
 
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
 
 from grammar.errors import printable
-from reasoner.results.explanations import CHANGE_COLUMNS, Explanations
+from reasoner.results.base import Record
 
 
-def table(result: Explanations) -> str:
-    """Return a header, and a row for each likely change."""
+def table(columns: Sequence[str], rows: Iterable[Record]) -> str:
+    """Return a header, and these columns of each row."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(CHANGE_COLUMNS)
-    writer.writerows(map(_cell, row.values()) for row in result.records("changes"))
+    writer.writerow(columns)
+    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
     return text.getvalue()
 
 

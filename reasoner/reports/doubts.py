@@ -87,9 +87,7 @@ def doubts(result: Interpretations, room: Room) -> tuple[list[Doubt], str]:
 
 def marginal(hypothesis: Hypothesis) -> str:
     """Write a marginal, and an approximate one with no more digits than it deserves."""
-    if hypothesis.exact or hypothesis.marginal is None:
-        return words.chance(hypothesis.marginal)
-    return f"≈{hypothesis.marginal:.0%}"
+    return words.chance(hypothesis.marginal, hypothesis.exact)
 
 
 def against(found: Interpretation, best: Interpretation) -> str:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, singledispatch
+from operator import or_
 from typing import Any
 
 from reasoner.clock import UNITS, Moment
 from reasoner.reports.words import digits
 from reasoner.results.base import Record, Result, Weighed
+from reasoner.results.durations import Durations, Probes
 from reasoner.results.explanations import (
     Cause,
     Change,
@@ -36,6 +38,8 @@ UNANSWERED: dict[str, Record] = {
     "check": {"explanation": None, "minimal": None, "compact": None},
     "query": {"queries": []},
     "timeline": {"fluents": {}},
+    "durations": {"durations": []},
+    "next": {"probes": []},
     "fit": {"fluents": {}},
     "interpret": {
         "level": None,
@@ -53,7 +57,10 @@ UNANSWERED: dict[str, Record] = {
 
 def document(result: Result) -> Record:
     """Return a result as plain data."""
-    return _body(result) | (timed_out() if result.timed_out else {})
+    body = _body(result)
+    if not isinstance(result, Count | Check):  # Those are never approximate.
+        body |= {"exact": result.exact, "drift": result.drift}
+    return body | (timed_out() if result.timed_out else {})
 
 
 def timed_out() -> Record:
@@ -99,12 +106,14 @@ def _explanations(result: Explanations) -> Record:
                 "route": part.route,
                 "representative": part.representative,
             }
+            | _marked(part.exact)
             for part in result.parts
         ],
         "changes": _optional(_change, result.changes),
         "wrong_readings": _optional(_wrong, result.wrong_readings),
         "rivals": [
             {"changes": list(map(_change, changes)), "count": count, "probability": probability}
+            | _marked(changes[0].exact)
             for changes, count, probability in result.rivals
         ],
         "round_trips": [
@@ -171,11 +180,26 @@ def _timeline(result: Timeline) -> Record:
         "fluents": {
             name: [
                 {"time": _time(time), "probability" if isinstance(own, float) else "values": own}
+                | _marked(result.is_exact(name, time))
                 for time, own in marginals
             ]
             for name, marginals in result.fluents.items()
         }
     }
+
+
+@_body.register
+def _durations(result: Durations) -> Record:
+    times = ({"start": _time(own.start), "end": _time(own.end)} for own in result.durations)
+    return {
+        "unit": "seconds" if result.clock.continuous else "steps",
+        "durations": list(map(or_, result.records(), times)),
+    }
+
+
+@_body.register
+def _probes(result: Probes) -> Record:
+    return {"time": _time(result.time), "probes": result.records()}
 
 
 @_body.register
@@ -214,8 +238,6 @@ def _interpretations(result: Interpretations) -> Record:
         | _count(result.count)
         | {
             "proven": result.proven,
-            "exact": result.exact,
-            "drift": result.drift,
             "hypotheses": list(map(_hypothesis, result.hypotheses)),
             "interpretations": list(map(interpretation, result.interpretations)),
             "parts": list(map(part, result.parts)),
@@ -247,15 +269,19 @@ def _optional(write: Callable[[Any], Record], items: Sequence[Any] | None) -> li
 
 
 def _change(change: Change) -> Record:
-    return {
-        "variable": change.variable,
-        "was": change.was,
-        "became": change.became,
-        "from": _time(change.start),
-        "to": _time(change.end),
-        "probability": change.probability,
-        "likeliest": {"from": _time(change.likeliest[0]), "to": _time(change.likeliest[1])},
-    } | ({"causes": list(map(_cause, change.causes))} if change.causes else {})
+    return (
+        {
+            "variable": change.variable,
+            "was": change.was,
+            "became": change.became,
+            "from": _time(change.start),
+            "to": _time(change.end),
+            "probability": change.probability,
+            "likeliest": {"from": _time(change.likeliest[0]), "to": _time(change.likeliest[1])},
+        }
+        | ({"causes": list(map(_cause, change.causes))} if change.causes else {})
+        | _marked(change.exact)
+    )
 
 
 def _cause(cause: Cause) -> Record:
@@ -265,14 +291,18 @@ def _cause(cause: Cause) -> Record:
 
 
 def _wrong(reading: WrongReading) -> Record:
-    time, place, name, probability = reading
+    time, place, name, probability, exact = reading
     return {
         "file": place.file,
         "line": place.line,
         "name": name,
         "time": _time(time),
         "probability": probability,
-    }
+    } | _marked(exact)
+
+
+def _marked(exact: bool) -> Record:
+    return {} if exact else {"exact": False}
 
 
 def _order(found: Explanation) -> Record:
@@ -312,7 +342,7 @@ def _weighed(weighed: Weighed) -> Record:
     return {
         "probability": weighed.probability,
         "log10_probability": _finite(weighed.log10_probability),
-    }
+    } | _marked(weighed.exact)
 
 
 def _count(count: int | None) -> Record:

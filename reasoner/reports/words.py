@@ -16,10 +16,14 @@ from reasoner.results.explanations import Cause, Change, Surprise
 from reasoner.results.histories import Value
 
 
-def percent(log10_probability: float | None) -> str:
+def percent(log10_probability: float | None, exact: bool = True) -> str:
     """Write a probability so that the small keep their digits, and the nearly sure are not sure."""
     if log10_probability is None:
         return "?"
+    if not exact:  # With no more digits than it deserves.
+        share = 100 * 10**log10_probability
+        tiny = -math.inf < log10_probability < -6
+        return "≈" + (percent(log10_probability) if tiny else f"{_rough(share)}%")
     if log10_probability < -6:
         return "0%" if log10_probability == -math.inf else scientific(log10_probability + 2) + "%"
     share = 100 * 10**log10_probability
@@ -32,11 +36,23 @@ def percent(log10_probability: float | None) -> str:
     return f"{share:.{-math.floor(math.log10(100 - share))}f}%" if share < 99.9999 else ">99.9999%"
 
 
-def chance(probability: float | None) -> str:
-    """Write a plain probability as `percent` does."""
-    return percent(
-        None if probability is None else math.log10(probability) if probability else -math.inf
+def _rough(share: float) -> str:
+    return (
+        f"{share:.0f}" if share >= 1 or not share else f"{share:.{-math.floor(math.log10(share))}f}"
     )
+
+
+def chance(probability: float | None, exact: bool = True) -> str:
+    """Write a plain probability as `percent` does."""
+    if probability is None:
+        return percent(None)
+    return percent(math.log10(probability) if probability else -math.inf, exact)
+
+
+def sure(own: Change | Surprise) -> str:
+    """Write a change's probability, or nothing if it has none."""
+    exact = isinstance(own, Surprise) or own.exact
+    return "" if own.probability is None else chance(own.probability, exact)
 
 
 def times(log10_ratio: float) -> str:

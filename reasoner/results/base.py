@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -19,6 +20,13 @@ class Result(ABC):
     """For each log, a line on how it was read."""
     timed_out: bool = False
     """The deadline cut the work short, and this is what had been found."""
+    drift: float | None = None
+    """If some figures are approximate, the most that the last tightening moved a probability."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether no figure is approximate."""
+        return self.drift is None
 
     @abstractmethod
     def records(self) -> list[Record]:
@@ -42,6 +50,9 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         return str(self._report("html.page").fragment(self))
 
+    def _csv(self, columns: Sequence[str], rows: Iterable[Record]) -> str:
+        return str(self._report("csv").table(columns, rows))
+
     @staticmethod
     def _report(name: str) -> Any:
         # Reports read results, not the other way round, and plotting takes long to import.
@@ -54,11 +65,18 @@ class Weighed:
 
     log10_probability: float | None = field(kw_only=True)
     """Finite even where `probability` underflows."""
+    exact: bool = field(default=True, kw_only=True)
+    """Otherwise it is approximate."""
 
     @property
     def probability(self) -> float | None:
         """The probability as a float."""
         return None if self.log10_probability is None else 10.0**self.log10_probability
+
+
+def greatest(drifts: Iterable[float | None]) -> float | None:
+    """Return the drift of a whole, given those of its parts."""
+    return max((drift for drift in drifts if drift is not None), default=None)
 
 
 def log10_probability(log_weight: float, log_total: float | None) -> float | None:

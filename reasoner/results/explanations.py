@@ -93,6 +93,7 @@ class Change(NamedTuple):
     """The stretch, between two consecutive relevant times, in which it is likeliest."""
     causes: tuple[Cause, ...] = ()
     """Those with a share of 10% or more, the likeliest first."""
+    exact: bool = True
 
     @property
     def blamed(self) -> str | None:
@@ -136,6 +137,7 @@ class WrongReading(NamedTuple):
     name: str | None
     """What it is about, unless that is several names."""
     probability: float
+    exact: bool = True
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,11 @@ class Part:
     changes: tuple[Change, ...] = field(default=(), repr=False)
     """The likely changes that fall in it."""
     wrong_readings: tuple[WrongReading, ...] = field(default=(), repr=False)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the probabilities of its explanations are."""
+        return self.explanations[0].exact
 
 
 class Suspect(NamedTuple):
@@ -284,7 +291,7 @@ class Explanations(Result):
                     "time": time,
                     "probability": p,
                 }
-                for time, place, name, p in self.wrong_readings or ()
+                for time, place, name, p, _ in self.wrong_readings or ()
             ]
         if of == "changes" or (of is None and not self.listed):
             return [
@@ -316,7 +323,7 @@ class Explanations(Result):
 
     def to_csv(self) -> str:
         """Return the likely changes as a table, which is what `--csv` prints."""
-        return str(self._report("csv").table(self))
+        return self._csv(CHANGE_COLUMNS, self.records("changes"))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

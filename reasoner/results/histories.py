@@ -119,12 +119,26 @@ class Distribution(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Timeline(Result):
-    """Each variable's probability at each of its relevant times."""
+    """Each variable's probability at each of its relevant times, or on a grid."""
 
     fluents: Mapping[str, tuple[Marginal, ...] | tuple[Distribution, ...]]
+    approximate: Mapping[str, frozenset[Moment]] = field(default_factory=dict)
+    """The times at which a name's figures are approximate, if it has any."""
     rates: tuple[Rates, ...] = ()
     extended: bool = False
     clock: Clock
+
+    def is_exact(self, name: str, time: Moment) -> bool:
+        """Tell whether a name's figures at a time are."""
+        return time not in self.approximate.get(name, ())
+
+    def to_csv(self) -> str:
+        """Return what `--csv` prints."""
+        rows = (
+            {"value": True, "exact": self.is_exact(row["variable"], row["time"])} | row
+            for row in self.records()
+        )
+        return self._csv(("variable", "time", "value", "probability", "exact"), rows)
 
     def records(self) -> list[Record]:
         """Return a row for each variable and time, and for each value where it has several."""

@@ -163,8 +163,6 @@ class Interpretations(Result):
     """From the evidence up to the interpreted level."""
     parts: tuple[Contest, ...] = ()
     """The contested groups, those most in doubt first."""
-    drift: float | None = None
-    """If marginals are approximate, the most that the last doubling of the effort moved one."""
     optional: bool = False
     ranking_only: bool = False
     extended: bool = False
@@ -177,11 +175,6 @@ class Interpretations(Result):
     def complete(self) -> bool:
         """Whether `count` is known."""
         return self.count is not None
-
-    @property
-    def exact(self) -> bool:
-        """Whether no figure is approximate."""
-        return self.drift is None
 
     @property
     def settled(self) -> bool:

@@ -13,7 +13,7 @@ from reasoner.engine.compaction import windows
 from reasoner.engine.parts import Submodel
 from reasoner.engine.plan import Request
 from reasoner.engine.ranking import best_products, product, require_listable
-from reasoner.results.base import log10_probability
+from reasoner.results.base import greatest, log10_probability
 from reasoner.results.explanations import (
     Explanation,
     Explanations,
@@ -78,6 +78,7 @@ def assemble(
         listed=True,
         compact=request.compact,
         suspects=_suspects(histories, solved),
+        drift=greatest([summary.drift if summary else None, *(own.drift for _, own in solved)]),
     )
 
 
@@ -112,6 +113,7 @@ def unlisted(histories: Histories, summary: Summary | None) -> Explanations:
         idle=summary.idle,
         too_wide=summary.too_wide,
         quiet=summary.quiet,
+        drift=summary.drift,
     )
 
 
@@ -189,7 +191,7 @@ def _forced(histories: Histories, normalised: Normalised, first_order: bool) -> 
 
 
 def _describe(histories: Histories, part: Submodel, solved: Solved, exact: Solved | None) -> Part:
-    ranking, log_total, normalised, chances, _, cuts, shown = solved
+    ranking, log_total, normalised, chances, _, cuts, shown, drift = solved
     meanings: dict[Window, Surprise | Place | str] = {}
 
     def meaning(window: Window, cut: Cut | None) -> Surprise | Place | str:
@@ -221,6 +223,7 @@ def _describe(histories: Histories, part: Submodel, solved: Solved, exact: Solve
                 tuple(sorted([item for item in items.values() if isinstance(item, str)])),
                 histories.shown(part, shown[rank]) if shown else (),
                 log10_probability=log10_probability(log_weight, log_total),
+                exact=drift is None,
             )
         )
     minimal = None
@@ -289,6 +292,7 @@ def _join(explanations: Sequence[Explanation]) -> Explanation:
         tuple(sorted(chain.from_iterable([e.abduced for e in explanations]))),
         tuple(sorted({text for e in explanations for text in e.shown})),
         log10_probability=_log_product([e.log10_probability for e in explanations]),
+        exact=all(e.exact for e in explanations),
     )
 
 

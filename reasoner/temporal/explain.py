@@ -17,6 +17,7 @@ from reasoner.engine.parts import Submodel, require_stepwise, solve_parts
 from reasoner.engine.plan import Plan, Request
 from reasoner.engine.ranking import product
 from reasoner.engine.rules import Extensions, Rules
+from reasoner.engine.sums import Exact
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
 from reasoner.model.model import KNOWN, Model, Unsatisfiable
@@ -127,9 +128,10 @@ def explain(
     steps: bool,
     limit: int | None,
     extensions: Extensions | None,
+    exact: Exact,
 ) -> Explanations:
     """List the `top` explanations, or all of them, and the likely changes."""
-    request = Request(top, limit or LIMIT, compact, counting=top is None)
+    request = Request(top, limit or LIMIT, compact, counting=top is None, exact=exact)
     if top == 0:
         if first_order or extensions or steps:
             raise InputError(
@@ -137,7 +139,7 @@ def explain(
                 None,
                 "they do not go with `--first-order`, `--with` or `--steps`",
             )
-        return _only_changes(grounding)[0]
+        return _only_changes(grounding, exact)[0]
 
     def ask(histories: Histories) -> Explanations:
         explainer = _Explainer(grounding, histories, request, first_order)
@@ -187,9 +189,10 @@ class _Explainer:
         done, timed_out = self._solve(self._request)
         summary, unapproximated = None, self._unapproximated(done) if self._first_order else None
         if self._findings:
+            _require_exact(self._histories, done, self._request.exact)
             summary = self._findings.summary(done)
         elif self._exact and not timed_out:
-            summary = _only_changes(self._grounding)[1]
+            summary = _only_changes(self._grounding, self._request.exact)[1]
         return replace(
             assemble(self._histories, done, self._request, self._exact, summary, unapproximated),
             first_order=self._first_order,
@@ -235,18 +238,31 @@ class _Explainer:
         return done, timed_out
 
 
-def _only_changes(grounding: Grounding) -> tuple[Explanations, Summary]:
+def _only_changes(grounding: Grounding, exact: Exact) -> tuple[Explanations, Summary]:
     """Find the likely changes from sums alone."""
     histories = _in_cells(grounding)
     histories.require_settled_possible()
     findings = Findings(histories)
     contexts = (Context(needs=needs) for needs in findings.needs())
     outcomes = solve_parts(
-        partial(solve, Request(0, LIMIT), False), histories.parts, histories.weights, contexts
+        partial(solve, Request(0, LIMIT, exact=exact), False),
+        histories.parts,
+        histories.weights,
+        contexts,
     )
-    summary = findings.summary([(part, own) for part, own in zip(histories.parts, outcomes) if own])
+    done = [(part, own) for part, own in zip(histories.parts, outcomes) if own]
+    _require_exact(histories, done, exact)
+    summary = findings.summary(done)
     result = unlisted(histories, summary)
     return replace(result, notices=tuple(histories.notices), timed_out=None in outcomes), summary
+
+
+def _require_exact(
+    histories: Histories, done: Sequence[tuple[Submodel, Outcome]], exact: Exact
+) -> None:
+    for part, outcome in done if exact and not expired() else ():
+        if outcome.wide:
+            raise histories.too_wide(part, exact)
 
 
 def _in_cells(grounding: Grounding) -> Histories:

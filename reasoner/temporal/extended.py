@@ -147,7 +147,7 @@ class Extended(Histories):
         checkpoint()
         for part, own, answer in zip(parts, inside, answers):
             if answer is None:
-                raise self.too_wide(part)
+                raise self.too_wide(part, exact=True)
             found[ranges(starts[part.nodes[own]], sizes[part.nodes[own]])] = answer
         return [found[starts[node] : starts[node + 1]] for node in nodes.tolist()]
 

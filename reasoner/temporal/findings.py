@@ -29,6 +29,7 @@ class Summary(NamedTuple):
     findings: "Findings"
     points: Ints
     """The one at the end of each change's likeliest stretch."""
+    drift: float | None
 
     def points_in(self, histories: Histories) -> Ints:
         """Return those points, or the next ones, among histories that may have fewer."""
@@ -57,6 +58,7 @@ class Findings:
         self._windows: list[tuple[int, int]] = []
         self._lapsed: dict[int, float] = {}  # By a segment's lapse: that anything happened in it.
         self.rivals: list[Rivals] = []
+        self._drifts: list[float] = []
         sizes = histories.unsimplified.nodes.sizes
         self.starts = bounds(sizes)
         self.marginals = histories.forced_marginals()
@@ -68,11 +70,12 @@ class Findings:
         """The probability that each reading is, or NaN likewise."""
         ids = histories.model.defaults.ids
         self.wrong[ids[ids >= histories.first_reading] - histories.first_reading] = np.nan
+        self._exact = np.ones(len(self.wrong), np.bool_)
         self._lost = np.zeros(self.starts[-1])  # By point and value, as the marginals are.
         self._give_up(histories.settled.defaults, np.ones(len(histories.settled.defaults)))
         for default in histories.settled.defaults.tolist():
             if default < histories.first_reading:
-                self._change((default, default), default, 1.0, KNOWN)
+                self._change((default, default), default, 1.0, KNOWN, True)
 
     def needs(self) -> Iterator[Needs]:
         """Yield those of each part."""
@@ -131,6 +134,7 @@ class Findings:
             self._lost.sum() - caused + self._trips.unseen < 0.5,
             self,
             np.array(self._ends, np.int64)[order],
+            max(self._drifts, default=None),
         )
 
     def _attribute(self) -> float:
@@ -156,7 +160,8 @@ class Findings:
     def _add(self, part: Submodel, likely: Likely) -> None:
         def change(found: Found) -> Change:
             first, last = map(part.defaults.item, found.window)
-            return self._change((first, last), part.defaults.item(found.likeliest), *found[2:])
+            likeliest = part.defaults.item(found.likeliest)
+            return self._change((first, last), likeliest, *found[2:], likely.drift is None)
 
         for found in likely.changes:
             change(found)
@@ -174,6 +179,10 @@ class Findings:
         self._lapsed.update((part.nodes.item(node), chance) for node, chance in likely.lapsed)
         self.marginals[ranges(self.starts[part.nodes], part.model.nodes.sizes)] = likely.marginals
         self._give_up(part.defaults, likely.default_marginals)
+        if likely.drift is not None:
+            self._drifts.append(likely.drift)
+            readings = part.defaults - self.histories.first_reading
+            self._exact[readings[readings >= 0]] = False
         if likely.reads is not None:
             self._trips.add(part, likely.reads)
 
@@ -197,7 +206,7 @@ class Findings:
         self.wrong[defaults[axioms:] - self.histories.first_reading] = chances[axioms:]
 
     def _change(
-        self, window: tuple[int, int], likeliest: int, probability: float, became: int
+        self, window: tuple[int, int], likeliest: int, probability: float, became: int, exact: bool
     ) -> Change:
         """Note a change, given its defaults' ids."""
         histories = self.histories
@@ -209,7 +218,8 @@ class Findings:
         if became == KNOWN:
             became = histories.domains.item(point).bit_length() - 1
         values = histories.scenario.symbols.values[self._points.variables.item(point)]
-        self.changes.append(Change(start, end, name, was, values[became], probability, stretch))
+        change = Change(start, end, name, was, values[became], probability, stretch, (), exact)
+        self.changes.append(change)
         self._ends.append(point)
         self._windows.append(window)
         return self.changes[-1]
@@ -231,6 +241,7 @@ class Findings:
                     block.place(row),
                     name,
                     self.wrong.item(first + row),
+                    self._exact.item(first + row),
                 )
                 yield first + row, wrong
             first += len(block.rows)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reasoner.arrays import Floats, Ints, groups, ranges, tally
+from reasoner.engine.sums import Exact
 from reasoner.model.dynamics import Parameters
 from reasoner.model.grounding import Grounding
 from reasoner.model.parameters import CONDITIONAL, Pair, pairs
@@ -21,6 +22,8 @@ from reasoner.temporal.unknowns import Unknowns
 _NUDGE = 1e-4
 _STARTS = 4  # More of them, where variables are interchangeable.
 _CLEARLY = 4.0  # The gain in log-likelihood for which a variable may change at most steps.
+_ROUNDS = 20  # Of choosing the histories to sum,
+_GAIN = 0.1  # until a climb adds less than this to the log-likelihood.
 _UNSEEN = 0.01  # Changes expected in all, below which one counts as never seen.
 
 
@@ -34,6 +37,7 @@ class Fitter:
         self.bounded: set[tuple[int, Pair]] = set()
         """The arrows that were never taken."""
         self.notices: list[str] = []
+        self.drift: float | None = None
 
     def _independent_slots(self) -> Iterator[tuple[Ints, Ints, Ints]]:
         """Yield slots that share no table, and so can be nudged together.
@@ -99,6 +103,7 @@ class Fitter:
             calm = self._highest(start)
             unknowns.capped = calm.value > best.value - _CLEARLY
             best = calm if unknowns.capped else best
+        best = self._refocused(best)
         if not best.settled:
             self.notices.append("the search stopped before the likelihood had settled")
         position = best.position[unknowns.numbers]
@@ -107,6 +112,22 @@ class Fitter:
         chains = dict(parameters.chains)
         chains.update({v: unknowns.chain("arrow", v, values["arrow", v]) for v, _ in self.bounded})
         return best.value, values, parameters._replace(chains=chains)
+
+    def _refocused(self, best: Summit) -> Summit:
+        """Where only the likely histories are summed, choose them anew until the summit stays."""
+        unknowns = self._unknowns
+        for _ in range(_ROUNDS * self._likelihood.approximate):
+            parameters = unknowns.parameters(best.position[unknowns.numbers])
+            self._likelihood.focus(parameters, rough=True)
+            before, best = best, climb(self._objective, best.position)
+            if best.value - self._objective(before.position)[0] < _GAIN:
+                break
+        if self._likelihood.approximate:
+            self.drift = self._likelihood.focus(
+                unknowns.parameters(best.position[unknowns.numbers])
+            )
+            best = climb(self._objective, best.position)
+        return best
 
     def _highest(self, start: Floats) -> Summit:
         """Climb, and from other points too if two variables end up alike, as twins would."""
@@ -169,9 +190,9 @@ class Fitter:
                 self.bounded.add((variable, arrow))
 
 
-def fit(grounding: Grounding) -> Fit:
+def fit(grounding: Grounding, exact: Exact) -> Fit:
     """Fit each `?`, and each rate that has no statement of its own and forbids nothing."""
-    scenario, likelihood = grounding.scenario, Likelihood(grounding)
+    scenario, likelihood = grounding.scenario, Likelihood(grounding, exact)
     fitter = Fitter(likelihood, Unknowns(scenario, everything=True))
     log_likelihood, values, parameters = fitter.run()
     symbols, fluents = scenario.symbols, {}
@@ -195,5 +216,6 @@ def fit(grounding: Grounding) -> Fit:
         reliabilities=tuple(scenario.rows.report(parameters.sensors)),
         log_likelihood=log_likelihood,
         clock=scenario.clock,
+        drift=fitter.drift,
         notices=(*likelihood.histories.notices, *fitter.notices),
     )

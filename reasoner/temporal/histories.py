@@ -27,6 +27,7 @@ from reasoner.engine.listing import keeps_all
 from reasoner.engine.parts import Submodel, settled, split
 from reasoner.engine.rules import Extensions, Rules
 from reasoner.engine.simplify import condition, propagate
+from reasoner.engine.sums import Exact
 from reasoner.engine.sweep import total
 from reasoner.errors import LimitError
 from reasoner.model.bans import all_bans
@@ -284,15 +285,17 @@ class Histories:
         return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
     def too_wide(
-        self, part: Submodel, place: Place | None = None, verdict: str | None = None
+        self, part: Submodel, exact: Exact, place: Place | None = None, verdict: str | None = None
     ) -> LimitError:
         """Return the error for a part whose sums are out of reach."""
+        hint = "with no `?` to fit, `explain` still ranks its explanations"
         return LimitError(
             f"the part with {self.describe(part)} is too wide for exact probabilities"
+            + ("" if exact else ", and approximate ones do not settle")
             + (f"; the verdict is `{verdict}`" if verdict else ""),
             place,
             "too many of its values are open at once; "
-            "with no `?` to fit, `explain` still ranks its explanations",
+            + ("leave out `--exact` for approximate ones" if exact and not self.extended else hint),
         )
 
     def default(self, point: int, value: int) -> int:

@@ -1,35 +1,41 @@
 """The likelihood of a scenario's observations, as a function of its chains and sensors.
 
-It is exact: the forced points' transitions times each part's total weight. One pass through each
-diagram also says how often each entry of each table is expected to be read, from which come the
+It is the forced points' transitions times each part's total weight. One pass through each
+part also says how often each entry of each table is expected to be read, from which come the
 gradient (Fisher's identity) and the expected changes.
 """
 
 import math
 from collections import defaultdict
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, Ints, groups, ramp
-from reasoner.engine.diagram import Diagram, compile_diagram
-from reasoner.engine.sweep import DiagramPosterior
+from reasoner.arrays import Bools, Floats, groups, ramp
+from reasoner.engine.sums import Exact, Sums
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
 from reasoner.model.formulas import states
 from reasoner.model.grounding import Grounding
 from reasoner.model.groups import UNSET, Group
-from reasoner.model.model import Model
 from reasoner.model.parameters import Tally
 from reasoner.model.segments import SUMMED
 from reasoner.model.tables import PRIOR
+from reasoner.results.base import greatest
 from reasoner.run import checkpoint
 from reasoner.temporal.histories import Histories
+
+if TYPE_CHECKING:
+    from reasoner.engine.approximation import Approximation
 
 
 class Likelihood:
     """Raises `Unsatisfiable` if the scenario has no history, and `LimitError` if it is too wide."""
 
-    def __init__(self, grounding: Grounding, variables: set[int] | None = None) -> None:
+    def __init__(
+        self, grounding: Grounding, exact: Exact, variables: set[int] | None = None
+    ) -> None:
         """Given some `variables`, parts that have none of them are left out."""
         self.histories = histories = Histories(grounding, SUMMED, likelihood=True)
         histories.require_possible()
@@ -39,14 +45,30 @@ class Likelihood:
         if variables is not None:
             wanted[:] = False
             wanted[: len(points.times)] = np.isin(points.variables, list(variables))
-        diagrams: dict[Model, Diagram | None] = {}
-        self._parts: list[tuple[Diagram, Ints]] = []
-        for part in (part for part in histories.parts if wanted[part.nodes].any()):
-            if part.model not in diagrams:
-                diagrams[part.model] = compile_diagram(part.model)
-            if (diagram := diagrams[part.model]) is None:
-                raise histories.too_wide(part)
-            self._parts.append((diagram, part.entries))
+        sums = cache(partial(Sums, exact=exact))
+        self._parts = [(own, sums(own.model)) for own in histories.parts if wanted[own.nodes].any()]
+        self._approximations: dict[int, Approximation] = {}
+        self.focus(histories.parameters, rough=True)
+
+    def focus(self, parameters: Parameters, rough: bool = False) -> float | None:
+        """Choose anew which histories of the wide parts are summed, and return their drift.
+
+        Until the next time, the same ones are, so that the likelihood is smooth.
+        """
+        weights = cache(partial(self.tables.weights, parameters, scaled=True))
+        for i, (part, sums) in enumerate(self._parts):
+            if sums.quickest:
+                continue
+            found = None if sums.exact else sums.approximately(weights()[part.entries], rough=rough)
+            if not found or not (rough or found.settled):
+                raise self.histories.too_wide(part, sums.exact)
+            self._approximations[i] = found
+        return greatest(own.drift for own in self._approximations.values())
+
+    @property
+    def approximate(self) -> bool:
+        """Whether some part is too wide to sum whole."""
+        return bool(self._approximations)
 
     def weights(self, parameters: Parameters) -> Floats:
         """Return the tables, with 0 for what is forbidden and so never read."""
@@ -59,8 +81,12 @@ class Likelihood:
         weights = self.tables.weights(parameters, scaled=True)
         reads = self._forced.astype(np.float64)
         total = float(weights[reads > 0] @ reads[reads > 0])
-        for diagram, entries in self._parts:
-            posterior = DiagramPosterior(diagram, weights[entries])
+        for i, (part, sums) in enumerate(self._parts):
+            entries, approximation = part.entries, self._approximations.get(i)
+            if approximation:
+                approximation.reweigh(weights[entries])
+            if not (posterior := approximation or sums.exactly(weights[entries])):
+                return -math.inf, reads  # The weights are beyond what floats can hold.
             total += posterior.log_total
             if total == -np.inf:
                 break

@@ -76,6 +76,7 @@ class Likely(NamedTuple):
     default_marginals: Floats
     reads: Floats | None
     """The probability of each entry of its tables, if it has a system."""
+    drift: float | None
 
 
 class _Trace:
@@ -178,7 +179,7 @@ def likely(posterior: Posterior, needs: Needs) -> Likely:
     lapsed = [(nodes[0], 1 - posterior.none_of(np.array(own), nodes)) for nodes, own in lapses]
     marginals = posterior.marginals, posterior.default_marginals
     reads = posterior.expected_reads() if tied else None
-    return Likely(changes, rivalries, scattered, lapsed, *marginals, reads)
+    return Likely(changes, rivalries, scattered, lapsed, *marginals, reads, posterior.drift)
 
 
 def _scattered(posterior: Posterior, axioms: int, named: list[int]) -> Iterator[tuple[Ints, float]]:

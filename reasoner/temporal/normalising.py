@@ -42,6 +42,8 @@ class Solved(NamedTuple):
     """One for each box, if the part has shortened segments."""
     shown: Sequence[tuple[int, ...]] = ()
     """For each box, the places of a user's shown atoms that hold throughout it."""
+    drift: float | None = None
+    """That of its total, if that is approximate."""
 
     def first(self, top: int | None) -> "Solved":
         """Return it with only so many boxes."""
@@ -56,12 +58,16 @@ def normalise(ranking: Ranking, weigher: Weigher, exact: bool, priors: Sequence[
     """Find what to divide by: all histories if that is wanted and in reach, else the candidates."""
     ranking = ranking._replace(everything=None)
     try:
-        posterior = weigher.posterior if exact else None
+        posterior = weigher.summed if exact else None
         suspected = suspects(weigher, posterior, ranking.boxes[0][0], priors)
-        if posterior and ranking.weighed:
+        # Exact shares among all the candidates are not given up for an approximate total.
+        shares = ranking.log_answers is not None and weigher.posterior is None
+        if posterior and ranking.weighed and not (shares and posterior.drift is not None):
             listed = {window for box in ranking.boxes for window in windows(box)}
             chances = {window: chance(posterior, window) for window in listed}
-            return Solved(ranking, posterior.log_total, "all", chances, suspected)
+            return Solved(
+                ranking, posterior.log_total, "all", chances, suspected, drift=posterior.drift
+            )
     except Timeout:
         return Solved(ranking)
     # First-order priors of 0 can leave no weight at all to share out.

@@ -7,13 +7,14 @@ from contextlib import suppress
 import numpy as np
 
 from grammar import InputError, show_name
-from reasoner.arrays import Floats, Ints
-from reasoner.engine.diagram import compile_diagram
+from reasoner.arrays import Bools, Floats, Ints, log
+from reasoner.engine.diagram import Diagram
 from reasoner.engine.parts import Submodel
 from reasoner.engine.plan import Plan, Request
 from reasoner.engine.rules import Extensions
 from reasoner.engine.simplify import stepwise
 from reasoner.engine.solver.corrections import Corrections
+from reasoner.engine.sums import Exact, Sums
 from reasoner.engine.sweep import total
 from reasoner.errors import LimitError, Timeout
 from reasoner.model.blocks import Block
@@ -22,7 +23,7 @@ from reasoner.model.grounding import Grounding
 from reasoner.model.model import Model, Unsatisfiable
 from reasoner.model.scenario import Scenario
 from reasoner.model.segments import SHORTENED, SUMMED
-from reasoner.results.base import log10_probability
+from reasoner.results.base import greatest, log10_probability
 from reasoner.results.histories import Answer, Answers, Verdict
 from reasoner.run import checkpoint
 from reasoner.temporal.histories import Histories, extend
@@ -31,16 +32,19 @@ from reasoner.temporal.theory import LIMIT, PERSISTENCE
 _EFFORT = 50  # Units of the work budget for each try at a minimal history.
 
 
-def query(grounding: Grounding, limit: int | None, extensions: Extensions | None) -> Answers:
+def query(
+    grounding: Grounding, limit: int | None, extensions: Extensions | None, exact: Exact
+) -> Answers:
     """Answer the scenario's queries. Each adds its own formula to the one grounding."""
     scenario, answers = grounding.scenario, list[Answer]()
-    notices = dict.fromkeys(scenario.notices)
+    notices, drifts = dict.fromkeys(scenario.notices), []
     with suppress(Timeout):
         if extensions:
             answers += _under_extension(grounding, limit, extensions, notices)
         for question in () if extensions else scenario.queries:
-            asked = _Asked(grounding, question, limit or LIMIT)
+            asked = _Asked(grounding, question, limit or LIMIT, exact)
             answers.append(asked.answer(first=not answers))
+            drifts.append(asked.drift)
             notices.update(dict.fromkeys(asked.histories.notices))
     late = [
         Answer(question.place(0).text, None, log10_probability=None)
@@ -53,6 +57,7 @@ def query(grounding: Grounding, limit: int | None, extensions: Extensions | None
         extended=extensions is not None,
         notices=tuple(notices),
         timed_out=bool(late),
+        drift=greatest(drifts),
     )
 
 
@@ -78,8 +83,9 @@ def _figure(log_odds: float) -> float | None:
 class _Asked:
     """A scenario with one query's formula and times."""
 
-    def __init__(self, grounding: Grounding, question: Block, limit: int) -> None:
-        self._place, self._limit = question.place(0), limit
+    def __init__(self, grounding: Grounding, question: Block, limit: int, exact: Exact) -> None:
+        self._place, self._limit, self._exact = question.place(0), limit, exact
+        self.drift: float | None = None
         self._parameters = _parameters(grounding.scenario, question)
         self._grounding = grounding.fork()
         self._first_proposition = self._grounding.size
@@ -99,18 +105,37 @@ class _Asked:
                 self._place.text, verdict, rates, log10_probability=0.0 if mask else -math.inf
             )
         doubtful = part.defaults.max(initial=-1) >= histories.first_reading
-        odds = _odds(part.model, histories.weights[part.entries], node, mask)
+        odds = self._odds(part.model, histories.weights[part.entries], node, mask)
+        # An approximation may have missed the few histories on one side.
+        unsure = odds is None or (self.drift is not None and math.isinf(odds) and not doubtful)
+        if unsure and (settled := _settled(part.model, node, mask)) is not None:
+            odds, self.drift = settled, None
         if odds is None:
-            odds = _settled(part.model, node, mask)
-        if odds is None:
-            raise histories.too_wide(part, self._place, None if doubtful else self._verdict())
+            verdict = None if doubtful else self._verdict()
+            raise histories.too_wide(part, self._exact, self._place, verdict)
         if doubtful:
             verdict = None
-        elif math.isinf(odds):
+        elif math.isinf(odds) and self.drift is None:
             verdict = "certain" if odds > 0 else "impossible"
         else:
             verdict = self._verdict()
-        return Answer(self._place.text, verdict, rates, log10_probability=_figure(odds))
+        figure, exact = _figure(odds), self.drift is None
+        return Answer(self._place.text, verdict, rates, log10_probability=figure, exact=exact)
+
+    def _odds(self, model: Model, weights: Floats, node: int, mask: int) -> float | None:
+        """Return a literal's log-odds, unless they are out of reach."""
+        sums, sizes = Sums(model, self._exact), model.nodes.sizes
+        inside = mask >> np.arange(sizes[node]) & 1 == 1
+        if isinstance(diagram := sums.quickest, Diagram):  # Its logarithms never underflow.
+            true, false = (_total(diagram, weights, node, side) for side in (inside, ~inside))
+        elif posterior := sums.posterior(weights, np.array([node])):
+            own, self.drift = posterior.marginals[sizes[:node].sum() :], posterior.drift
+            true, false = log([own[: len(side)] @ side for side in (inside, ~inside)]).tolist()
+        else:
+            return None
+        if max(true, false) == -math.inf:
+            raise Unsatisfiable
+        return true - false
 
     def _verdict(self) -> Verdict | None:
         """Judge a formula that holds in some histories and not in others."""
@@ -171,19 +196,12 @@ def _locate(histories: Histories, literal: Ints) -> tuple[Submodel | None, int, 
     return part, int(part.nodes.searchsorted(node)), mask
 
 
-def _odds(model: Model, weights: Floats, node: int, mask: int) -> float | None:
-    """Return a literal's log-odds, unless its part is too wide."""
-    if (diagram := compile_diagram(model)) is None:
-        return None
-    sides, layer, size = [], diagram.position[node], model.nodes.sizes[node]
-    for side in (mask, ~mask):
-        tables = diagram.tables(weights)
-        own = tables[diagram.starts[layer] : diagram.starts[layer + 1]].reshape(-1, size)
-        own[:, side >> np.arange(size) & 1 == 0] = -math.inf
-        sides.append(float(total(diagram, tables)))
-    if max(sides) == -math.inf:
-        raise Unsatisfiable
-    return sides[0] - sides[1]
+def _total(diagram: Diagram, weights: Floats, node: int, values: Bools) -> float:
+    """Return the log-weight of the solutions in which a node has one of some values."""
+    tables, layer = diagram.tables(weights), diagram.position[node]
+    own = tables[diagram.starts[layer] : diagram.starts[layer + 1]].reshape(-1, len(values))
+    own[:, ~values] = -math.inf
+    return float(total(diagram, tables))
 
 
 def _assuming(corrections: Corrections, model: Model, node: int, mask: int) -> list[int]:

@@ -65,7 +65,9 @@ def solve(
             outcomes.append(_under_rules(kept(own.rules), weights, own.priors))
             continue
         plan = plans(own.noisy)
-        outcomes.append(_solve(plan, request, first_order, plan.weigher(weights), own))
+        outcomes.append(
+            _solve(plan, request, first_order, plan.weigher(weights, not first_order), own)
+        )
     return outcomes
 
 
@@ -74,7 +76,7 @@ def _solve(
 ) -> Outcome:
     priors, real, needs, axioms, *_ = context
     if request.top == 0:
-        posterior = weigher.posterior
+        posterior = plan.sums.posterior(weigher.weights)
         if posterior.log_total == -math.inf if posterior else not satisfiable(plan.model):
             raise Unsatisfiable
         assert needs
@@ -88,9 +90,12 @@ def _solve(
         return Outcome(solved.first(request.top), None, False, short, mass)
     ranking = plan.rank(weigher)
     solved = normalise(ranking, weigher, not first_order, priors)
-    if axioms is None or solved.normalised != "all" or solved.log_total is None:
+    if axioms is None:
         return Outcome(solved, wide=bool(needs))
     try:
+        if solved.normalised != "all" or solved.log_total is None:
+            found = likely(weigher.summed, needs) if needs and weigher.summed else None
+            return Outcome(solved, found, bool(needs) and not found)
         short, mass = _standing(ranking, solved.log_total, axioms)
         if short and mass < 0.5 and len(ranking.boxes) == request.top and request.top < TOP:
             # The rest are no likelier than the last, which may settle it without listing them.
@@ -101,8 +106,8 @@ def _solve(
         unchanged = ranking.boxes[0] == (0, 0) and mass > 1 - LIKELY and len(ranking.boxes) == 1
         if not needs or (unchanged and not needs.restless):
             return Outcome(solved, None, False, short, mass)
-        assert weigher.posterior
-        return Outcome(solved, likely(weigher.posterior, needs), False, short, mass)
+        assert weigher.summed
+        return Outcome(solved, likely(weigher.summed, needs), False, short, mass)
     except Timeout:
         return Outcome(solved, wide=True)
 

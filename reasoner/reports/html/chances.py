@@ -29,6 +29,7 @@ class Chances(NamedTuple):
     """Those of each value, or of a Boolean's `True` alone."""
     held: Sequence[bool]
     """Whether they stay the same from each time on to the next."""
+    exact: bool = True
 
     @classmethod
     def of(cls, track: Track) -> "Chances":
@@ -71,11 +72,11 @@ def curve(lanes: Lanes, chances: Chances, top: float, rise: int) -> None:
         if roomy:
             beside = y + (14 if probability > 0.5 else -14)
             if x < axis.left + _FIGURE / 2:
-                canvas.label("figure", x + 3, beside, chance(probability))
+                canvas.label("figure", x + 3, beside, chance(probability, chances.exact))
             elif x > axis.right - _FIGURE / 2:
-                canvas.label("figure", x - 3, beside, chance(probability), "right")
+                canvas.label("figure", x - 3, beside, chance(probability, chances.exact), "right")
             else:
-                canvas.label("figure", x, beside, chance(probability), "center")
+                canvas.label("figure", x, beside, chance(probability, chances.exact), "center")
 
 
 def rows(lanes: Lanes, chances: Chances, top: float, pitch: int, rise: int) -> None:
@@ -102,7 +103,9 @@ def rows(lanes: Lanes, chances: Chances, top: float, pitch: int, rise: int) -> N
         for own, p in zip(bins, column) if roomy else ():
             last = own.left > axis.right - _FIGURE
             x, y = own.left + (-8 if last else 8), floor - rise / 2
-            canvas.label("figure", x, y, chance(p) * (p > 0), "right" if last else "left")
+            canvas.label(
+                "figure", x, y, chance(p, chances.exact) * (p > 0), "right" if last else "left"
+            )
 
 
 def _crowded(bins: Sequence[Bin], chances: Chances) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from grammar.errors import printable
+from reasoner.reports.html.durations import durations
 from reasoner.reports.html.explanations import explanations
 from reasoner.reports.html.interpretations import interpretations
 from reasoner.reports.html.story import story
@@ -21,6 +22,7 @@ from reasoner.reports.spells import tells_a_story
 from reasoner.reports.text.report import INCOMPLETE, report
 from reasoner.reports.words import counted
 from reasoner.results.base import Result
+from reasoner.results.durations import Durations, Probes
 from reasoner.results.explanations import Check, Count, Explanations
 from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
@@ -34,6 +36,8 @@ _VIEWS: dict[type, Callable[[Any], View]] = {
     Check: lambda _: View("Do these surprises explain it?"),
     Answers: lambda _: View("Queries"),
     Timeline: timeline,
+    Durations: durations,
+    Probes: lambda _: View("What to read next"),
     Fit: lambda _: View("Fitted rates"),
     Interpretations: interpretations,
 }

@@ -30,7 +30,7 @@ def whole(result: Explanations, listed: Sequence[Explanation]) -> Iterator[Entry
         exact = f"exactly, {words.percent(explanation.log10_exact)}" * result.first_order
         yield entry._replace(tag=", ".join(filter(None, (entry.tag, exact))))
     if listed and (rest := needless(minimal)):
-        yield Entry("", words.chance(rest), rest, [Line(text="needless changes")])
+        yield Entry("", words.chance(rest, result.exact), rest, [Line(text="needless changes")])
 
 
 def doubt(part: Part, result: Explanations) -> Doubt:
@@ -75,7 +75,7 @@ def _entry(
     order = order_lines(explanation, clock)
     lines = [*body, *(Line(text=line) for line in order[:_ORDERS])]
     lines += [Line(aside=f"and {len(order) - _ORDERS:,} more in order")] * (len(order) > _ORDERS)
-    percent = "" if figure is None else words.percent(figure)
+    percent = "" if figure is None else words.percent(figure, explanation.exact)
     return Entry(f"#{rank}", percent, explanation.probability, lines, ", ".join(tags))
 
 

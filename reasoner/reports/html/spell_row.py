@@ -82,7 +82,7 @@ def _shapes(lanes: Lanes, track: Track, spells: Sequence[Spell]) -> Iterator[_Sh
             first = x(track.times[0])
             yield _Shape(first, first, start, full, True, words.value(begin.was), "", fall)
         what = words.change(begin.was) if value is None else words.value(value)
-        figure = "" if begin.probability is None else words.chance(begin.probability)
+        figure = words.sure(begin)
         if figure and value is not None and value == kept:
             what = ""  # The row's caption has it.
         if isinstance(begin, Change) and begin.blamed:

@@ -83,8 +83,8 @@ def _wrong_readings(result: Explanations) -> Table | None:
     if not result.wrong_readings:
         return None
     rows = [
-        (words.chance(probability), place.quoted(), f"{printable(place.file)}:{place.line}")
-        for _, place, _, probability in result.wrong_readings[:_FOLDED_WRONG]
+        (words.chance(probability, exact), place.quoted(), f"{printable(place.file)}:{place.line}")
+        for _, place, _, probability, exact in result.wrong_readings[:_FOLDED_WRONG]
     ]
     rest = len(result.wrong_readings) - len(rows)
     note = f"{rest:,} more left out; --json has them all." * (rest > 0)

@@ -7,7 +7,7 @@ from reasoner.reports.html import chances
 from reasoner.reports.html.chances import Chances
 from reasoner.reports.html.lanes import MOST, Lanes, margin_for
 from reasoner.reports.html.view import Picture, View
-from reasoner.reports.text.histories import rate_remarks
+from reasoner.reports.text.histories import approximate_remarks, rate_remarks
 from reasoner.reports.text.layout import Room
 from reasoner.reports.words import counted, value
 from reasoner.results.histories import Distribution, Marginal, Timeline, Value
@@ -18,16 +18,21 @@ _ROOMY = 8  # Lanes, up to which each is drawn tall.
 
 def timeline(result: Timeline) -> View:
     """Lay out every variable that has a probability."""
-    fluents = {name: _chances(entries) for name, entries in result.fluents.items() if entries}
+    fluents = {
+        name: _chances(entries)._replace(exact=name not in result.approximate)
+        for name, entries in result.fluents.items()
+        if entries
+    }
     missing = len(result.fluents) - len(fluents)
     subjects = {"being true" if own.boolean else "each value" for own in fluents.values()}
     subject = ", or of ".join(sorted(subjects)) or "being true"
+    left_out = [f"Left out, with no probability: {counted(missing, 'variable')}."] * bool(missing)
     return View(
         "Probability over time",
         f"{counted(len(fluents), 'variable')}: the probability of {subject}, given the input.",
         picture=_picture(fluents, result.clock) if fluents else None,
         tables=list(rate_remarks(result.rates, result.clock, Room(full=False))),
-        remarks=[f"Left out, with no probability: {counted(missing, 'variable')}."] * bool(missing),
+        remarks=[*left_out, *approximate_remarks(result)],
     )
 
 

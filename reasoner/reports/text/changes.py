@@ -75,8 +75,8 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
     yield from unplaced(result, room)
     wrong, rest = room.cut(result.wrong_readings or (), 10, "wrong reading")
     rows = [
-        (words.chance(p), f"{printable(place.file)}:{place.line}", place.quoted())
-        for _, place, _, p in wrong
+        (words.chance(p, exact), f"{printable(place.file)}:{place.line}", place.quoted())
+        for _, place, _, p, exact in wrong
     ]
     yield ["Readings that were likely wrong:", *table(rows, right=1), *rest] if rows else []
 
@@ -103,7 +103,7 @@ def spell_rows(listed: Sequence[Spell], clock: Clock) -> list[list[str]]:
 def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
     begin, end, ongoing = spell
     name, length = words.name(begin.variable), spell.length(clock)
-    sure = "" if begin.probability is None else words.chance(begin.probability)
+    sure = words.sure(begin)
     lasted = words.lasting(*length, clock, spell.likeliest_length(clock)) if length else ""
     began = words.between(begin.start, begin.end, clock) + words.because(begin)
     if ongoing and is_likely(begin):
@@ -120,7 +120,7 @@ def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
         and end.probability is not None
         and abs(end.probability - (begin.probability or 0)) > 0.05
     ):
-        ended += f" ({words.chance(end.probability)})"
+        ended += f" ({words.sure(end)})"
     ended += words.because(end) if end else ""
     return sure, f"{name} {words.change(begin.was)}", began, ended, lasted
 
@@ -131,7 +131,7 @@ def caused_lines(result: Explanations, room: Room) -> list[str]:
     clock, (shown, rest) = result.clock, room.cut(found, 50, "caused change")
     rows = [
         (
-            words.chance(own.probability * cause.share),
+            words.chance(own.probability * cause.share, own.exact),
             words.sentence(Surprise(*own[:4]), clock, own.became),
             words.cause(cause) + ("" if cause.time is None else f" at {clock.text(cause.time)}"),
             f"{printable(cause.place.file)}:{cause.place.line}",
@@ -147,7 +147,7 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
     groups, others = room.cut(result.rivals, 20, "such group")
     for changes, count, probability in groups:
         shown, rest = room.cut(changes, 10, "rival")
-        title = f"One of {count:,} changes happened ({words.chance(probability)})"
+        title = f"One of {count:,} changes happened ({words.chance(probability, changes[0].exact)})"
         title += ", though none of them is likely"
         title += f". The {len(changes)} likeliest:" if count > len(changes) else ":"
         yield [*paragraph(title), *table(_rivals(shown, clock), right=1), *rest]
@@ -155,7 +155,7 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
     trips, rest = room.cut(result.round_trips, 10, "such gap")
     rows = [
         (
-            words.chance(p),
+            words.chance(p, result.exact),
             f"{words.name(name)} changed and changed back "
             f"between {clock.text(start)} and {clock.text(end)}",
         )
@@ -163,9 +163,12 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
     ]
     yield ["At no one likely time:", *table(rows, right=1), *rest] if rows else []
     idle, rest = room.cut(result.idle, 10, "such action")
-    rows = [(words.chance(p), f"{words.name(name)} at {clock.text(t)}") for t, name, p in idle]
+    rows = [
+        (words.chance(p, result.exact), f"{words.name(name)} at {clock.text(t)}")
+        for t, name, p in idle
+    ]
     yield ["Actions that likely did nothing:", *table(rows, right=1), *rest] if rows else []
 
 
 def _rivals(changes: Sequence[Change], clock: Clock) -> list[tuple[str, str]]:
-    return [(words.chance(c.probability), words.sentence(Surprise(*c[:4]), clock)) for c in changes]
+    return [(words.sure(c), words.sentence(Surprise(*c[:4]), clock)) for c in changes]

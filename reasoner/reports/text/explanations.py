@@ -14,7 +14,7 @@ from reasoner.reports import words
 from reasoner.reports.items import Atom, Item, difference, items_of, needless
 from reasoner.reports.spells import tells_a_story
 from reasoner.reports.text import changes
-from reasoner.reports.text.histories import rate_remarks, reliability_remarks
+from reasoner.reports.text.histories import approximate_remarks, rate_remarks, reliability_remarks
 from reasoner.reports.text.layout import Room, left_out, paragraph, table
 from reasoner.reports.text.steps import steps
 from reasoner.reports.words import counted, percent
@@ -43,7 +43,7 @@ def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
                 items, rest = room.cut(only, 50, "item")
                 yield [
                     "In every explanation:",
-                    *table([_cells(item, result) for item in items]),
+                    *table([_cells(item, result, part) for item in items]),
                     *rest,
                 ]
         shown, rest = room.cut(parts, 1000, "part")
@@ -108,7 +108,9 @@ def _how_many(result: Explanations) -> str:
         nothing = "no surprise is needed" if result.causal else "nothing needs to have changed"
         text = f"1 {_noun(result)}" + ("" if items_of(best) else f": {nothing}")
         exact = f"; exactly, {percent(best.log10_exact)}" * result.first_order
-        return text + ("." if figure is None else f" (probability {percent(figure)}{exact}).")
+        return text + (
+            "." if figure is None else f" (probability {percent(figure, best.exact)}{exact})."
+        )
     text = (
         f"Many {_noun(result)}s" if result.count is None else counted(result.count, _noun(result))
     )
@@ -118,16 +120,16 @@ def _how_many(result: Explanations) -> str:
     if parts > 1:
         text += f": take one alternative from each of {parts:,} independent parts"
     if len(result.parts) > 1 and figure is not None:
-        text += f". The likeliest has probability {percent(figure)}"
+        text += f". The likeliest has probability {percent(figure, best.exact)}"
     return text + "."
 
 
-def _cells(item: Item, result: Explanations) -> Row:
+def _cells(item: Item, result: Explanations, part: Part) -> Row:
     if isinstance(item, Place):
         return (f"{printable(item.file)}:{item.line} was wrong", item.quoted())
     if isinstance(item, Atom):
         return (f"{item.role}: {printable(item.text)}",)
-    own = "" if item.probability is None else f"({words.chance(item.probability)})"
+    own = "" if item.probability is None else f"({words.chance(item.probability, part.exact)})"
     clock, sentence = result.clock, words.sentence(item, result.clock)
     # Only where times are short is there room to say it twice.
     if tells_a_story(result) or len(clock.text(clock.moment(clock.last))) > 8:
@@ -148,11 +150,12 @@ def _alternatives(
     rows += [("paper", "exact", "")] * result.first_order
     for rank, explanation in enumerate(listed):
         figure = explanation.log10_probability
-        lead = [words.times(part.log10_odds[rank]) if figure is None else percent(figure)]
+        odds = words.times(part.log10_odds[rank])
+        lead = [odds if figure is None else percent(figure, part.exact)]
         if shares and figure is not None and minimal is not None:
             lead.append(percent(min(0.0, figure - minimal)))
         lead += [percent(explanation.log10_exact)] * result.first_order
-        body = _body(items_of(explanation), first if rank else [], result, room)
+        body = _body(items_of(explanation), first if rank else [], result, part, room)
         body += [(line,) for line in order_lines(explanation, result.clock)[: room.most(3)]]
         rows += [(*(lead if i == 0 else [""] * len(lead)), *row) for i, row in enumerate(body)]
     if (
@@ -161,7 +164,9 @@ def _alternatives(
         and (rest := needless(minimal))
         and not brief
     ):
-        rows.append((words.chance(rest), *[""] * shares, "histories with needless changes"))
+        rows.append(
+            (words.chance(rest, part.exact), *[""] * shares, "histories with needless changes")
+        )
 
     names = dict.fromkeys(s.variable for explanation in listed for s in explanation.surprises)
     if title != "Alternatives" and names:
@@ -200,16 +205,16 @@ def order_lines(explanation: Explanation, clock: Clock) -> list[str]:
 
 
 def _body(
-    items: Sequence[Item], first: Sequence[Item], result: Explanations, room: Room
+    items: Sequence[Item], first: Sequence[Item], result: Explanations, part: Part, room: Room
 ) -> list[Row]:
     if len(first) > _LONG and not room.full and (differs := difference(items, first)):
         marked = [(sign, item) for sign, side in zip("-+", differs) for item in side]
         shown, rest = room.cut(marked, 20, "difference")
-        cells = [(sign, _cells(item, result)) for sign, item in shown]
+        cells = [(sign, _cells(item, result, part)) for sign, item in shown]
         rows = [(f"{sign} {row[0]}", *row[1:]) for sign, row in cells]
         return [("as the first, but",), *rows, *((line.strip(),) for line in rest)]
     listed, rest = room.cut(items, 30, "item")
-    rows = [_cells(item, result) for item in listed] or [(words.nothing(result.causal),)]
+    rows = [_cells(item, result, part) for item in listed] or [(words.nothing(result.causal),)]
     return [*rows, *((line.strip(),) for line in rest)]
 
 
@@ -218,7 +223,7 @@ def suspect_lines(result: Explanations, room: Room) -> list[str]:
     shown, rest = room.cut(result.suspects, 20, "suspect")
     rows = [
         (
-            "suspect" if probability is None else words.chance(probability),
+            "suspect" if probability is None else words.chance(probability, result.exact),
             f"{words.name(name)} was already {words.value(value)} at {result.clock.text(time)}",
         )
         for name, value, time, probability in shown
@@ -260,8 +265,9 @@ def small_print(result: Explanations, room: Room) -> Iterator[str]:
     if result.too_wide and not result.timed_out:
         names = words.listed(list(map(words.name, result.too_wide)), 4)
         instead = " The best explanation's changes stand in for them." * (story and result.listed)
-        reason = "too many values are open at once"
+        reason = "too many values are open at once, and no approximation settles"
         yield f"The likely changes of {names} are out of reach: {reason}.{instead}"
+    yield from approximate_remarks(result)
     if None in figures:
         yield (
             "Some probabilities are unknown, since the sum to divide by is out of reach or zero. "

@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
+from operator import itemgetter
 
 from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.text.layout import Room, paragraph, table
+from reasoner.results.base import Result
 from reasoner.results.histories import Answers, Arrow, Fit, Rates, Reliability, Timeline
 
 _VERDICTS = {
@@ -29,7 +31,7 @@ def answers(result: Answers, room: Room) -> Iterator[list[str]]:
     """Yield each query's probability and verdict."""
     rows = [
         (
-            words.percent(answer.log10_probability),
+            words.percent(answer.log10_probability, answer.exact),
             printable(" ".join(answer.formula.split())),
             f"{answer.verdict}: {_VERDICTS[answer.verdict]}" if answer.verdict else "no verdict",
         )
@@ -37,6 +39,7 @@ def answers(result: Answers, room: Room) -> Iterator[list[str]]:
     ]
     yield table(rows, right=1)
     yield [_KEPT] * result.extended
+    yield from map(paragraph, approximate_remarks(result))
     if not result.timed_out and any(answer.verdict is None for answer in result.queries):
         yield paragraph(
             "There is no verdict near unreliable observations, or past the work budget."
@@ -58,32 +61,42 @@ def timeline(result: Timeline, room: Room) -> Iterator[list[str]]:
     text = result.clock.text
     fluents, others = room.cut(list(result.fluents.items()), 200, "variable")
     for name, marginals in fluents:
-        runs = [(p, list(run)) for p, run in groupby(marginals, lambda marginal: marginal[1])]
+        keyed = [(_alike(p, result.is_exact(name, time)), time) for time, p in marginals]
+        runs = [(key, list(run)) for key, run in groupby(keyed, itemgetter(0))]
         shown, rest = room.cut(runs, 200, "line")
         rows: list[tuple[str, ...]] = []
-        for p, run in shown:
+        for (p, exact), run in shown:
             times = [
                 text(time)
-                for time, _ in (run if len(run) < 3 or room.full else run[:: len(run) - 1])
+                for _, time in (run if len(run) < 3 or room.full else run[:: len(run) - 1])
             ]
             if len(times) < len(run):
                 times = [f"{times[0]} to {times[1]}, at each of {len(run):,} times"]
-            if isinstance(p, float):
-                rows += [(words.chance(p), f"{'#' * round(10 * p):.<10}", time) for time in times]
-            else:
-                rows += [(*map(words.chance, p.values()), time) for time in times]
+            cells = [words.chance(own, exact) for own in p]
+            cells += [f"{'#' * round(10 * p[0]):.<10}"] * isinstance(marginals[0][1], float)
+            rows += [(*cells, time) for time in times]
         if marginals and isinstance(first := marginals[0][1], Mapping):
             rows.insert(0, (*map(words.value, first), ""))
         figures = len(first) if marginals and isinstance(first, Mapping) else 1
         yield [words.name(name), *table(rows, right=figures), *rest]
     yield others
     yield [_KEPT] * result.extended
+    yield from map(paragraph, approximate_remarks(result))
     yield from rate_remarks(result.rates, result.clock, room)
+
+
+def _alike(own: float | Mapping[str, float], exact: bool) -> tuple[list[float], bool]:
+    """Return what the times of one run share. Approximate figures differ only in whole percent."""
+    figures = list(own.values()) if isinstance(own, Mapping) else [own]
+    return figures if exact else [round(figure, 2) for figure in figures], exact
 
 
 def fit(result: Fit, _: Room) -> Iterator[list[str]]:
     """Yield statements that can be fed back in."""
-    lines = [f"# Maximum-likelihood rates. The log-likelihood is {result.log_likelihood + 0:.6g}."]
+    about = "" if result.exact else "≈"
+    value = f"{about}{result.log_likelihood + 0:.6g}"
+    lines = [f"# {about}Maximum-likelihood rates. The log-likelihood is {value}."]
+    lines += [f"# {line}" for own in approximate_remarks(result) for line in paragraph(own)]
     for rates in result.fluents.values():
         if "p" in rates.fitted:
             # One value is left to take the rest, so that rounding cannot make them add up to more.
@@ -102,6 +115,16 @@ def fit(result: Fit, _: Room) -> Iterator[list[str]]:
         subject = words.name(name) if truth is None else words.fluent(name, truth)
         lines.append(f"reliability({subject}) = {probability:.6g}")
     yield lines
+
+
+def approximate_remarks(result: Result) -> Iterator[str]:
+    """Say why some figures are approximate, and how far they last moved."""
+    if result.drift is not None:
+        yield (
+            "Figures marked ≈ are approximate: only the likelier histories were summed, as a part "
+            "is too wide to sum whole or --approximate is given. The last tightening moved no "
+            f"probability by more than {100 * result.drift:.2g} percentage points."
+        )
 
 
 def rate_remarks(

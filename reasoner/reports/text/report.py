@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from reasoner.reports.text import explanations, histories, interpretations, steps
+from reasoner.reports.text import durations, explanations, histories, interpretations, steps
 from reasoner.reports.text.layout import Room
 from reasoner.reports.words import digits
 from reasoner.results.base import Result
+from reasoner.results.durations import Durations, Probes
 from reasoner.results.explanations import Check, Count, Explanations
 from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
@@ -20,6 +21,8 @@ _REPORTS: dict[type, Callable[[Any, Room], Iterable[list[str]]]] = {
     Answers: histories.answers,
     Timeline: histories.timeline,
     Fit: histories.fit,
+    Durations: durations.durations,
+    Probes: durations.probes,
     Interpretations: interpretations.interpretations,
 }
 

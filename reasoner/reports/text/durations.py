@@ -1,0 +1,97 @@
+"""The reports of `durations` and `next`."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from reasoner.clock import UNITS, Clock
+from reasoner.reports import words
+from reasoner.reports.text.histories import approximate_remarks, rate_remarks
+from reasoner.reports.text.layout import Room, paragraph, table
+from reasoner.results.durations import RANGE, Duration, Durations, Probes
+from reasoner.results.histories import Value
+
+
+def series(result: Durations) -> list[list[Duration]]:
+    """Return the periods of each name's values, the longest first.
+
+    A Boolean has only its rarer value, since the other takes the rest.
+    """
+    found: dict[tuple[str, Value], list[Duration]] = defaultdict(list)
+    for own in result.durations:
+        found[own.variable, own.value].append(own)
+    totals = {key: sum(own.expected for own in periods) for key, periods in found.items()}
+    longest: dict[str, float] = defaultdict(float)
+    for name, value in list(found):
+        if value is True:
+            del found[name, totals[name, True] >= totals[name, False]]
+    for name, value in found:
+        longest[name] = max(longest[name], totals[name, value])
+    return [
+        found[key] for key in sorted(found, key=lambda key: (-round(longest[key[0]], 9), key[0]))
+    ]
+
+
+def length(own: Duration, clock: Clock) -> tuple[str, str]:
+    """Write the expected time and its range, in one unit."""
+    unit, size = "", 1.0
+    if clock.continuous:
+        sizes = {name: micros / UNITS["s"] for name, micros in UNITS.items()}
+        unit = next(
+            (name for name in sizes if own.high >= 2 * sizes[name]), "ms" if own.high else "s"
+        )
+        unit, size = " days" if unit == "day" else f" {unit}", sizes[unit]
+
+    def number(time: float) -> str:
+        time /= size
+        return f"{time:,.0f}" if time >= 100 else f"{round(time, 3):.3g}"
+
+    spread = f"{number(own.low)} to {number(own.high)}{unit}"
+    about = "" if own.exact else "≈"
+    return f"{about}{number(own.expected)}{unit}", spread * (number(own.low) != number(own.high))
+
+
+def headline(result: Durations) -> str:
+    """Say what the figures are of."""
+    if not result.durations:
+        return "The input spans no time."
+    clock = result.clock
+    start, end = (clock.text(clock.moment(own)) for own in (clock.first, clock.last))
+    return f"Time in each value from {start} up to {end}{', in steps' * (not clock.continuous)}."
+
+
+def durations(result: Durations, room: Room) -> Iterator[list[str]]:
+    """Yield a row for each name, value and period."""
+    yield [headline(result)]
+    listed, clock = series(result), result.clock
+    periodic = any(len(periods) > 1 for periods in listed)
+    shown, rest = room.cut([own for periods in listed for own in periods], 200, "row")
+    rows = [("expected", "share", f"{RANGE:.0%} range", "what", "from" * periodic)]
+    for own in shown:
+        expected, spread = length(own, clock)
+        what = f"{words.name(own.variable)} {words.value(own.value)}"
+        share = words.chance(own.share, own.exact)
+        rows.append((expected, share, spread, what, clock.text(own.start) * periodic))
+    yield [*table(rows, right=3), *rest] if shown else []
+    yield from map(paragraph, approximate_remarks(result))
+    yield from rate_remarks(result.rates, clock, room)
+
+
+def probes(result: Probes, room: Room) -> Iterator[list[str]]:
+    """Yield the names, the most informative first."""
+    time = result.clock.text(result.time)
+    if result.probes and result.probes[0].bits > 0:
+        yield [f"At {time}, a reading of {words.name(result.probes[0].name)} would say the most."]
+    else:
+        yield [f"At {time}, no reading would say anything new."]
+    shown, rest = room.cut(result.probes, 10, "name")
+    rows = [
+        (
+            f"{'≈' * (not exact)}{bits:.3g}",
+            words.chance(probability, exact),
+            words.fluent(name, value),
+        )
+        for name, bits, probability, value, exact in shown
+    ]
+    yield [*table([("bits", "probability", "of"), *rows], right=2), *rest] if rows else []
+    yield from map(paragraph, approximate_remarks(result))
+    yield from rate_remarks(result.rates, result.clock, room)
