@@ -24,7 +24,7 @@ from reasoner.engine.sweep import DiagramPosterior
 from reasoner.model.model import Model, Unsatisfiable, lowest
 from reasoner.run import checkpoint
 
-SETTLED = 0.01
+SETTLED = 0.015
 """The drift at which tightening stops."""
 BUDGET = 2**26
 """States in all beams together."""
@@ -66,7 +66,8 @@ class Approximation(Posterior):
         self.log_total = self.inner.log_total + float(weights[self._settled.entries].sum())
         self.log_total += self._log_factor
         self._closed = np.zeros(self.model.nodes.sizes.sum())
-        vars(self).pop("_summed", None)
+        for stale in ("_summed", "marginals", "default_marginals"):
+            vars(self).pop(stale, None)
 
     def add_closed(self, marginals: Floats, log_factor: float) -> None:
         """Take in estimates of what the closed values would add."""
@@ -90,13 +91,13 @@ class Approximation(Posterior):
     def _starts(self) -> Ints:
         return bounds(self.model.nodes.sizes)
 
-    @property
+    @cached_property
     def marginals(self) -> Floats:
         left = 1 - np.add.reduceat(self._closed, self._starts[:-1])
         marginals: Floats = self._summed * left.repeat(self.model.nodes.sizes) + self._closed
         return marginals
 
-    @property
+    @cached_property
     def default_marginals(self) -> Floats:
         found = np.zeros(len(self.model.defaults.ids))
         found[self._settled.defaults] = 1

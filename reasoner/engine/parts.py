@@ -92,7 +92,10 @@ def split(
     )
     defaults, default_bounds = _defaults(model.defaults, labels, local, count)
 
-    tables = [np.stack(t, axis=1) for t in (nodes[:3], literals, scopes, defaults[:4])]
+    columns = nodes[:3], literals, scopes, defaults[:4]
+    if count == 1 and models is None:  # There is nothing to compare it with.
+        return [Submodel(_model(*columns), nodes.ids, defaults.ids, factor_ids, entries)]
+    tables = [np.stack(own, axis=1) for own in columns]
     limits = (
         node_bounds,
         literal_bounds,
@@ -210,13 +213,14 @@ def _defaults(defaults: Defaults, labels: Ints, local: Ints, count: int) -> tupl
     return Defaults(values, local[before], local[after], joins, ids), ends
 
 
-def _model(nodes: Ints, literals: Ints, scopes: Ints, defaults: Ints) -> Model:
-    offsets = scopes[3, firsts(scopes[0])]
+def _model(nodes: Any, literals: Any, scopes: Any, defaults: Any) -> Model:
+    """Return the model with these columns."""
+    offsets = scopes[3][firsts(scopes[0])]
     return Model(
-        Nodes(nodes[0], nodes[1], nodes[2], np.arange(nodes.shape[1])),
-        Clauses(Literals(*literals[:3]), literals[3, firsts(literals[0])] == 1),
+        Nodes(nodes[0], nodes[1], nodes[2], np.arange(len(nodes[0]))),
+        Clauses(Literals(*literals[:3]), literals[3][firsts(literals[0])] == 1),
         Factors(Scopes(*scopes[:3]), offsets, np.arange(len(offsets))),
         Defaults(
-            defaults[0], defaults[1], defaults[2], defaults[3] == 1, np.arange(defaults.shape[1])
+            defaults[0], defaults[1], defaults[2], defaults[3] == 1, np.arange(len(defaults[0]))
         ),
     )

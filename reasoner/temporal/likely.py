@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints
+from reasoner.arrays import Floats, Ints, unique
 from reasoner.engine.posterior import Posterior
 from reasoner.model.model import KNOWN
 from reasoner.temporal.normalising import Window, chance
@@ -163,7 +163,8 @@ def _nearly(chances: list[float], best: float) -> int:
 def likely(posterior: Posterior, needs: Needs) -> Likely:
     """Return the likely changes."""
     axioms, spans, _, lapses, tied = needs
-    variables = posterior.model.chains[-1] + 1
+    _, before, after, _, _ = posterior.model.defaults
+    variables = len(unique(posterior.model.chains[np.maximum(before, after)[:axioms]]))
     # If one of n things surely changed, nearly all of that is in those with a twentieth of 1/n.
     least = 0.05 / variables if spans else LIKELY
     found = [
