@@ -33,6 +33,9 @@ _THRESHOLD = 0.01  # The probability below which a value is closed, at first.
 _WIDTHS = 64, 256  # Of the first beam, for the largest models and for the others.
 _TIGHTER = 4  # Times that both are tightened in a round.
 _LARGE = 2**20  # States, past which a round's sum narrows the next one's screen.
+_WORD = 56  # Variables whose states fit a word, so that a beam can do without screening,
+_SHORT = 2**10  # as it can for so few nodes.
+_EACH = 200  # More of the budget for each node.
 _ROUNDS = 7
 _LAYER = 100  # What a layer costs by itself, in states.
 
@@ -171,11 +174,14 @@ def approximate(model: Model, weights: Floats, asked: Ints, rough: bool) -> Appr
 def _tightening(model: Model, weights: Floats, asked: Ints) -> Iterator[Approximation | None]:
     """Yield ever better approximations, and `None` for one that has no solution."""
     checkpoint("screening a wide part")
-    screen, budget = None, BUDGET
+    screen, nodes = None, len(model.linked)
+    budget = BUDGET + _EACH * nodes
     with suppress(TooWide):
         screen = Screen(model, weights)
         screen.keep(asked)
-    threshold, width = _THRESHOLD, int(np.clip(BUDGET // 2 // len(model.linked), *_WIDTHS))
+        if not screen.reliable and (screen.variables <= _WORD or nodes <= _SHORT):
+            screen = None
+    threshold, width = _THRESHOLD, int(np.clip(2**25 // nodes, *_WIDTHS))
     while True:
         checkpoint(f"approximating a wide part, with a beam of {width:,}")
         domains = screen.domains(threshold) if screen else model.nodes.domains

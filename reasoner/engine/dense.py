@@ -33,6 +33,7 @@ MAX_WORK = 2**31
 
 _MAX_NODES = 2**16
 _FUSED = 2**10  # Cells, up to which consecutive layers share one table.
+_STRIP = 128
 _STORED = 2**23  # Entries that are kept of the messages in each direction.
 _RANGE = 600  # The logarithm of the largest ratio that floats are trusted with.
 
@@ -147,6 +148,23 @@ def _entries(model: Model, order: Ints) -> Floats:
     return entries
 
 
+def _strips(message: Floats) -> Floats:
+    """View a stack of long matrices in strips.
+
+    Products of those fit the cache, and are too small for BLAS to share among threads, which on a
+    busy machine takes ten times as long.
+    """
+    stack, rows, length = message.shape
+    width = next(own for own in range(min(length, _STRIP), 0, -1) if length % own == 0)
+    return message.reshape(stack, rows, -1, width).swapaxes(1, 2)
+
+
+def _times(matrices: Floats, message: Floats) -> Floats:
+    product = np.empty((*matrices.shape[:2], message.shape[2]))
+    np.matmul(matrices[:, None], _strips(message), out=_strips(product))
+    return product
+
+
 class DensePosterior(CellPosterior):
     """Raises `TooWide` if the weights are too far apart for floats, or if they are all 0."""
 
@@ -188,15 +206,15 @@ class DensePosterior(CellPosterior):
 
     def _forward(self, i: int, above: Floats, kept: Bools | bool = True) -> Floats:
         checkpoint()
-        message: Floats = self._table(i, kept).sum(axis=3) @ self._entering(i, above)
-        return message
+        return _times(self._table(i, kept).sum(axis=3), self._entering(i, above))
 
     def _in_reverse(self) -> Iterator[tuple[int, Floats]]:
         """Yield each block, from the last, with the message that enters it."""
         for start in reversed(self._above):
             entering = [self._entering(start, self._above[start])]
             for i in range(start + 1, min(start + self._stride, len(self._blocks))):
-                entering.append(self._entering(i, self._table(i - 1).sum(axis=3) @ entering[-1]))
+                above = _times(self._table(i - 1).sum(axis=3), entering[-1])
+                entering.append(self._entering(i, above))
             while entering:
                 checkpoint()
                 yield start + len(entering) - 1, entering.pop()
@@ -207,9 +225,10 @@ class DensePosterior(CellPosterior):
         for i, entering in self._in_reverse():
             block, table = self._blocks[i], self._table(i)
             below = below.reshape(*block.shape[:2], -1)
-            joint = table * (below @ entering.swapaxes(1, 2))[..., None]
+            both = (_strips(below) @ _strips(entering).swapaxes(2, 3)).sum(axis=1)
+            joint = table * both[..., None]
             np.add.at(cells, block.cells, joint.ravel()[block.allowed][None])
-            below = table.sum(axis=3).swapaxes(1, 2) @ below
+            below = _times(table.sum(axis=3).swapaxes(1, 2), below)
             below = below.reshape([block.before[axis] for axis in block.axes])
             below = below.transpose(np.argsort(block.axes).tolist()).ravel()
             if not below.max() < math.exp(_RANGE):  # What underflowed may have mattered.
@@ -249,4 +268,4 @@ class DensePosterior(CellPosterior):
         while i <= last or i not in self._below:
             above = self._forward(i, above, ~barred[self._blocks[i].cells].any(axis=0))
             i += 1
-        return min(1.0, float(above.ravel() @ self._below[i]))
+        return min(1.0, float(np.einsum("i,i", above.ravel(), self._below[i])))

@@ -21,6 +21,7 @@ from reasoner.run import checkpoint
 
 _DISCOUNT = 1.5  # A power. A value that explains nothing is estimated well enough while closed.
 _DOUBT = 10  # Times its approximate marginal, that a value may still turn out to have.
+_REPAIRABLE = 0.05
 _MARGIN = 20.0  # By which a failed clause costs more than the dearest change and its return.
 
 
@@ -64,10 +65,15 @@ class Screen:
                 dearest = max(dearest, -found[np.isfinite(found)].min(initial=0))
         self._penalty = 2 * dearest + _MARGIN
 
-        free = self._alone(self._losses(self._domain))[0]
+        free = self._alone(sure := self._losses(self._domain))[0]
         self._plausible = np.where(self.screened, free**_DISCOUNT, self._domain)
         usual = self._likeliest(free)
-        self._suspected = np.maximum(self._alone(self._losses(usual))[0], usual)
+        self._suspected = np.maximum(self._alone(alone := self._losses(usual))[0], usual)
+        harm = alone - self._least(alone, usual)
+        self.variables = int((self._screened & ~linked).sum())
+        self.reliable = (harm > sure + 1e-9).sum() <= _REPAIRABLE * (harm > 0).sum()
+        """Hardly any change does harm that another could undo, as when probes test routes.
+        Otherwise several changes together may matter though each alone is closed."""
 
     @property
     def highest(self) -> Floats:
@@ -124,9 +130,12 @@ class Screen:
     def _credited(self, losses: Floats, possible: Bools) -> Floats:
         """Credit each other value with all that a slice loses as it is, unless it makes up for
         that by itself. Two changes may do together what neither does alone."""
+        return np.where(possible, losses, np.maximum(losses - self._least(losses, possible), 0))
+
+    def _least(self, losses: Floats, possible: Bools) -> Floats:
+        """Return, for each slot, the least loss of its node's possible ones."""
         least = np.minimum.reduceat(np.where(possible, losses, math.inf), self._starts[:-1])
-        least = np.where(self._screened, least, 0).repeat(self._sizes)
-        return np.where(possible, losses, np.maximum(losses - least, 0))
+        return np.where(self._screened, least, 0).repeat(self._sizes)
 
     def closed(self, losses: Floats, closed: Bools) -> tuple[Floats, float]:
         """Estimate what is left out: each closed slot's marginal, and the logarithm of the factor

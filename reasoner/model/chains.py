@@ -39,6 +39,14 @@ class Chain(NamedTuple):
         """Bounds how fast it forgets its value."""
         return sum(sorted(map(sum, self.rates))[-2:]) + sum(own[2] for own in self.conditional)
 
+    def at_least(self, rate: float) -> "Chain":
+        """Return it with its rates and its priors raised to this, but for those that are 0."""
+        least = min(rate, 0.1 / len(self.prior))
+        prior, *rates = (
+            tuple(x and max(x, least) for x in row) for row in (self.prior, *self.rates)
+        )
+        return self._replace(prior=prior, rates=tuple(rates)) if max(map(sum, rates)) < 1 else self
+
     def restless(self, continuous: bool) -> bool:
         """Tell whether some value cannot be kept for even one step."""
         leaving = list(map(sum, self.rates))

@@ -51,6 +51,9 @@ def durations(grounding: Grounding, by: Length | None, exact: Exact) -> Duration
     asking = Asking(grounding, asked)
     histories = Histories(asking.grounding, SUMMED)
     subjects = {symbol: asking.subject(histories, symbol) for symbol in symbols}
+    for variable in subjects.keys() - weights.keys():  # Other names may have given it more points.
+        own = np.arange(subjects[variable].nodes[0], subjects[variable].nodes[-1] + 1)
+        subjects[variable] = Subject(histories.points.times[own], own, None)
     draws = int(np.clip(_VALUES // (1 + len(histories.model.linked)), *_DRAWS))
     nodes = np.concatenate([ends[:0], *(own.nodes for own in subjects.values())])
     found = Marginals(histories, exact, nodes, draws)

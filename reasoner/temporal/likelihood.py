@@ -55,6 +55,12 @@ class Likelihood:
 
         Until the next time, the same ones are, so that the likelihood is smooth.
         """
+        if all(sums.quickest for _, sums in self._parts):
+            return None
+        if rough:  # A change that is left out for being rare could never be learnt to be common.
+            least = 1 / self.histories.scenario.clock.span
+            chains = {v: chain.at_least(least) for v, chain in parameters.chains.items()}
+            parameters = parameters._replace(chains=chains)
         weights = cache(partial(self.tables.weights, parameters, scaled=True))
         for i, (part, sums) in enumerate(self._parts):
             if sums.quickest:

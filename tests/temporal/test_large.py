@@ -96,7 +96,7 @@ def test_widened_windows_cover_candidates_only():
     assert widened > 5
 
 
-def test_a_wide_part_is_ranked_and_says_what_it_cannot_do():
+def test_a_wide_part_is_ranked_and_says_what_it_cannot_do(wide):
     rng, names = random.Random(0), [f"x{i}" for i in range(120)]
     clauses = [
         f"[1] ~hub | {' | '.join('~' + n for n in rng.sample(names, 3))}" for _ in range(300)
