@@ -175,7 +175,7 @@ def _tightening(model: Model, weights: Floats, asked: Ints) -> Iterator[Approxim
     """Yield ever better approximations, and `None` for one that has no solution."""
     checkpoint("screening a wide part")
     screen, nodes = None, len(model.linked)
-    budget = BUDGET + _EACH * nodes
+    budget, solved = BUDGET + _EACH * nodes, False
     with suppress(TooWide):
         screen = Screen(model, weights)
         screen.keep(asked)
@@ -186,15 +186,16 @@ def _tightening(model: Model, weights: Floats, asked: Ints) -> Iterator[Approxim
         checkpoint(f"approximating a wide part, with a beam of {width:,}")
         domains = screen.domains(threshold) if screen else model.nodes.domains
         try:
-            found = Approximation(model, weights, domains, width, budget)
+            # A first one is of no use without a second, which takes longer.
+            found = Approximation(model, weights, domains, width, budget // (1 if solved else 3))
         except Unsatisfiable:
             if screen:
                 screen.loosen(threshold)
                 screen = None if (screen.domains(threshold) == domains).all() else screen
-            width *= _TIGHTER
+            width, budget = width * _TIGHTER, budget * 2 // 3
             yield None
             continue
-        large = found.beam.states > _LARGE
+        large, solved = found.beam.states > _LARGE, True
         if screen:
             best = next(best_solutions(found.beam, found.inner.tables, 1))[1]
             closed = screen.highest < threshold

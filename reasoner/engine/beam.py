@@ -15,6 +15,7 @@ from reasoner.engine.diagram import BIG_INTEGER_COST, START, Diagram, Layer, Ste
 from reasoner.engine.layout import TooWide
 from reasoner.model.model import Model
 
+_UNDER_WAY = 0.2
 _GOLDEN = 0.6180339887498949  # Its multiples spread evenly, and stand in for random numbers.
 
 
@@ -44,7 +45,9 @@ class Beam(Diagram):
             layer, states = advance(states, step)
             layers.append(layer)
             self.states += len(states) * (BIG_INTEGER_COST if step.big else 1)
-            if self.states > self._budget:
+            # Once it is well under way, give up if it is going at twice the pace that it may.
+            share = max(_UNDER_WAY, 2 * len(layers) / len(self.order))
+            if self.states > self._budget * min(1, share):
                 raise TooWide
             if len(states) == 1:
                 above, weighed = np.array([1.0, 0.0]), len(layers)

@@ -114,7 +114,18 @@ class DiagramPosterior(CellPosterior):
     def cells(self) -> Floats:
         return self._forwards[1]
 
+    @cached_property
+    def _waists(self) -> Ints:
+        """The first cell of each layer that has one state, and so is independent of all before."""
+        return self.diagram.starts[np.array(list(map(len, self._below))) <= 2]
+
     def avoiding(self, cells: Ints) -> float:
+        stretches = self._waists.searchsorted(cells, "right")
+        if stretches.min() == stretches.max():
+            return self._avoiding_nearby(cells)
+        return math.prod(self._avoiding_nearby(cells[rows]) for _, rows in groups(stretches))
+
+    def _avoiding_nearby(self, cells: Ints) -> float:
         first, last = self._layers_of(cells)
         above, start = self._forwards[0][first], self._starts[first]
         kept = np.ones(self._starts[last + 1] - start)

@@ -49,7 +49,7 @@ def _bars(listed: Sequence[Duration], clock: Clock, notes: list[str]) -> Picture
         canvas.box("expected", left, y - 7, middle, y + 7)
         canvas.line("spread", *[(low, y - 3), (low, y + 3), (low, y), (high, y)])
         canvas.line("spread", (high, y - 3), (high, y + 3))
-        text = f"{expected}{f' ({spread})' * bool(spread)}, {words.chance(own.share, own.exact)}"
+        text = f"{expected}{f' ({spread})' * bool(spread)}, {words.chance(own.share)}"
         canvas.label("scale", high + 8, y, text)
     height = _PITCH * len(listed)
     svg = canvas.svg(height, "The time that each name spent in each value")

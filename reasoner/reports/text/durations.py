@@ -50,6 +50,11 @@ def length(own: Duration, clock: Clock) -> tuple[str, str]:
     return f"{about}{number(own.expected)}{unit}", spread * (number(own.low) != number(own.high))
 
 
+def _negligible(own: Duration) -> bool:
+    """Tell whether hardly any of the histories drawn had that value at all."""
+    return own.low == 0 and own.high == own.expected and own.share < 1e-4
+
+
 def headline(result: Durations) -> str:
     """Say what the figures are of."""
     if not result.durations:
@@ -64,14 +69,19 @@ def durations(result: Durations, room: Room) -> Iterator[list[str]]:
     yield [headline(result)]
     listed, clock = series(result), result.clock
     periodic = any(len(periods) > 1 for periods in listed)
-    shown, rest = room.cut([own for periods in listed for own in periods], 200, "row")
+    every = [own for periods in listed for own in periods]
+    notable = every if room.full else [own for own in every if not _negligible(own)]
+    shown, rest = room.cut(notable, 200, "row")
+    if quiet := len(every) - len(notable):
+        others = words.counted(quiet, "row")
+        rest.append(f"  ... {others} left out, where that value most likely never occurred; --full prints everything")
     rows = [("expected", "share", f"{RANGE:.0%} range", "what", "from" * periodic)]
     for own in shown:
         expected, spread = length(own, clock)
         what = f"{words.name(own.variable)} {words.value(own.value)}"
-        share = words.chance(own.share, own.exact)
+        share = "≈" * (not own.exact) + words.chance(own.share)
         rows.append((expected, share, spread, what, clock.text(own.start) * periodic))
-    yield [*table(rows, right=3), *rest] if shown else []
+    yield [*table(rows, right=3), *rest] if shown else rest
     yield from map(paragraph, approximate_remarks(result))
     yield from rate_remarks(result.rates, clock, room)
 
