@@ -18,6 +18,7 @@ from benchmarks.workloads.instance import Instance
 from benchmarks.workloads.probes import Outage, Probe
 
 OBSERVATIONS = 40
+WRONG = 0.01
 CIRCUIT = Path("circuits", "c432.bench")
 NETWORK = Path("networks", "sndlib-germany50.edges.csv")
 
@@ -44,6 +45,16 @@ def listings(run: Run) -> tuple[list[Any], list[Any]]:
     return report["explanations"][:1], report["explanations"] + alternatives
 
 
+def changes(run: Run) -> list[Any]:
+    """Return the likely changes."""
+    return json.loads(run.output)["changes"] if run.answered else []
+
+
+def _is(found: Any, change: Change) -> bool:
+    fluent = "~" * (not found["was"]) + found["variable"]
+    return bool(fluent == change[0] and found["from"] < change[1] <= found["to"])
+
+
 def seen(outages: Iterable[Outage], log: Sequence[Probe]) -> list[list[Change]]:
     """Return the failure, and the recovery if a later probe shows it, of each outage probed."""
     last_up = {link: probe.time for probe in log if probe.success for link in probe.route}
@@ -57,7 +68,15 @@ def seen(outages: Iterable[Outage], log: Sequence[Probe]) -> list[list[Change]]:
 def stuck_gates(path: Path, seeds: range, folder: Path, stopwatch: Stopwatch) -> list[Run]:
     """Print a row for each trial on the circuit, and the hit rates."""
     circuit = circuits.read_circuit(path)
-    heading(f"{path.stem}, seed", "Fault", "Named first", "Named at all", "Time", "Memory")
+    heading(
+        f"{path.stem}, seed",
+        "Fault",
+        "Named first",
+        "Named at all",
+        "Its probability",
+        "Time",
+        "Memory",
+    )
     runs, hits = [], []
     for seed in seeds:
         instance, (gate, value, moment) = circuits.trial(circuit, OBSERVATIONS, Random(seed))
@@ -65,10 +84,12 @@ def stuck_gates(path: Path, seeds: range, folder: Path, stopwatch: Stopwatch) ->
         change = f"~{circuits.stuck(gate, value)}", moment
         hit = [names(listing, change) for listing in listings(run)]
         marks = ["yes" if each else "no" for each in hit]
-        row(seed, f"{gate} stuck at {value:d} from {moment}", *marks, run.time, run.memory)
+        found = [own["probability"] for own in changes(run) if _is(own, change)]
+        chance = f"{sum(found):.0%}"
+        row(seed, f"{gate} stuck at {value:d} from {moment}", *marks, chance, run.time, run.memory)
         runs.append(run)
         hits.append(hit)
-    row("all", "", *(_share(sum(column), len(seeds)) for column in zip(*hits)), "", "")
+    row("all", "", *(_share(sum(column), len(seeds)) for column in zip(*hits)), "", "", "")
     return runs
 
 
@@ -86,6 +107,25 @@ def link_outages(path: Path, size: int, seed: int, folder: Path, stopwatch: Stop
     heading("Network", "Probes", "Outages", "Named first", "Named at all", "Time", "Memory")
     probed = f"{len(outages)}, {len(visible)} of them probed"
     row(path.name.split(".")[0], f"{size:,}", probed, *shares, run.time, run.memory)
+    return run
+
+
+def noisy_outages(path: Path, size: int, seed: int, folder: Path, stopwatch: Stopwatch) -> Run:
+    """Print how many of the sure changes are real, and how many real ones are listed."""
+    rng = Random(seed)
+    log, outages = probes.simulate(probes.read_network(path), size, rng)
+    files = Instance(probes.noisy_files(log, WRONG, rng)).write(folder / "noisy")
+    run = stopwatch.reasoner("explain", "--json", *files)
+    real = [own for link, t, u in outages for own in ((link.name, t), (f"~{link.name}", u))]
+    visible, listed = [own for outage in seen(outages, log) for own in outage], changes(run)
+    sure = [own for own in listed if own["probability"] > 0.9]
+    right = sum(any(_is(own, change) for change in real) for own in sure)
+    found = sum(any(_is(own, change) for own in listed) for change in visible)
+    heading(
+        "Network", "Probes", "Real, of those over 90%", "Listed, of those probed", "Time", "Memory"
+    )
+    shares = _share(right, len(sure)), _share(found, len(visible))
+    row(path.name.split(".")[0], f"{size:,}, {WRONG:.0%} wrong", *shares, run.time, run.memory)
     return run
 
 
@@ -110,7 +150,9 @@ def main() -> int:
             runs += stuck_gates(circuit, seeds, folder, stopwatch)
             print()
         if options.only != "circuit":
-            runs.append(link_outages(network, options.probes, options.seed, folder, stopwatch))
+            for experiment in (link_outages, noisy_outages):
+                runs.append(experiment(network, options.probes, options.seed, folder, stopwatch))
+                print()
     return 0 if all(run.answered for run in runs) else 1
 
 

@@ -1,7 +1,7 @@
 """Time each command at one size and at ten times that, by command line and through the API.
 
-Every input has a bounded width. The last table compares start-up with the bare imports. Exits 1
-if a run gives no answer.
+Every input has a bounded width. The last tables give the cost of an extension, and compare start-up
+with the bare imports. Exits 1 if a run gives no answer.
 """
 
 import json
@@ -21,7 +21,8 @@ FACTOR = 10
 GROWTH_GOAL = 12
 MEMORY_GOAL = 2e9
 STARTUP_GOAL = 1.5
-STARTUP = "startup"
+EXTENSION_GOAL = 2
+EXTENSION, STARTUP = "extension", "startup"
 IMPORTS = "import clingo, pyparsing, numpy"
 TWO_CATS = text(["[0] a", "[15] b", "[20] ~a | ~b"])
 
@@ -67,6 +68,8 @@ CASES = (
     Case("check", "check", _cats_among_machines, 10_000, surprises="<a,0,20>"),
     Case("query", "query", CHAIN, 20_000, formula="[100] f1 & [200] ~f2"),
     Case("timeline", "timeline", CHAIN, 20_000),
+    Case("durations", "durations", CHAIN, 20_000),
+    Case("next", "next", CHAIN, 20_000),
     Case("fit", "fit", _chain_without_rates, 10_000),
     Case("interpret", "interpret", hypotheses.line, 20_000),
     Case("facts", "facts", CHAIN, 50_000),
@@ -84,7 +87,7 @@ CASES = (
 
 def main() -> int:
     """Run the chosen cases, and return the exit code."""
-    names = [case.name for case in CASES] + [STARTUP]
+    names = [case.name for case in CASES] + [EXTENSION, STARTUP]
     parser = common_options("benchmarks.growth", __doc__, timeout=300)
     parser.add_argument(
         "--only", nargs="+", choices=names, default=names, metavar="NAME", help="of %(choices)s"
@@ -98,6 +101,9 @@ def main() -> int:
             heading("Case", "Through", "Sizes", "Times", "Ratio", "Memory", "Ratio", "Goal")
             for case in cases:
                 runs += _grow(case, options.seed, folder, stopwatch)
+            print()
+        if EXTENSION in options.only:
+            runs += _extend(options.seed, folder, stopwatch)
             print()
         if STARTUP in options.only:
             runs += _start(folder, stopwatch)
@@ -128,6 +134,16 @@ def _grow(case: Case, seed: int, folder: Path, stopwatch: Stopwatch) -> list[Run
         )
         runs += [small, large]
     return runs
+
+
+def _extend(seed: int, folder: Path, stopwatch: Stopwatch) -> list[Run]:
+    files = MACHINES(1000, Random(seed)).write(folder / EXTENSION)
+    plain = stopwatch.reasoner("explain", *files)
+    fewest = stopwatch.reasoner("explain", "--with", "fewest", *files)
+    met = plain.answered and fewest.answered and fewest.seconds <= EXTENSION_GOAL * plain.seconds
+    heading("1,000 machines", "`--with fewest`", "Ratio", "Goal")
+    row(plain.time, fewest.time, fewest.ratio(plain), "met" if met else "missed")
+    return [plain, fewest]
 
 
 def _start(folder: Path, stopwatch: Stopwatch) -> list[Run]:

@@ -43,6 +43,12 @@ def chain(size: int, rng: Random) -> Scenario:
     return Scenario(_names(6), [CHAIN_RATE] * 6, list(observations))
 
 
+def entangled(size: int, rng: Random, rate: float = CHAIN_RATE) -> Scenario:
+    """Return `size` fluents, known at 0, then seen through 100 three-way disjunctions."""
+    observations = _watch(range(1, size + 1), range(1, 101), (3,), rate, rng)
+    return Scenario(_names(size), [rate] * size, list(observations))
+
+
 def ambiguities(size: int) -> Scenario:
     """Return `size` separate triples of fluents, in each of which one stopped holding."""
     observations: list[Observation] = []

@@ -95,6 +95,12 @@ def files(
     return {"network.scn": text(model), "probes.csv": log(rows)}
 
 
+def noisy_files(probes: Sequence[Probe], wrong: float, rng: Random) -> dict[str, str]:
+    """Return the same with a share of the probes `wrong`, and a model that says so."""
+    found = files([own._replace(success=own.success != (rng.random() < wrong)) for own in probes])
+    return found | {"network.scn": found["network.scn"] + f"reliability(path*) = {1 - wrong}\n"}
+
+
 def backbone_log(size: int, rng: Random) -> Instance:
     """Return `size` probes over a random network, under a model with the true rates."""
     probes, _ = simulate(random_network(LINKS, rng), size, rng)

@@ -36,9 +36,8 @@ def length(own: Duration, clock: Clock) -> tuple[str, str]:
     unit, size = "", 1.0
     if clock.continuous:
         sizes = {name: micros / UNITS["s"] for name, micros in UNITS.items()}
-        unit = next(
-            (name for name in sizes if own.high >= 2 * sizes[name]), "ms" if own.high else "s"
-        )
+        small = "ms" if 0 < own.high < 1 else "s"
+        unit = next((name for name in ("day", "h", "min") if own.high >= 2 * sizes[name]), small)
         unit, size = " days" if unit == "day" else f" {unit}", sizes[unit]
 
     def number(time: float) -> str:
@@ -52,7 +51,7 @@ def length(own: Duration, clock: Clock) -> tuple[str, str]:
 
 def _negligible(own: Duration) -> bool:
     """Tell whether hardly any of the histories drawn had that value at all."""
-    return own.low == 0 and own.high == own.expected and own.share < 1e-4
+    return own.low == 0 and own.high == own.expected and own.share < 1e-3
 
 
 def headline(result: Durations) -> str:
@@ -61,7 +60,7 @@ def headline(result: Durations) -> str:
         return "The input spans no time."
     clock = result.clock
     start, end = (clock.text(clock.moment(own)) for own in (clock.first, clock.last))
-    return f"Time in each value from {start} up to {end}{', in steps' * (not clock.continuous)}."
+    return f"From {start} up to {end}{', in steps' * (not clock.continuous)}."
 
 
 def durations(result: Durations, room: Room) -> Iterator[list[str]]:
@@ -74,7 +73,8 @@ def durations(result: Durations, room: Room) -> Iterator[list[str]]:
     shown, rest = room.cut(notable, 200, "row")
     if quiet := len(every) - len(notable):
         others = words.counted(quiet, "row")
-        rest.append(f"  ... {others} left out, where that value most likely never occurred; --full prints everything")
+        reason = "where that value most likely never occurred"
+        rest.append(f"  ... {others} left out, {reason}; --full prints everything")
     rows = [("expected", "share", f"{RANGE:.0%} range", "what", "from" * periodic)]
     for own in shown:
         expected, spread = length(own, clock)
