@@ -24,8 +24,10 @@ NO_BOOLS: Bools = np.zeros(0, np.bool_)
 
 
 def take(table: Table, rows: Ints | Bools | slice) -> Table:
-    """Return some rows of a table."""
+    """Return some rows of a table, which may share its columns."""
     if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
+        if rows.all():
+            return table
         rows = rows.nonzero()[0]
     return type(table)(*[column[rows] for column in table])
 

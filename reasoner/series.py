@@ -1,6 +1,7 @@
 """What a scenario takes from a log, whatever the shape of its table."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -32,14 +33,19 @@ class Series(NamedTuple):
 
     def place(self, i: int, clock: Clock) -> Place:
         """Return the place of a row whose times are steps, with what it says in the notation."""
-        times = dict.fromkeys([self.starts.item(i), self.ends.item(i)])
-        stamp = ", ".join(clock.text(clock.moment(time)) for time in times)
-        name, value = show_name(self.name), self.values.item(i)
-        if self.labels is None:
-            fluent = name if value else f"~{name}"
-        else:
-            fluent = f"{name} = {show_value(self.labels[value])}"
+        start, end = self.starts.item(i), self.ends.item(i)
+        stamp = clock.text(clock.moment(start))
+        if end != start:
+            stamp += f", {clock.text(clock.moment(end))}"
+        fluent = _fluent(self.name, self.labels, self.values.item(i))
         return Place(self.file, self.lines.item(i), 1, f"[{stamp}] {fluent}")
+
+
+@lru_cache(maxsize=1024)
+def _fluent(name: str, labels: tuple[str, ...] | None, value: int) -> str:
+    if labels is None:
+        return "~" * (not value) + show_name(name)
+    return f"{show_name(name)} = {show_value(labels[value])}"
 
 
 class Log(Protocol):

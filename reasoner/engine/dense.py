@@ -22,7 +22,7 @@ import numpy as np
 from reasoner.arrays import Bools, Floats, Ints, bounds, groups, tally
 from reasoner.engine.layout import MAX_CELLS, Layout, TooWide
 from reasoner.engine.order import narrow_order
-from reasoner.engine.posterior import CellPosterior, Sample
+from reasoner.engine.posterior import CellPosterior, Sample, require_precision
 from reasoner.model.model import Model
 from reasoner.run import checkpoint
 
@@ -177,7 +177,7 @@ class DensePosterior(CellPosterior):
         self._weights: list[Floats] = []
         """Those of each block's allowed cells, scaled so that the messages stay near 1."""
         self._above: dict[int, Floats] = {}
-        above, self.log_total = np.ones(1), 0.0
+        above, self.log_total, forgets = np.ones(1), 0.0, weights.min() > -math.inf
         for i, block in enumerate(blocks):
             logs = self.tables[block.cells].sum(axis=0)
             possible, mass = logs[logs > -math.inf], above.sum()
@@ -188,6 +188,8 @@ class DensePosterior(CellPosterior):
             if i % self._stride == 0:
                 self._above[i] = above
             above = self._forward(i, above)
+            if not forgets:
+                require_precision(above)
         if not above.item():
             raise TooWide
         self.log_total += math.log(above.item())

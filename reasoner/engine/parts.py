@@ -13,7 +13,18 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Floats, Ints, bounds, components, firsts, ramp, ranges, take
+from reasoner.arrays import (
+    NO_INTS,
+    Floats,
+    Ints,
+    bounds,
+    components,
+    firsts,
+    ramp,
+    ranges,
+    take,
+    unique,
+)
 from reasoner.model.model import (
     KNOWN,
     Clauses,
@@ -28,6 +39,8 @@ from reasoner.model.model import (
     row_major,
 )
 from reasoner.run import checkpoint, solve_each
+
+_LARGE = 2**12  # Factors. No other part is likely to equal one with more.
 
 Answer = TypeVar("Answer")
 Context = TypeVar("Context", bound=Hashable)
@@ -74,21 +87,25 @@ def split(
     whole: bool = False,
     models: Models | None = None,
     ties: tuple[Ints, Ints] = (NO_INTS, NO_INTS),
+    sharing: bool = False,
 ) -> list[Submodel]:
-    """Return the independent parts, with each pair of `ties` in one. If `whole`, all are one."""
+    """Return the independent parts, with each pair of `ties` in one. If `whole`, all are one.
+
+    Each factor gets a table of its own, unless `sharing` lets those of a large part go on sharing.
+    """
     checkpoint()
     labels = np.zeros(len(model.nodes.ids), np.int64) if whole else part_numbers(model, ties)
     count = 1 if whole else labels.max(initial=-1) + 1
     node_rows, node_bounds = _by_part(labels, count)
     local = np.full(len(labels) + 1, KNOWN)
-    local[node_rows] = ramp(np.diff(node_bounds))
+    local[:-1][node_rows] = places = ramp(np.diff(node_bounds))
     ranks = np.empty(len(labels), np.int64)
-    ranks[np.lexsort((model.nodes.ranks, labels))] = local[node_rows]
+    ranks[np.lexsort((model.nodes.ranks, labels))] = places
     nodes = take(model.nodes._replace(ranks=ranks), node_rows)
 
     literals, literal_bounds = _literals(model.clauses, labels, local, count)
     scopes, scope_bounds, factor_ids, factor_bounds, entries, entry_bounds = _factors(
-        model, labels, local, count
+        model, labels, local, count, sharing
     )
     defaults, default_bounds = _defaults(model.defaults, labels, local, count)
 
@@ -152,7 +169,10 @@ def part_numbers(model: Model, ties: tuple[Ints, Ints] = (NO_INTS, NO_INTS)) -> 
     return labels
 
 
-def _by_part(labels: Ints, count: int) -> tuple[Ints, Ints]:
+def _by_part(labels: Ints, count: int) -> tuple[Ints | slice, Ints]:
+    """Return the rows in the order of their parts, and where each part's start."""
+    if count == 1:
+        return slice(None), np.array([0, len(labels)])
     return labels.argsort(kind="stable"), bounds(np.bincount(labels, minlength=count))
 
 
@@ -181,34 +201,49 @@ def _literals(clauses: Clauses, labels: Ints, local: Ints, count: int) -> tuple[
 
 
 def _factors(
-    model: Model, labels: Ints, local: Ints, count: int
+    model: Model, labels: Ints, local: Ints, count: int, sharing: bool
 ) -> tuple[list[Ints], Ints, Ints, Ints, Ints, Ints]:
-    """Sort the factors by part, and give each a dense table of its own."""
+    """Sort the factors by part, and give them dense tables."""
     scopes, offsets, ids = model.factors
-    scopes = take(scopes, labels[scopes.nodes].argsort(kind="stable"))
+    scopes = take(scopes, _by_part(labels[scopes.nodes], count)[0])
     fresh = firsts(scopes.factors)
     rows, order = fresh.cumsum() - 1, scopes.factors[fresh]
-    strides, cells = row_major(rows, model.nodes.sizes[scopes.nodes], len(order))
-    factors = Factors(scopes._replace(factors=rows), offsets[order], ids[order])
-    factor_bounds = bounds(np.bincount(labels[scopes.nodes[fresh]], minlength=count))
-    cell_bounds, part = bounds(cells), labels[scopes.nodes]
-    entry_bounds = cell_bounds[factor_bounds]
+    part, offsets, tables = labels[scopes.nodes], offsets[order], np.arange(len(order))
+    factor_bounds = bounds(np.bincount(part[fresh], minlength=count))
+    for i in (np.diff(factor_bounds) > _LARGE).nonzero()[0].tolist() if sharing else ():
+        own = slice(*factor_bounds[i : i + 2])
+        # The offset tells the table, and the sum of the strides which of its axes are open.
+        spans = np.add.reduceat(scopes.strides, fresh.nonzero()[0])[own]
+        keys = offsets[own] * (spans.max() + 1) + spans
+        distinct = unique(keys)
+        first, which = np.empty(len(distinct), np.int64), distinct.searchsorted(keys)
+        first[which] = tables[own]
+        tables[own] = first[which]
+    owners = tables == np.arange(len(order))  # The factors whose tables are laid out.
+    numbers, axes = owners.cumsum() - 1, owners[rows]
+    laid = Scopes(numbers[rows[axes]], scopes.nodes[axes], scopes.strides[axes])
+    strides, cells = row_major(laid.factors, model.nodes.sizes[laid.nodes], int(owners.sum()))
+    entries = lookups(Factors(laid, offsets[owners]), model.nodes.sizes, strides, cells)
+    cell_bounds, table = bounds(cells), numbers[tables][rows]
+    entry_bounds = cell_bounds[np.append(0, numbers + 1)[factor_bounds]]
+    if not owners.all():
+        axis = np.arange(len(rows)) - fresh.nonzero()[0][rows]
+        strides = strides[firsts(laid.factors).nonzero()[0][table] + axis]
     columns = [
         rows - factor_bounds[part],
         local[scopes.nodes],
         strides,
-        cell_bounds[rows] - entry_bounds[part],
+        cell_bounds[table] - entry_bounds[part],
     ]
-    entries = lookups(factors, model.nodes.sizes, strides, cells)
     scope_bounds = bounds(np.bincount(part, minlength=count))
-    return columns, scope_bounds, factors.ids, factor_bounds, entries, entry_bounds
+    return columns, scope_bounds, ids[order], factor_bounds, entries, entry_bounds
 
 
 def _defaults(defaults: Defaults, labels: Ints, local: Ints, count: int) -> tuple[Defaults, Ints]:
     defaults = take(defaults, np.maximum(defaults.before, defaults.after) != KNOWN)
     rows, ends = _by_part(labels[np.maximum(defaults.before, defaults.after)], count)
     values, before, after, joins, ids = take(defaults, rows)
-    joins[:-1] &= ids[1:] == ids[:-1] + 1
+    joins = joins & (np.diff(ids, append=-1) == 1)
     joins[ends[ends > 0] - 1] = False
     return Defaults(values, local[before], local[after], joins, ids), ends
 

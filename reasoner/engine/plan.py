@@ -128,6 +128,8 @@ class Plan:
         def budget() -> int:
             return self._worth(weigher, history) if weigher else self.budget()
 
+        if weigher and weigher.vast_chain:
+            return Listing([], False)
         # Grounding a long history costs more than the bound, and a wide part's diagram more than
         # a first few answers.
         if history and many and hopeless(max(budget(), len(self.model.defaults.ids) + 1)):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasoner.arrays import NO_INTS, Floats, Ints, bounds, ramp, ranges, tally
-from reasoner.engine.layout import Layout
+from reasoner.engine.layout import Layout, TooWide
 from reasoner.model.model import KNOWN, Model
 
 TOLERATED = 0.02
@@ -67,6 +67,15 @@ class Posterior(ABC):
     @abstractmethod
     def sample(self, count: int, rng: "np.random.Generator") -> Sample:
         """Draw so many solutions."""
+
+
+def require_precision(message: Floats) -> None:
+    """Raise `TooWide` if some entry is about to underflow.
+
+    That is harmless where any value can turn into any other, but elsewhere it may be lost for good.
+    """
+    if ((message < 1e-220) & (message > 0)).any():
+        raise TooWide
 
 
 def ends(model: Model, marginals: Floats) -> tuple[Floats, Floats]:

@@ -79,7 +79,10 @@ class Search:
     def run(self) -> None:
         """Find the boxes."""
         checkpoint("looking for the likeliest answers")
-        posterior = self._weigher.judged if self._theory.resolution else None
+        spared = (
+            self._merging and self._weigher.vast_chain
+        )  # Only a diagram proves candidates best.
+        posterior = self._weigher.judged if self._theory.resolution and not spared else None
         if posterior is not None:
             self._sweep(posterior)
             return

@@ -1,10 +1,11 @@
-"""Choose how to sum a model: by a diagram, densely, or failing those approximately."""
+"""Choose how to sum a model: as a chain, by a diagram, densely, or else approximately."""
 
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reasoner.arrays import NO_INTS, Floats, Ints
+from reasoner.engine.chain import Chain, ChainPosterior
 from reasoner.engine.dense import Blocks, DensePosterior
 from reasoner.engine.diagram import Diagram, compile_diagram
 from reasoner.engine.layout import TooWide
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 Exact = bool | None
 """Whether sums must be exact, or must be approximate. By default they are exact if they can be."""
 
+_LONG = 512  # Nodes, from which a chain is quicker in blocks.
 _SPARSE = 2**19  # States, up to which a diagram is quick enough not to try dense sums first.
 
 
@@ -39,19 +41,31 @@ class Sums:
             return None
 
     @cached_property
+    def chain(self) -> Chain | None:
+        """The model as a long chain, if it is one."""
+        try:
+            return Chain(self.model) if len(self.model.linked) >= _LONG else None
+        except TooWide:
+            return None
+
+    @cached_property
     def diagram(self) -> Diagram | None:
         """That of all the solutions, unless it is too wide."""
         return self._sparse or compile_diagram(self.model)
 
     @property
-    def quickest(self) -> Diagram | Blocks | None:
+    def quickest(self) -> Chain | Diagram | Blocks | None:
         """What exact sums go through, if they are wanted and in reach."""
-        return None if self.exact is False else self._sparse or self._blocks or self.diagram
+        if self.exact is False:
+            return None
+        return self.chain or self._sparse or self._blocks or self.diagram
 
     def exactly(self, weights: Floats) -> Posterior | None:
         """Return the exact posterior, if that is wanted and in reach."""
-        if isinstance(layout := self.quickest, Blocks):
-            with suppress(TooWide):
+        with suppress(TooWide):
+            if isinstance(layout := self.quickest, Chain):
+                return ChainPosterior(layout, weights)
+            if isinstance(layout, Blocks):
                 return DensePosterior(layout, weights)
         return DiagramPosterior(self.diagram, weights) if layout and self.diagram else None
 

@@ -34,6 +34,7 @@ Masks = NDArray[np.integer[Any]]
 _CHUNK = 2**19  # Cells worked on at once, so that they fit the cache.
 _RESTRICTING = 2 * 10**7  # Nodes and literals that may be revisited for a wide part's candidates.
 _OVERHEAD = 2000  # What restricting even the smallest model costs, in the same units.
+_VAST = 2**15  # Nodes.
 _FLOOR = -1e6  # Stands in for the logarithm of 0 in odds.
 
 
@@ -108,9 +109,14 @@ class Weigher:
     def _exactly(self) -> Posterior | None:
         if self._sums is None:
             return self.posterior
-        return (self._sums.exact is not False and self.posterior) or self._sums.exactly(
-            self.weights
-        )
+        if self._sums.exact is not False and not self._sums.chain and self.posterior:
+            return self.posterior
+        return self._sums.exactly(self.weights)
+
+    @property
+    def vast_chain(self) -> bool:
+        """Whether it is a chain so long that a diagram is worth avoiding."""
+        return bool(self._sums and len(self.model.linked) > _VAST and self._sums.chain)
 
     @cached_property
     def approximation(self) -> "Approximation | None":

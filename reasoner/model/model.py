@@ -148,8 +148,10 @@ class Factors(NamedTuple):
         """Return a factor for each row of nodes, whose table has an axis for each in turn."""
         count, arity = nodes.shape
         rows = np.arange(count).repeat(arity)
-        scopes = Scopes(rows, nodes.ravel(), row_major(rows, sizes[nodes.ravel()], count)[0])
-        return cls(scopes, offsets, np.arange(count))
+        strides = np.ones(nodes.shape, np.int64)
+        for axis in reversed(range(arity - 1)):
+            strides[:, axis] = strides[:, axis + 1] * sizes[nodes[:, axis + 1]]
+        return cls(Scopes(rows, nodes.ravel(), strides.ravel()), offsets, np.arange(count))
 
     @classmethod
     def join(cls, several: Sequence["Factors"]) -> "Factors":

@@ -1,5 +1,6 @@
 """The rows of all logs, as observations: what they surely say, and what they may have got wrong."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -148,7 +149,7 @@ class LogRows:
 
     def locate(self, row: int) -> tuple[Series, int]:
         """Return a row's series, and its place there."""
-        i = int(self.firsts.searchsorted(row, "right")) - 1
+        i = bisect_right(self.firsts.data, row) - 1
         return self.series[i], row - self.firsts.item(i)
 
     def place(self, row: int) -> Place:

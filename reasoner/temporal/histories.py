@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grammar import Place, show_name
-from reasoner.arrays import Bools, Floats, Ints, bounds, ramp, stack, take
+from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, ramp, stack, take
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.listing import keeps_all
 from reasoner.engine.parts import Submodel, settled, split
@@ -71,6 +71,8 @@ class Histories:
     abduced: Sequence[str] = ()
     """What each default after the readings' stands for."""
     always_shown: Sequence[str] = ()
+    own_tables = False
+    """Each factor of a part has one, so that what is expected of it can be told apart."""
 
     def __init__(
         self,
@@ -126,7 +128,7 @@ class Histories:
     @cached_property
     def parts(self) -> list[Submodel]:
         """The independent parts of what is not forced."""
-        return split(self.model)
+        return split(self.model, sharing=not (self.own_tables or self.network.links))
 
     @cached_property
     def rules(self) -> Sequence[Rules | None]:
@@ -152,7 +154,10 @@ class Histories:
                 own[self.points.at(variable, times)] = True
             changing &= own & np.roll(own, 1)
         links = changing.nonzero()[0]
-        lost, points = ramp(sizes[links]), links.repeat(sizes[links])
+        # Value by value from the last, which is nearly the order of their ids.
+        having = [links[sizes[links] > slot] for slot in range(sizes[links].max(initial=0))]
+        points = np.concatenate([NO_INTS, *having])
+        lost = sizes[points] - 1 - np.arange(len(having)).repeat(list(map(len, having)))
         ends = [(lost, points - 1, points), (0 * gated, 0 * gated + KNOWN, gates.literals)]
         lost, points = np.append(lost, gates.values), np.append(points, gated)
         # Moving a change past a reading of its value would alter what is discarded.
@@ -164,7 +169,7 @@ class Histories:
         values, before, after = map(np.concatenate, zip(*ends))
         joins = barred[points] >> lost & 1 == 0
         ids = self.defaults(points, lost)
-        return take(Defaults(values, before, after, joins, ids), ids.argsort())
+        return take(Defaults(values, before, after, joins, ids), ids.argsort(kind="stable"))
 
     def _require_room(self) -> None:
         """Refuse joint tables that would not fit in memory, with a copy for each gap."""

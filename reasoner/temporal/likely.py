@@ -7,7 +7,7 @@ exact.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, product
 from operator import mul
 from typing import NamedTuple
@@ -91,10 +91,10 @@ class _Trace:
             memory = 1 - lost / had - (has - had + lost) / (1 - had)
         joined = (after[:-1] == before[1:]) & (before[1:] != KNOWN) & (values[:-1] == values[1:])
         self._columns = had, has, lost
-        self._had, self._has, self._lost = had.tolist(), has.tolist(), lost.tolist()
-        self._memory: list[float] = np.where(np.abs(memory) <= 1 + 1e-9, memory, 0).tolist()
+        self._had, self._has, self._lost = map(_floats, self._columns)
+        self._memory = _floats(np.where(np.abs(memory) <= 1 + 1e-9, memory, 0))
         """The correlation of a stretch's two ends."""
-        self._joined: list[bool] = [*joined.tolist(), False]
+        self._joined = bytearray(joined.tobytes() + b"\0")
         """A window may go on to the next stretch."""
 
     def windows(self, least: float) -> Iterator[tuple[Window, int]]:
@@ -153,6 +153,11 @@ class _Trace:
         has, memories = self._has[last], accumulate(self._memory[first : last + 1][::-1], mul)
         starts = zip(self._had[first : last + 1][::-1], memories)
         return [had * (1 - has - (1 - had) * memory) for had, memory in starts]
+
+
+def _floats(numbers: Floats) -> Sequence[float]:
+    """Return a view whose items are read as quickly as a list's, with nothing to copy."""
+    return np.ascontiguousarray(numbers).data
 
 
 def _nearly(chances: list[float], best: float) -> int:

@@ -71,6 +71,7 @@ class Marginals:
         self, histories: Histories, exact: Exact, wanted: Ints | None = None, draws: int = 0
     ) -> None:
         self.sizes = sizes = histories.unsimplified.nodes.sizes
+        histories.own_tables = draws > 0
         self.starts, parts = bounds(sizes), histories.parts
         histories.require_settled_possible()
         if wanted is not None:

@@ -12,7 +12,7 @@ from pytest import approx
 
 import reasoner
 from reasoner import LimitError
-from reasoner.engine import dense
+from reasoner.engine import dense, parts, sums
 from reasoner.engine.sums import Sums
 
 KINDS = pytest.mark.parametrize(
@@ -65,6 +65,37 @@ def test_dense_sums(seeds, densely, kind):
         query = random_timed(random.Random(seed), list(world.times), world.horizon)
         (answer,) = reasoner.query(text, formulas=show(query), exact=True).queries
         assert answer.probability == approx(world.probability(world.holds(query)), abs=1e-12)
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_chain_in_blocks_equals_its_diagram(seeds, size, monkeypatch):
+    def answers(text, rows):
+        changes = reasoner.explain(text, rows, top=0)
+        figures = [own.probability for own in (*changes.changes, *changes.wrong_readings)]
+        figures += [own.probability for own in changes.round_trips]
+        figures += [row["probability"] for row in reasoner.timeline(text, rows).records()]
+        found = reasoner.durations(text, rows).durations
+        ranges = [end / rows.rows[-1][0] for own in found for end in (own.low, own.high)]
+        return figures + [own.expected for own in found], ranges
+
+    for seed in seeds[: len(seeds) // 5]:
+        rng, values = random.Random(seed), ["x", "y", "z"][:size]
+        text = f"variable s in {{{', '.join(values)}}}; reliability(s) = 0.8; "
+        text += rng.choice(["eps(s) = 0.01", "eps(s) = 0.2", "eps(s) = 0.02; eps(s: x -> y) = 0"])
+        text += rng.choice(["", "; [0] s = x", "; [0] s = x; [70] s != y; [500] s = x"])
+        times = sorted(rng.sample(range(1, 400), 150))
+        rows = [(t, "s", values[t // 90 % size] if rng.random() < 0.8 else "x") for t in times]
+        monkeypatch.setattr(sums, "_LONG", 10**9)
+        figures, ranges = answers(text, reasoner.Rows(rows))
+        monkeypatch.setattr(sums, "_LONG", 2)
+        monkeypatch.setattr(parts, "_LARGE", 2)
+        assert answers(text, reasoner.Rows(rows)) == (approx(figures), approx(ranges, abs=0.03))
+
+
+def test_evidence_that_outweighs_any_float():
+    rows = [(t, "a", 1000 <= t < 4000) for t in range(5000)]
+    text = "eps(*) = 0; eps(~*) = 0; reliability(a) = 0.9"
+    assert reasoner.timeline(text, reasoner.Rows(rows)).fluents["a"][0].probability == approx(1)
 
 
 @KINDS
@@ -139,8 +170,8 @@ def test_two_changes_that_explain_nothing_alone():
 def test_twenty_entangled_variables_are_exact():
     text = entangled(random.Random(0), 20, 100, 0.01)
     both = reasoner.query(text, formulas=["[50] v0 & v1", "[50] v0 & ~v1", "[50] v0"], limit=1)
-    parts, whole = both.queries[:2], both.queries[2]
-    assert both.exact and sum(own.probability for own in parts) == approx(whole.probability)
+    halves, whole = both.queries[:2], both.queries[2]
+    assert both.exact and sum(own.probability for own in halves) == approx(whole.probability)
     assert 0.01 < whole.probability < 0.99
 
 
