@@ -171,6 +171,15 @@ def approximate(model: Model, weights: Floats, asked: Ints, rough: bool) -> Appr
     return last
 
 
+def likeliest(posterior: Posterior, weights: Floats) -> Approximation | None:
+    """Return some of the likeliest solutions, screened by a posterior that is known."""
+    model, sizes = posterior.model, posterior.model.nodes.sizes
+    domains = np.add.reduceat((posterior.marginals > _THRESHOLD) << ramp(sizes), bounds(sizes)[:-1])
+    with suppress(Unsatisfiable, TooWide):
+        return Approximation(model, weights, domains, _WIDTHS[1], BUDGET)
+    return approximate(model, weights, NO_INTS, rough=True)
+
+
 def _tightening(model: Model, weights: Floats, asked: Ints) -> Iterator[Approximation | None]:
     """Yield ever better approximations, and `None` for one that has no solution."""
     checkpoint("screening a wide part")

@@ -170,7 +170,7 @@ class Plan:
             listing = self.listing(None if self._request.counting else weigher)
             if listing.complete and (cover := self._cover(listing.sets)):
                 return self.listed(weigher, listing.sets, weigher.weigh(listing.sets), cover)
-            search.run()
+            search.run(proving=not (self._request.compact and weigher.vast_chain))
             return self._searched(weigher, search, listing)
         except Timeout:
             boxes = list(search.found) or [

@@ -76,13 +76,10 @@ class Search:
         self.ceiling = math.inf
         """A log-weight that no candidate outside them exceeds."""
 
-    def run(self) -> None:
-        """Find the boxes."""
+    def run(self, proving: bool = True) -> None:
+        """Find the boxes. Only a diagram of all solutions can prove them best, at its own cost."""
         checkpoint("looking for the likeliest answers")
-        spared = (
-            self._merging and self._weigher.vast_chain
-        )  # Only a diagram proves candidates best.
-        posterior = self._weigher.judged if self._theory.resolution and not spared else None
+        posterior = self._weigher.judged if self._theory.resolution and proving else None
         if posterior is not None:
             self._sweep(posterior)
             return

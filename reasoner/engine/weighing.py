@@ -34,7 +34,7 @@ Masks = NDArray[np.integer[Any]]
 _CHUNK = 2**19  # Cells worked on at once, so that they fit the cache.
 _RESTRICTING = 2 * 10**7  # Nodes and literals that may be revisited for a wide part's candidates.
 _OVERHEAD = 2000  # What restricting even the smallest model costs, in the same units.
-_VAST = 2**15  # Nodes.
+_VAST = 2**16  # Nodes.
 _FLOOR = -1e6  # Stands in for the logarithm of 0 in odds.
 
 
@@ -123,8 +123,11 @@ class Weigher:
         """Some of the likeliest solutions, with as close a posterior as is needed and in reach."""
         if self._sums is None:
             return None
-        rough = bool(self._sums.exact or self._exactly)
-        return self._sums.approximately(self.weights, rough=rough)
+        if self._exactly:
+            from reasoner.engine.approximation import likeliest  # Few inputs need it.
+
+            return likeliest(self._exactly, self.weights)
+        return self._sums.approximately(self.weights, rough=bool(self._sums.exact))
 
     @property
     def summed(self) -> Posterior | None:
