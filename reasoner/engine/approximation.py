@@ -12,7 +12,7 @@ from itertools import islice
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, Ints, bounds, ramp, ranges, tally
+from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, ramp, ranges, tally
 from reasoner.engine.beam import Beam
 from reasoner.engine.layout import TooWide
 from reasoner.engine.parts import part_numbers, settled, split
