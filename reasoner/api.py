@@ -274,7 +274,8 @@ def _grounded(
     if foreign:
         scenario.notices.append("hypotheses and evidence are for `interpret`, and are left out")
     elif not observed and not queries:
-        scenario.notices.append("the input has no observations")
+        hint = "add some, as in `[0] a`, or give a log"
+        raise InputError("the input has no observations", None, hint)
     del statements, tables
     with _explaining_clashes(scenario):
         yield ground(scenario)
