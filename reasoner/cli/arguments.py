@@ -52,6 +52,11 @@ COMMANDS = {
         ("--with", "--html", "--full", "--limit", "--jobs"),
         'reasoner timeline -e "[0] a; [15] b; [20] ~a | ~b"',
     ),
+    "watch": Command(
+        "follow a growing log, and say when a value has become sure",
+        ("--sure", "--watched"),
+        "tail -f probes.csv | reasoner watch network.scn -",
+    ),
     "fit": Command(
         "find the maximum-likelihood rates, as statements",
         (),
@@ -80,10 +85,12 @@ COMMANDS = {
 }
 
 
-def _number(kind: Callable[[str], float], least: float, what: str) -> Callable[[str], float]:
+def _number(
+    kind: Callable[[str], float], least: float, what: str, most: float = 10**18 - 1
+) -> Callable[[str], float]:
     def convert(text: str) -> float:
         try:
-            if least <= kind(text) < 10**18:
+            if least <= kind(text) <= most:
                 return kind(text)
         except ValueError:
             pass
@@ -119,6 +126,19 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "required": True,
         "metavar": "FORMULA",
         "help": "a timed formula; may be repeated",
+    },
+    "--sure": {
+        "type": _number(float, 0.5, "a probability from 0.5 to 1", 1),
+        "default": 0.9,
+        "metavar": "P",
+        "help": "how sure a value must be to be reported (default: 0.9)",
+    },
+    "--watched": {
+        "dest": "formulas",
+        "action": "append",
+        "default": [],
+        "metavar": "FORMULA",
+        "help": "a formula with no stamp, to report on too; may be repeated",
     },
     "--level": {
         "type": _number(int, 0, "a level from 0 up"),
@@ -171,7 +191,7 @@ _EITHER: dict[str, list[tuple[str, object, str]]] = {
         ("--month-first", False, "01/02/2026 is in January"),
     ],
 }
-_LONG_FORMS = {"-s": ["--surprises"], "-q": ["--query"]}
+_FLAGS = {"-s": ["-s", "--surprises"], "-q": ["-q", "--query"], "--watched": ["-q", "--query"]}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -245,7 +265,7 @@ def _command_parser(name: str) -> _Parser:
             group.add_argument("--top", type=top, default=10, metavar="K", help=text)
             group.add_argument("--all", action="store_true", help="list them all")
         else:
-            add(option, *_LONG_FORMS.get(option, ()), **_OPTIONS[option])
+            add(*_FLAGS.get(option, [option]), **_OPTIONS[option])
         if option == "--with":
             add("-c", "--const", **_OPTIONS["-c"])
     if name != "facts":
