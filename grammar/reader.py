@@ -9,6 +9,7 @@ which stands where the first of them does.
 ([0, 15], [['a', 'b']])
 """
 
+import re
 from collections.abc import Callable, Hashable, Iterable
 
 from grammar import notation, paper, source
@@ -16,7 +17,7 @@ from grammar.columns import Batch
 from grammar.declarations import BUILDERS
 from grammar.errors import InputError, Place
 from grammar.forms import Filled, Form, Times, form_of, form_of_statement
-from grammar.syntax import NOT, Observations, Statement, Window, name_of
+from grammar.syntax import NOT, Formula, Observations, Statement, Window, name_of
 from grammar.words import KEYWORDS, SPACES, WORD, is_numeral
 
 _PROGRESS_EVERY = 4096  # Statements, which take about a hundredth of a second.
@@ -48,6 +49,18 @@ def parse_query(text: str, file: str = "<query>") -> Observations:
     block = Batch(form, file, Times(signed=True))
     block.add(WORD.findall(place.text), place.line, place.column, place.text)
     return block.finish()
+
+
+def parse_formula(text: str, file: str = "<query>") -> tuple[Formula, Place]:
+    """Read one formula with no stamp."""
+    place = _question(text, file)
+    tokens = notation.tokenize(notation.query(), place)
+    if bracket := re.match(r'(?:"[^"]*"|[^"[])*\[', place.text):
+        hint = "leave it out: the formula is about the time of each row"
+        raise InputError("this formula takes no stamp", place.at(bracket.end() - 1), hint)
+    form = form_of("define", tokens, place)
+    filled = Filled(form, WORD.findall(place.text), place, Times())
+    return filled.formula(form.shape, form.slots), place
 
 
 def parse_surprises(text: str, file: str = "<surprises>") -> tuple[list[Window], Place]:

@@ -19,6 +19,7 @@ LAYERS = [
     "hierarchy",
     "export",
     "inputs",
+    "live",
     "reports",
     "api",
     "public",

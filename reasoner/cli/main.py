@@ -1,5 +1,6 @@
 """The `reasoner` program: results to standard output, the rest to standard error, and a status."""
 
+import errno
 import gc
 import io
 import os
@@ -7,11 +8,13 @@ import signal
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 from typing import NoReturn
 
 from reasoner.cli import arguments
+from reasoner.cli.streams import say
 
 
 class Status(IntEnum):
@@ -21,6 +24,7 @@ class Status(IntEnum):
     CONTRADICTION = 1
     BAD_INPUT = 2
     TIMED_OUT = 3
+    INTERNAL_ERROR = 70  # EX_SOFTWARE. Python's own status for one would be a contradiction's.
     INTERRUPTED = 130
 
 
@@ -41,6 +45,12 @@ def run(argv: Sequence[str]) -> Status:
     jobs = getattr(options, "jobs", None)
     pool = workers.Workers(jobs or workers.available())
     try:
+        if options.command == "watch":
+            from reasoner.cli.watch import watch
+
+            with running(timeout):
+                watch(options)
+            return Status.ANSWERED
         with running(timeout, pool if pool.size > 1 else None) as state:
             state.patience = 0 if jobs else workers.PATIENCE
             try:
@@ -51,17 +61,16 @@ def run(argv: Sequence[str]) -> Status:
                 pool.stop()
         if output.page is not None:
             commands.save(output.page, Path(options.html))
+    except Timeout:
+        return Status.TIMED_OUT
     except (Contradiction, InputError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        say(f"error: {error}")
         return Status.BAD_INPUT if isinstance(error, InputError) else Status.CONTRADICTION
     except (MemoryError, BrokenExecutor):  # The system kills a worker that runs out.
-        print(
-            "error: out of memory\n  = help: lower `--limit`, or explain less at a time",
-            file=sys.stderr,
-        )
+        say("error: out of memory\n  = help: lower `--limit`, or explain less at a time")
         return Status.BAD_INPUT
     for notice in output.notices:
-        print(f"notice: {printable(notice)}", file=sys.stderr)
+        say(f"notice: {printable(notice)}")
     print(output.text)
     return Status.TIMED_OUT if output.timed_out else Status.ANSWERED
 
@@ -71,11 +80,14 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting more costs more than they give.
     gc.disable()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _fill_closed_descriptors()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status: int = Status.ANSWERED
     try:
+        if sys.stdout is None:
+            raise OSError(errno.EBADF, "standard output is closed")
         try:
             status = run(sys.argv[1:])
         except SystemExit as usage:
@@ -86,6 +98,20 @@ def main() -> NoReturn:
     except BrokenPipeError:
         pass
     except OSError as error:
-        print(f"error: {error.strerror}", file=sys.stderr)
+        say(f"error: {error.strerror}")
         status = Status.BAD_INPUT
-    os._exit(status)
+    except BaseException:  # A panic in polars is no `Exception`.
+        status = Status.INTERNAL_ERROR
+        from traceback import format_exc
+
+        say(f"{format_exc()}error: this is a fault in reasoner, and not in the input")
+    finally:
+        os._exit(status)
+
+
+def _fill_closed_descriptors() -> None:
+    """Keep a file that is opened later from standing in for a closed standard stream."""
+    with suppress(OSError):
+        while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+            pass
+        os.close(spare)

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from grammar.errors import printable
+from reasoner.cli.streams import say
 from reasoner.errors import Timeout
 from reasoner.run import Run
 
@@ -35,14 +37,12 @@ def supervise(work: Callable[[], Answer], run: Run) -> Answer:
         while not done.wait(0.05):
             if time.time() > run.deadline + _GRACE:
                 raise Timeout
-            if (elapsed := time.time() - started) > _QUIET and sys.stderr.isatty():
-                print(
-                    f"\r{run.status} ({elapsed:.0f} s)\x1b[K", end="", file=sys.stderr, flush=True
-                )
+            if (elapsed := time.time() - started) > _QUIET and sys.stderr and sys.stderr.isatty():
+                say(f"\r{printable(run.status)} ({elapsed:.0f} s)\x1b[K", end="")
                 shown = True
     finally:
         if shown:
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            say("\r\x1b[K", end="")
     if failures:
         raise failures[0]
     return answers[0]

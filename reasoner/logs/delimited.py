@@ -25,6 +25,7 @@ from reasoner.run import checkpoint
 
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'\s*"?sep=([,;\t|])', re.IGNORECASE)
+_OPENING = re.compile(r'(?:^|[,;\t|]) *"[^"]*(?:""[^"]*)*$')
 _SNIFFED = 50  # Lines on which each delimiter is tried.
 _WIDEST = 100  # Cells in a regular line. A pattern for more is slower than counting them.
 
@@ -41,18 +42,29 @@ def lines_of(data: bytes) -> pl.Series:
     return pl.read_lines(data).to_series() if data else pl.Series([], dtype=pl.String)
 
 
+def open_row(lines: Sequence[str]) -> int:
+    """Return the line of a last row whose quoted cell is not closed yet, or else the lines' number."""
+    start = len(lines)
+    for i, line in enumerate(lines):
+        if line.count('"') % 2:
+            opens = start == len(lines) and _OPENING.search(line) and line.lstrip()[0] not in "{#%"
+            start = i if opens else len(lines)
+    return start
+
+
 class TextSource:
     """The rows of a CSV file, by whichever delimiter brings out most times and values."""
 
-    def __init__(self, text: str, file: str) -> None:
-        self.file = file
+    def __init__(self, text: str, file: str, first: int = 1, delimiter: str = "") -> None:
+        """A later piece of a file has the number of its `first` line, and the file's delimiter."""
+        self.file, self._first = file, first
         self.header: list[str] | None = None
         self._data = tidied(text)
         self._texts = self._rows = texts = lines_of(self._data)
         rows = (line[:2000] for line in texts if not (is_comment(line) or is_blank([line])))
         sample = list(islice(rows, _SNIFFED))
         declared = _DECLARED.match(text[:100].lstrip("\ufeff"))
-        self.delimiter = mark = declared[1] if declared else _sniff(sample)
+        self.delimiter = mark = delimiter or (declared[1] if declared else _sniff(sample))
         self._width = min(_WIDEST, max(2, len(_split("".join(sample[-1:]), mark))))
         regular = texts.str.contains(_row_pattern(mark, self._width)).to_numpy()
         others = np.flatnonzero(~regular)
@@ -60,7 +72,7 @@ class TextSource:
 
         self.comments: Sequence[tuple[int, list[str]]]
         kept, self.comments = self._tidy_lines(others[odd].tolist())
-        self.lines: Ints = np.flatnonzero(kept) + 1
+        self.lines: Ints = np.flatnonzero(kept) + first
         self._irregular = np.flatnonzero(~regular[kept])
         if not kept.all():
             self._rows = self._rows.filter(kept)
@@ -107,7 +119,7 @@ class TextSource:
 
     def place(self, line: int, column: int = 0) -> Place:
         """Point at a cell of the row that starts on this line."""
-        text = self._texts[line - 1]
+        text = self._texts[line - self._first]
         starts = [cell.start("cell") for cell in _cells(text, self.delimiter)]
         return Place(self.file, line, 1, text, starts[column] if starts[column:] else len(text))
 
@@ -125,7 +137,7 @@ class TextSource:
                 kept[i] = False
             elif is_comment(text):
                 kept[i] = False
-                comments.append((i + 1, _split(text, mark)))
+                comments.append((i + self._first, _split(text, mark)))
             else:
                 texts = self._lines_of_row(i)
                 kept[i + 1 : i + len(texts)] = False
@@ -158,7 +170,7 @@ class TextSource:
                 return texts
         raise InputError(
             "this quote is never closed",
-            self.place(first + 1).at(last.start("cell")),
+            self.place(first + self._first).at(last.start("cell")),
             'close it, or write a quote inside a quoted cell as `""`',
         )
 

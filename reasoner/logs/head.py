@@ -87,9 +87,13 @@ def prevailing(cells: list[str]) -> Content:
     return max(counts, key=lambda kind: (counts[kind], kind != "text"), default="empty")
 
 
-def no_observations(file: str, reason: str = "") -> InputError:
+class NoObservations(InputError):
+    """A log says nothing, or nothing yet."""
+
+
+def no_observations(file: str, reason: str = "") -> NoObservations:
     """Return the error for a log that says nothing."""
-    return InputError(
+    return NoObservations(
         "this log holds no observation" + (reason and f": {reason}"),
         Place(file, 1),
         "a row needs a time and a value, as in `18:15,door,on`, "

@@ -55,9 +55,17 @@ class Observer:
     """Reads a table's columns of values name by name, and rejects the rows with a bad one."""
 
     def __init__(
-        self, table: Table, layout: Layout, times: RowTimes, said: Statements, stem: str
+        self,
+        table: Table,
+        layout: Layout,
+        times: RowTimes,
+        said: Statements,
+        stem: str,
+        amounts: dict[str, bool] | None = None,
     ) -> None:
-        self._table, self._times, self._said = table, times, said
+        """In a growing log, `amounts` keeps whether each name has numbers. The others are Boolean
+        unless they are declared."""
+        self._table, self._times, self._said, self._amounts = table, times, said, amounts
         self.found: dict[str, _Found] = {}
         self._left_out: dict[str, dict[str, int]] = defaultdict(dict)
         self._doubts: list[str] = []
@@ -164,6 +172,8 @@ class Observer:
         states: Values | LeftOut
         if name in self._said.declared and not test:
             states = words.declared(cells, name, self._said.declared[name])
+        elif self._amounts is not None and not test:
+            states = self._boolean_or_amounts(written, name, self._amounts)
         else:
             states = words.states(cells, column.key in CODED, self._said.seen.get(name, ()))
         values = words.tested(cells, read) if read and test else states
@@ -187,6 +197,15 @@ class Observer:
         if again or isinstance(states, str) or source in self._said.actions:
             states = Values(np.full(len(rows), UNKNOWN, np.uint8))
         self.found[name] = _Found(written, read, values, states.values, states.labels is None)
+
+    def _boolean_or_amounts(
+        self, written: _Written, name: str, amounts: dict[str, bool]
+    ) -> Values | LeftOut:
+        """Go by a name's first value, so that it cannot matter which rows arrive together."""
+        values = written.words.booleans(written.cells, name)
+        if name not in amounts and len(known := written.rows[values.values != UNKNOWN]):
+            amounts[name] = meaning(written.column.cells[int(known[0])]) == Meaning.NUMBER
+        return "numbers" if amounts.get(name) else values
 
     def _note_stray(self, name: str, values: Values, rows: Ints) -> None:
         """Point out a single word that is all that keeps a name from being Boolean."""

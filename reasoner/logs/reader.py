@@ -20,7 +20,7 @@ from grammar.errors import InputError, printable
 from grammar.syntax import Pattern
 from reasoner.logs import events
 from reasoner.logs.cells import counted, listed, quoted
-from reasoner.logs.columns import labels
+from reasoner.logs.columns import Column, labels
 from reasoner.logs.delimited import TextSource
 from reasoner.logs.head import find_columns, no_observations
 from reasoner.logs.headings import CHANGE_TIME
@@ -57,10 +57,7 @@ def read_log(text: str, file: str, options: LogOptions) -> TableLog:
 
 def read_logs(sources: Sequence[Source], options: LogOptions, said: Statements) -> list[TableLog]:
     """Read logs so that they agree on the values of each name, or raise `InputError`."""
-    if options.reading not in (None, "samples", "events"):
-        raise InputError(f"{options.reading!r} is no reading", None, 'give "samples" or "events"')
-    if options.epoch not in (None, *NANOSECONDS):
-        raise InputError(f"{options.epoch!r} is no unit", None, 'give "s", "ms", "us" or "ns"')
+    check_options(options)
     logs = [_read(source, options, said) for source in sources]
     named = [dict(zip(log.observations.names, log.observations.labels)) for log in logs]
     spelled: dict[str, dict[object, str]] = {}
@@ -77,7 +74,23 @@ def read_logs(sources: Sequence[Source], options: LogOptions, said: Statements) 
     return logs
 
 
-def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
+def check_options(options: LogOptions) -> None:
+    """Refuse what the command line would not have let through."""
+    if options.reading not in (None, "samples", "events"):
+        raise InputError(f"{options.reading!r} is no reading", None, 'give "samples" or "events"')
+    if options.epoch not in (None, *NANOSECONDS):
+        raise InputError(f"{options.epoch!r} is no unit", None, 'give "s", "ms", "us" or "ns"')
+
+
+def stem_of(file: str) -> str:
+    """Return the name of a lone column that has no heading."""
+    return PureWindowsPath(re.sub(r"(?i)\.gz$", "", file)).stem.strip("<>") or "log"
+
+
+def lay_out(
+    source: Source, options: LogOptions, said: Statements
+) -> tuple[Table, RowTimes, Layout]:
+    """Give the columns their roles."""
     file, columns = source.file, find_columns(source, options)
     name = [columns.given(text, "--name-column") for text in options.name_columns]
     value = None
@@ -89,12 +102,22 @@ def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
     times = RowTimes(table, start + suffixes(columns, start), end + suffixes(columns, end), options)
 
     checkpoint(f"reading the values in {file}")
-    stem = PureWindowsPath(re.sub(r"(?i)\.gz$", "", file)).stem.strip("<>") or "log"
-    layout = Roles(columns, times, said).layout(name, value, options.wide, stem)
+    layout = Roles(columns, times, said).layout(name, value, options.wide, stem_of(file))
+    require_cells(table, start, end, layout)
+    return table, times, layout
+
+
+def require_cells(table: Table, start: list[Column], end: list[Column], layout: Layout) -> None:
+    """Reject the rows that lack a cell which they need."""
     # A wide table may leave off its last cells, as spreadsheets do, and so may an open interval.
     needed = [*start, *layout.name, *(column for column, part in layout.values.items() if not part)]
     table.require(needed, [*needed, *end, *layout.values])
-    observer = Observer(table, layout, times, said, stem)
+
+
+def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
+    table, times, layout = lay_out(source, options, said)
+    file, end = source.file, times.end
+    observer = Observer(table, layout, times, said, stem_of(file))
     table.settle(options.skip_bad_rows)
     observer.account()
     notices = table.notices
@@ -121,7 +144,8 @@ def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
         notices += losses
     if not (found.values < UNKNOWN).any():
         raise no_observations(file, "; ".join(notices))
-    summary = printable(f"{file}: {_summary(table, layout, times, reading)}")
+    size = counted(len(table.lines), "row")
+    summary = printable(f"{file}: {size}, {how_read(table, layout, times, reading)}")
     notices = [printable(f"{file}: {notice}") for notice in notices]
     return TableLog(file, stamps, summary, notices, reading, found)
 
@@ -141,7 +165,8 @@ def _reading(
     return "samples", ""
 
 
-def _summary(table: Table, layout: Layout, times: RowTimes, reading: Reading) -> str:
+def how_read(table: Table, layout: Layout, times: RowTimes, reading: Reading) -> str:
+    """Say which columns have which roles, and what is left out."""
     wide = [column for column, part in layout.values.items() if part and table.columns.headed]
     roles = {
         "starts from" if times.end else "times from": times.start,
@@ -157,7 +182,7 @@ def _summary(table: Table, layout: Layout, times: RowTimes, reading: Reading) ->
         which = labels(unused, most=4)
         named = all(column.label.startswith("`") for column in unused)
         losses.append(f"the column{'s' * bool(unused[1:])} {which}" if named else which)
-    text = f"{counted(len(table.lines), 'row')}, read as {reading}, with {listed(used)}"
+    text = f"read as {reading}, with {listed(used)}"
     return text + (f"; left out: {'; '.join(losses)}" if losses else "")
 
 

@@ -32,7 +32,7 @@ _SCALAR = f"(?:{_STRING}|[-+.0-9a-zA-Z]+)"
 _SHAPES = 8  # Each costs a pass over the lines that are left.
 
 
-def from_json(text: str, file: str) -> FrameSource:
+def from_json(text: str, file: str, first: int = 1) -> FrameSource:
     """Read an object from each line. A nested field is a column of its own."""
     data = tidied(text)
     texts = lines_of(data)
@@ -51,10 +51,10 @@ def from_json(text: str, file: str) -> FrameSource:
         keys = re.findall(f"({_STRING})\\s*:".encode(), examples[:100_000])
         frame = pl.read_ndjson(data, schema=_textual(schema, list(map(json.loads, keys))))
         if len(frame) == len(lines):
-            return FrameSource(frame, file, lines)
+            return FrameSource(frame, file, lines + (first - 1))
     # Polars names no line in its errors, and refuses the `NaN` that Python writes.
-    objects = [_object(texts[line - 1], file, line) for line in lines.tolist()]
-    return FrameSource(_from_mappings(objects), file, lines)
+    objects = [_object(texts[line - 1], file, line + first - 1) for line in lines.tolist()]
+    return FrameSource(_from_mappings(objects), file, lines + (first - 1))
 
 
 def from_parquet(data: bytes, file: str) -> FrameSource:

@@ -60,6 +60,16 @@ class FrameSource:
         self.comments: Sequence[tuple[int, list[str]]] = ()
         self._columns = [_as_text(column).fill_null("") for _, column in leaves]
 
+    def align(self, headings: Sequence[str]) -> None:
+        """Take on the columns of an earlier piece of the log: by heading, or else as they stand."""
+        own = dict(zip(self.header or headings, self._columns))
+        if all(headings):
+            empty = pl.repeat("", len(self.lines), eager=True)
+            self.header = list(headings)
+            self._columns = [own.get(heading, empty) for heading in headings]
+        while len(self._columns) < len(headings):
+            self._columns.append(pl.repeat("", len(self.lines), eager=True))
+
     def row(self, index: int) -> list[str]:
         """Return the cells of one row."""
         return [column[index] for column in self._columns]

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from grammar.errors import InputError, Place
-from grammar.times import SECOND
+from grammar.times import HOUR, SECOND
 from reasoner.arrays import Bools, Ints
 from reasoner.clock import Stamps
 from reasoner.logs import clock_changes
@@ -32,13 +32,20 @@ class RowTimes:
     """The time of each row, or its start and its end. Rows with a bad one are rejected."""
 
     def __init__(
-        self, table: Table, start: list[Column], end: list[Column], options: LogOptions
+        self,
+        table: Table,
+        start: list[Column],
+        end: list[Column],
+        options: LogOptions,
+        earlier: "RowTimes | None" = None,
     ) -> None:
+        """`earlier` has the rows before these, where a log is read as it grows."""
         self.start, self.end = start, end
         self._table, self._size = table, len(table.lines)
         # Starts and ends are one column, ends last, so that both are read the same way.
         cells = pl.concat([joined(start), joined(end)]) if end else joined(start)
-        self._times = Times(cells, options, self._place)
+        self._times: Times = Times(cells, options, self._place, earlier and earlier._times)
+        self._since: int | None = earlier and earlier.stamps().latest
         self._zone = options.zone if self._times.kind == "date" else None
         if self._zone and any(_IN_UTC.search(column.heading) for column in start):
             self._zone = "UTC"
@@ -123,6 +130,9 @@ class RowTimes:
         later, unsettled = clock_changes.second_pass(self.starts, names, rows, repeated)
         moved = first.copy()
         moved[later] = second[later]
+        if self._since is not None:
+            # The change takes most of an hour off, and rows that arrive a little late do not.
+            np.copyto(moved, second, where=first < self._since - HOUR // 2)
         if self.end:
             starts, ends = moved[:size], moved[size:]
             either = (first != second)[size:] & table.good & ~self.open

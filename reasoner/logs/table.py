@@ -93,13 +93,20 @@ class Table:
             where = tally(self.lines[short].tolist())
             self.notices.append(f"missing cells at the end count as empty in {where}")
 
+    def bad(self) -> Ints:
+        """Return the rows that have been rejected."""
+        return np.flatnonzero(~self.good & ~self.dropped)
+
+    def fault(self, row: int) -> Fault:
+        """Say what is wrong with one of them."""
+        return next(describe(row) for rows, describe in self._faults if rows[row])
+
     def settle(self, skip_bad_rows: bool) -> None:
         """Stop at the first bad row, or else count them all in a notice."""
-        bad = np.flatnonzero(~self.good & ~self.dropped)
-        if not len(bad):
+        if not len(bad := self.bad()):
             return
         row = int(bad[0])
-        column, message, hint = next(describe(row) for rows, describe in self._faults if rows[row])
+        column, message, hint = self.fault(row)
         if not (skip_bad_rows and self.good.any()):
             hint += "; --skip-bad-rows goes on without such rows" if self.good.any() else ""
             raise InputError(message, self.place(row, column), hint)

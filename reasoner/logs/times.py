@@ -38,8 +38,13 @@ class Times:
     """Raw times, as in `Stamps`, read in the way that suits most cells."""
 
     def __init__(
-        self, cells: pl.Series, options: LogOptions, place: Callable[[int], Place]
+        self,
+        cells: pl.Series,
+        options: LogOptions,
+        place: Callable[[int], Place],
+        earlier: "Times | None" = None,
     ) -> None:
+        """What an `earlier` piece of the column has settled holds here too."""
         self._cells, self._place = cells, place
         self.raw: Ints = np.zeros(len(cells), np.int64)
         self.offsets = np.zeros(len(cells), np.int32)
@@ -52,27 +57,33 @@ class Times:
         for group in groups:
             kinds[group.spelling.kind] += len(group.rows)
         self.kind: Kind = max(kinds, key=kinds.__getitem__, default="integer")
+        self._order: bool | None = earlier._order if earlier else options.day_first
+        """Whether days come first, once an option or a date has shown it."""
+        if earlier:
+            self.kind = earlier._written
+        self._written: Kind = self.kind
         for group in groups:
             if group.spelling.kind != self.kind:
                 self.reject(group.rows, "is another kind of time than the rest of its column")
         groups = [group for group in groups if group.spelling.kind == self.kind]
-        self._day_first = options.day_first
+        self._day_first = self._order
         if self._day_first is None:
             self._day_first = self._find_order([group for group in groups if group.size("left")])
         unit = (options.epoch or _unix_unit(groups)) if self.kind == "integer" else None
+        self._unit: str | None = earlier._unit if earlier else unit
         undotted = any(not group.size("decimals") for group in groups)
         for group in groups:
             checkpoint()
             self.readable[group.rows] = True
             spelling = group.spelling
-            if unit:
-                spelling = self._read_unix(group, NANOSECONDS[unit])
+            if self._unit:
+                spelling = self._read_unix(group, NANOSECONDS[self._unit])
             elif self.kind == "integer":
                 self._read_steps(group, undotted)
             else:
                 self._read_clock(group)
             self._spellings.append((group.rows, spelling))
-        if unit:
+        if self._unit:
             self.kind = "date with an offset"
 
     def reject(self, cells: Ints, message: str, hint: str = "") -> None:
@@ -136,6 +147,7 @@ class Times:
                 self._place(min(either)),
                 "say which comes first with --day-first or --month-first",
             )
+        self._order = not months if days or months else None
         return not months
 
     def _read_steps(self, group: Alike, undotted: bool) -> None:

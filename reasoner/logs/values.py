@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from grammar import show_value
+from grammar import show_name, show_value
 from grammar.syntax import Read
 from reasoner.logs.cells import GAPS, Meaning, clean, folded, listed, meaning, quoted
 from reasoner.logs.sources import Cells, Codes
@@ -111,6 +111,19 @@ class Vocabulary:
         if not known and all(isinstance(key, bool) for key in labels):
             return Values(truths, None, complaint)
         return Values(np.array(values, np.uint8)[indices], tuple(labels.values()), complaint)
+
+    def booleans(self, cells: Cells, name: str) -> Values:
+        """Read cells as true or false, where nothing says that the name has other values."""
+
+        def complaint(text: str) -> tuple[str, str]:
+            shown = show_name(name)
+            return (
+                f"{quoted(text)} is not a Boolean value",
+                f"list the values first, as in `variable {shown} in "
+                f"{{{show_value(clean(text)[:40])}, other}}`, or write `ignore {shown}`",
+            )
+
+        return Values(self._truths.take(cells), None, complaint)
 
     def declared(self, cells: Cells, name: str, labels: tuple[str, ...]) -> Values:
         """Read cells as the values that a `variable` statement lists."""

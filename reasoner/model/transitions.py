@@ -56,7 +56,7 @@ def then(first: Transitions, second: Transitions) -> Transitions:
     ahead = np.concatenate([ahead, second.lost[:, :, None]], axis=2)
     paths, lost, others = np.full(first.paths.shape, -np.inf), first.lost, np.arange(sets)
     for failed in range(sets):
-        both = _log_product(first.paths[:, failed], ahead)
+        both = log_product(first.paths[:, failed], ahead)
         lost = np.logaddexp(lost, first.scale[:, None] + both[:, :, -1])
         ways = both[:, :, :-1].reshape(chains, size, sets, size).transpose(0, 2, 1, 3)
         order = (others | failed).argsort(kind="stable")
@@ -84,7 +84,7 @@ def _finite(tops: Floats) -> Floats:
     return np.where(tops == -np.inf, 0, tops)
 
 
-def _log_product(a: Floats, b: Floats) -> Floats:
+def log_product(a: Floats, b: Floats) -> Floats:
     """Multiply stacks of matrices that are given as logarithms."""
     rows, columns = _finite(a.max(axis=2, keepdims=True)), _finite(b.max(axis=1, keepdims=True))
     scaled = np.exp(a - rows) @ np.exp(b - columns)

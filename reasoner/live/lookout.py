@@ -1,0 +1,106 @@
+"""Find the values that have newly become sure, without moving every variable at every row.
+
+A value's probability can have grown by at most its inflow for each step since the variable was last
+moved. Only where that bound is sure is the probability worked out.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from reasoner.live.beliefs import Names
+from reasoner.live.evidence import Condition
+from reasoner.live.filter import Filter
+from reasoner.results.alerts import Estimate
+from reasoner.results.histories import Value
+
+_ROUNDING = 1e-12
+
+
+class Found(NamedTuple):
+    """A variable or a formula, and its value that is now sure."""
+
+    subject: str
+    names: Names
+    value: Value
+    was: Value | None
+    estimate: Estimate
+    formula: bool
+
+
+def estimate(state: Filter, subject: str | Condition) -> Estimate:
+    """Return the probabilities of a variable or a formula now."""
+    if isinstance(subject, str):
+        belief, values = state.peek((subject,)), state.world.values(subject)
+        column = belief.column(subject)
+    else:
+        belief, values = state.peek(subject.names), (False, True)
+        column = subject.truth(belief).astype(np.int64)
+    weights = np.bincount(column, np.exp(belief.weights), len(values))
+    return Estimate(dict(zip(values, (weights / weights.sum()).tolist())), belief.exact)
+
+
+class Lookout:
+    """Keeps the last value reported for each variable and formula."""
+
+    def __init__(self, sure: float) -> None:
+        self._sure = max(sure - _ROUNDING, 0.5 + _ROUNDING)  # Of two even values, neither is.
+        self._rows: dict[str, int] = {}
+        self._names: list[str] = []
+        self._reported: dict[tuple[str, bool], Value] = {}
+
+    def watch(self, state: Filter, names: list[str]) -> None:
+        """Add some variables, and take over the rates of the filter's world."""
+        self._names += names
+        self._rows = {name: row for row, name in enumerate(self._names)}
+        inflows = list(map(state.world.inflows, self._names))
+        shape = len(inflows), max(map(len, inflows), default=1)
+        self._chances, self._inflows, self._open = np.zeros((3, *shape))
+        self._since, self._free = np.zeros(shape[0], np.int64), np.ones(shape[0])
+        for row, (name, own) in enumerate(zip(self._names, inflows)):
+            state.start(name)
+            self._inflows[row, : len(own)] = own / state.world.clock.step
+            self._close(state, name)
+        state.touched.update(self._names)
+
+    def look(self, state: Filter, formulas: Mapping[str, Condition]) -> Iterator[Found]:
+        """Yield what is news now."""
+        self._refresh(state)
+        gaps = (state.now - self._since) * self._free
+        bounds = (self._chances + self._inflows * gaps[:, None]) * self._open
+        rows = (bounds >= self._sure - _ROUNDING).nonzero()[0].tolist()
+        for name in sorted({self._names[row] for row in rows}):
+            if found := self._news(name, (name,), estimate(state, name), False):
+                self._close(state, name)
+                yield found
+        for text, condition in formulas.items():
+            if found := self._news(text, condition.names, estimate(state, condition), True):
+                yield found
+
+    def _news(self, subject: str, names: Names, own: Estimate, formula: bool) -> Found | None:
+        value = max(own.probabilities, key=own.probabilities.__getitem__)
+        was = self._reported.get((subject, formula))
+        if own.probabilities[value] < self._sure or value == was:
+            return None
+        self._reported[subject, formula] = value
+        return Found(subject, names, value, was, own, formula)
+
+    def _close(self, state: Filter, name: str) -> None:
+        """Mark the values of a variable that would be news."""
+        news = [value != self._reported.get((name, False)) for value in state.world.values(name)]
+        self._open[self._rows[name], : len(news)] = news
+
+    def _refresh(self, state: Filter) -> None:
+        touched = state.touched
+        while touched:
+            if (belief := state.beliefs.get(touched.pop())) is None:
+                continue
+            touched.difference_update(belief.names)
+            marginals = belief.marginals(self._chances.shape[1])
+            if len(names := [own for own in belief.names if own in self._rows]) < len(marginals):
+                marginals = marginals[[own in self._rows for own in belief.names]]
+            rows = np.array([self._rows[name] for name in names], np.int64)
+            self._chances[rows] = marginals
+            self._since[rows] = [state.since[name] for name in names]
+            self._free[rows] = [name not in state.pinned for name in names]
