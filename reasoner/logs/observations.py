@@ -186,7 +186,7 @@ class Observer:
             self._table.reject(bad, lambda row: Fault(column.index, *complaint(column.cells[row])))
         if name in self.found:
             raise self._twice(name, written, read)
-        if values.labels == ():
+        if values.labels == () and self._amounts is None:  # Else it may end an earlier event.
             self._left_out["no value"][name] = len(rows)
             return
         if values.labels and not read and name not in self._said.declared:
