@@ -48,13 +48,19 @@ def ring(links: int, rng: Random) -> list[probes.Link]:
 
 
 def probed(
-    network: list[probes.Link], size: int, wrong: float, rng: Random, gap: int = 1
+    network: list[probes.Link],
+    size: int,
+    wrong: float,
+    rng: Random,
+    rates: tuple[float, float] = (probes.FAILURE_RATE, probes.RECOVERY_RATE),
 ) -> tuple[str, str]:
-    """Return a scenario and a log, of probes so many steps apart, of which a share is wrong."""
-    sent, _ = probes.simulate(network, size * gap, rng)
-    sent = [own._replace(success=own.success ^ (rng.random() < wrong)) for own in sent[::gap]]
-    scenario, table = probes.files(sent).values()
-    return scenario + f"\nreliability(path*) = {1 - wrong}\n" * (wrong > 0), table
+    """Return a scenario and a log of probes, a share of them wrong. Links fail and recover."""
+    down, sent = set[probes.Link](), []
+    for probe in probes.simulate(network, size, rng)[0]:
+        down ^= {link for link in network if rng.random() < rates[link in down]}
+        sent.append(probe._replace(success=down.isdisjoint(probe.route) ^ (rng.random() < wrong)))
+    scenario, table = probes.files(sent, *rates).values()
+    return scenario + f"reliability(path*) = {1 - wrong}\n" * (wrong > 0), table
 
 
 def worst_error(scenario: str, table: str) -> tuple[float, float]:
@@ -75,10 +81,18 @@ def main() -> int:
     add = parser.add_argument
     add("--network", type=Path, metavar="FILE", help="edges with source, target and km")
     add("--size", type=positive, default=10**6, metavar="N", help="rows of the longest log")
-    add("--links", type=positive, nargs="*", default=[14, 16], help="measure the error on these")
+    add(
+        "--links", type=positive, nargs="*", default=[14, 16, 18], help="measure the error on these"
+    )
     options = parser.parse_args()
-    stopwatch, rng, size = Stopwatch(options.timeout, options.repeat), Random(options.seed), options.size
-    network = probes.read_network(options.network) if options.network else probes.random_network(88, rng)
+    stopwatch, rng, size = (
+        Stopwatch(options.timeout, options.repeat),
+        Random(options.seed),
+        options.size,
+    )
+    network = (
+        probes.read_network(options.network) if options.network else probes.random_network(88, rng)
+    )
     workloads = [
         ("One sensor, 5% wrong", sensor(size // 10, rng)),
         ("One sensor, 5% wrong", sensor(size, rng)),
@@ -96,13 +110,15 @@ def main() -> int:
             sound &= run.answered
             row(name, f"{rows:,}", run.time, f"{rows / run.seconds:,.0f}", run.memory)
     print()
-    heading("Links", "Steps between probes", "Approximate figures", "Worst error")
+    heading("Links", "Share of time down", "Approximate figures", "Worst error")
     for links in options.links:
-        for gap in (10, 100):
+        for down in (0.01, 0.1, 0.3):
             own = ring(links, rng)
-            error, share = worst_error(*probed(own, 600, 0.01, rng, gap))
+            error, share = worst_error(
+                *probed(own, 300, 0.01, rng, (0.02 * down / (1 - down), 0.02))
+            )
             sound &= error <= GOAL
-            row(links, gap, f"{share:.0%}", f"{error:.2g}")
+            row(links, f"{down:.0%}", f"{share:.0%}", f"{error:.2g}")
     return 0 if sound else 1
 
 

@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import fields
+from typing import Any
 
 from grammar.errors import InputError, printable
 from reasoner.cli.commands import _inputs
@@ -23,7 +24,7 @@ def watch(options: Namespace) -> None:
     log = _log(options)
     if log == "-" and sys.stdin is None:
         raise InputError("standard input is closed", None, "name a file")
-    given = vars(options) | {"name_columns": tuple(options.name_columns)}
+    given: dict[str, Any] = vars(options) | {"name_columns": tuple(options.name_columns)}
     others = {key: [own for own in given[key] if own != log] for key in ("inputs", "log_files")}
     name = "<stdin>" if log == "-" else log
     monitor = Monitor(

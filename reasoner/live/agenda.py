@@ -126,7 +126,7 @@ class Agenda:
         def weigh(state: Filter) -> None:
             def likelihoods(belief: Belief) -> Floats:
                 truth = evaluate(formula.shape, [belief.column(note) == 1 for note in notes])
-                return np.where(truth, table[1], table[0])
+                return table.take(truth.astype(np.int64))
 
             state.observe(Evidence(notes, likelihoods))
             state.forget(notes)

@@ -24,7 +24,8 @@ from reasoner.model.formulas import states
 
 WIDTH = 4096
 """States that a belief may have and be exact."""
-_BEAM = 8  # A beam has the width divided by this. Its last states add time, but little accuracy.
+_BEAM = 8  # A beam has the width divided by this. More states add time, but little accuracy,
+_LIGHT = 0.001  # unless all its places at the weight of the lightest would be over this share.
 
 Names = tuple[str, ...]
 
@@ -89,7 +90,7 @@ class Belief(NamedTuple):
 
     def times(self, other: "Belief") -> "Belief":
         """Return the belief in the variables of two independent ones."""
-        if len(self.weights) * len(other.weights) > _BEAM**2 * self.width:
+        if len(self.weights) * len(other.weights) > _BEAM**3 * self.width:
             self, other = self._beam(), other._beam()
         both = self._replace(exact=self.exact and other.exact, grain=max(self.grain, other.grain))
         kept, both = both._thinned(np.add.outer(self.weights, other.weights).ravel())
@@ -110,7 +111,7 @@ class Belief(NamedTuple):
         return self._replace(names=kept, states=values[rows], keys=keys[rows], weights=weights)
 
     def split(self) -> Iterator["Belief"]:
-        """Yield a belief for each variable that has one value in all states, and one for the rest."""
+        """Yield a belief for each variable that has only one value, and one for the rest."""
         if len(self.names) == 1 or not (fixed := (self.states == self.states[0]).all(axis=0)).any():
             yield self
             return
@@ -137,10 +138,8 @@ class Belief(NamedTuple):
         return marginals
 
     def _beam(self) -> "Belief":
-        if len(self.weights) <= self.width // _BEAM:
-            return self
-        kept, beam = self._replace(exact=False)._thinned(self.weights)
-        return beam._replace(states=self.states[kept], keys=self.keys[kept])
+        kept, beam = self._replace(width=max(1, self.width // _BEAM))._thinned(self.weights)
+        return beam._replace(states=self.states[kept], keys=self.keys[kept], width=self.width)
 
     def _thinned(self, weights: Floats) -> tuple[Ints, "Belief"]:
         """Choose among new states. Return them, and the belief with their weights."""
@@ -150,17 +149,32 @@ class Belief(NamedTuple):
             return kept, self._replace(weights=weights)
         top = weights.max()
         shares = np.exp(np.maximum(weights - top, -700))  # A smaller one would be 0.
-        ascending = np.sort(shares)
-        # If the states up to one are light, they share the places that the heavier ones leave.
-        grains = ascending.cumsum()[-most:] / np.arange(1, most + 1)
-        grain = grains.min()
-        places = np.floor(np.minimum(shares / grain, 1).cumsum() + 0.5)
-        chosen = firsts(places) & (places > 0) | (shares >= grain)
+        below = np.sort(shares).cumsum()
+        if _grain(below, most) * most > _LIGHT * below[-1]:
+            most = self.width
+        if len(kept) <= most:
+            return kept, self._replace(weights=weights)
+        grain = _grain(below, most)
+        # One draw in each grain's worth of light states. The seed makes every run the same.
+        light = shares < grain
+        ends = (shares * light).cumsum() / grain
+        draws = np.random.default_rng(int(self.keys.sum()) % 2**63 + len(self.names))
+        points = np.arange(most) + draws.random(most)
+        counts = np.bincount(ends.searchsorted(points, "right"), minlength=len(kept) + 1)[:-1]
+        chosen = (~light | (counts > 0)).nonzero()[0]
         level = float(top + math.log(grain))
-        weights = np.maximum(weights[chosen], level)
+        weights = np.maximum(weights[chosen], level) + np.log(np.maximum(counts[chosen], 1))
         return kept[chosen], self._replace(
             weights=weights, exact=False, grain=max(self.grain, level)
         )
+
+
+def _grain(below: Floats, places: int) -> float:
+    """Return the weight at which the lighter states fill just the places that the others leave.
+
+    `below` has the running sums of the weights, lightest first.
+    """
+    return float((below[-places:] / np.arange(1, places + 1)).min())
 
 
 def _merged(keys: Ints, weights: Floats) -> tuple[Ints, Floats]:

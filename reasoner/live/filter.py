@@ -2,10 +2,10 @@
 
 Variables are in separate beliefs until some evidence ties them. Each stays at the last time that
 anything was said of it, and is moved on only when that happens again. What moves together is a
-*block*: the variables that rules, rates and *holds* tie. A hold is evidence that goes on being true,
-as an event row's does.
+*block*: the variables that rules, rates and *holds* tie. A hold is evidence that goes on being
+true, as an event row's does.
 
-A *note* is a further column in a belief, which keeps a law's outcome or a formula's truth for later.
+A *note* is a further column in a belief, which keeps a law's outcome or a formula's truth.
 """
 
 import copy
@@ -19,7 +19,7 @@ import numpy as np
 from grammar import show_name
 from reasoner.arrays import Floats, log
 from reasoner.errors import LimitError
-from reasoner.live.beliefs import Belief, Names
+from reasoner.live.beliefs import WIDTH, Belief, Names
 from reasoner.live.evidence import Condition, Evidence
 from reasoner.live.motion import Motion
 from reasoner.live.world import Effects, World
@@ -205,7 +205,7 @@ class Filter:
         return reduce(Belief.times, sorted(distinct, key=lambda belief: len(belief.weights)))
 
     def _update(self, names: Names, change: Change) -> None:
-        """Move some variables to now, and change the belief in them and all that it ties to them."""
+        """Move some variables to now, and change the one belief that then has them all."""
         blocks = self._blocks(names)
         moving = [name for block in blocks for name in block.names]
         every = list(dict.fromkeys([*moving, *names]))
@@ -228,7 +228,7 @@ class Filter:
             own = self._product(self._cut_out(block).values())
             weights = motion.anywhere() + _FLOOR
             np.logaddexp.at(weights, own.codes(block, motion.sizes), own.weights)
-            fresh = Belief.of(block, states(motion.sizes).T, weights, self._width)
+            fresh = Belief.of(block, states(motion.sizes).T, weights, max(WIDTH, self._width))
             beliefs.update(dict.fromkeys(block, fresh))
         belief = change(self._joint(names, blocks, beliefs))
         if not (len(belief.weights) or belief.exact):
@@ -242,7 +242,7 @@ class Filter:
         for old in {id(self.beliefs[name]): self.beliefs[name] for name in names}.values():
             if others := [name for name in old.names if name not in belief.names]:
                 self._keep(old.only(others)._replace(exact=False))
-        return belief._replace(exact=False)
+        return belief._replace(exact=False, width=self._width)
 
     def _keep(self, belief: Belief) -> None:
         for own in belief.split() if belief.names else ():

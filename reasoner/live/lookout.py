@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reasoner.arrays import Bools, Floats
 from reasoner.live.beliefs import Names
 from reasoner.live.evidence import Condition
 from reasoner.live.filter import Filter
@@ -16,6 +17,7 @@ from reasoner.results.alerts import Estimate
 from reasoner.results.histories import Value
 
 _ROUNDING = 1e-12
+_PATIENCE = 5  # Times at which a variable is observed and left unsure. Noise lasts for fewer.
 
 
 class Found(NamedTuple):
@@ -49,6 +51,9 @@ class Lookout:
         self._rows: dict[str, int] = {}
         self._names: list[str] = []
         self._reported: dict[tuple[str, bool], Value] = {}
+        self._unsure: dict[str, int] = {}
+        self.doubted: list[tuple[str, Value]] = []
+        """Variables whose reported value has stopped being sure, while no other has become so."""
 
     def watch(self, state: Filter, names: list[str]) -> None:
         """Add some variables, and take over the rates of the filter's world."""
@@ -91,6 +96,16 @@ class Lookout:
         news = [value != self._reported.get((name, False)) for value in state.world.values(name)]
         self._open[self._rows[name], : len(news)] = news
 
+    def _count_doubts(self, names: list[str], marginals: Floats, observed: Bools) -> None:
+        """Where two links fail together on every route, the last word on each is that it is up."""
+        for i in observed.nonzero()[0].tolist():
+            if marginals[i].max() >= self._sure:
+                self._unsure.pop(names[i], None)
+            elif (names[i], False) in self._reported:
+                self._unsure[names[i]] = self._unsure.get(names[i], 0) + 1
+                if self._unsure[names[i]] == _PATIENCE:
+                    self.doubted.append((names[i], self._reported[names[i], False]))
+
     def _refresh(self, state: Filter) -> None:
         touched = state.touched
         while touched:
@@ -101,6 +116,8 @@ class Lookout:
             if len(names := [own for own in belief.names if own in self._rows]) < len(marginals):
                 marginals = marginals[[own in self._rows for own in belief.names]]
             rows = np.array([self._rows[name] for name in names], np.int64)
-            self._chances[rows] = marginals
-            self._since[rows] = [state.since[name] for name in names]
+            since = [state.since[name] for name in names]
+            if self._unsure or marginals.max(axis=1).min(initial=1) < self._sure:
+                self._count_doubts(names, marginals, self._since[rows] != since)
+            self._chances[rows], self._since[rows] = marginals, since
             self._free[rows] = [name not in state.pinned for name in names]

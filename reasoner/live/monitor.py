@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from grammar import InputError, Place, parse_formula, show_name
+from grammar import InputError, Place, parse_formula, show_name, show_value
 from grammar.errors import printable
 from grammar.syntax import Conflict, Evidence, Glitch, Hypothesis, Pattern
 from reasoner.clock import Clock, Moment, Stamps
@@ -100,13 +100,13 @@ class Monitor:
     @property
     def time(self) -> Moment | None:
         """That of the last row."""
-        return self._state and self._moment(self._time)
+        return self._moment(self._time) if self._state else None
 
     def feed(self, rows: Any) -> list[Alert]:
         """Take further rows, of any kind that `Rows` does, and return their alerts."""
         self.alerts = []
         for alert in self._alerts(self._log.read_rows(rows)):
-            self.alerts.append(alert)  # noqa: PERF402
+            self.alerts.append(alert)
         return self.alerts
 
     def read(self, lines: Iterable[str], first: int | None = None) -> Iterator[Alert]:
@@ -115,7 +115,7 @@ class Monitor:
         return self._alerts(self._log.read_lines(own, first))
 
     def probabilities(self) -> dict[str, Estimate]:
-        """Return those of every variable and formula at the time of the last row, if there is one."""
+        """Return those of every variable and formula, at the time of the last row."""
         if (state := self._state) is None:
             return {}
         if self._doubt:
@@ -163,6 +163,8 @@ class Monitor:
                     "so its variables start afresh; it may contradict earlier rows",
                     "restart",
                 )
+            while self._lookout.doubted:
+                self._tell_doubt(state, *self._lookout.doubted.pop(0))
             for found in news:
                 yield self._alert(state, found)
 
@@ -297,6 +299,16 @@ class Monitor:
         observed = None if last is None else self._moment(last)
         now = self._moment(state.now)
         return Alert(now, subject, value, was, chances[value], exact, observed, formula)
+
+    def _tell_doubt(self, state: Filter, name: str, value: Value) -> None:
+        chances, exact = estimate(state, name)
+        shown = show_value(value) if isinstance(value, str) else str(value).lower()
+        self.notices.append(
+            printable(
+                f"{self.clock.text(self._moment(state.now))}: `{show_name(name)}` is in doubt: "
+                f"that it is still {shown} has {'≈' * (not exact)}{chances[value]:.0%}"
+            )
+        )
 
     def _moment(self, time: int) -> Moment:
         return self.clock.moment((time - self.clock.origin) // self.clock.step)

@@ -43,7 +43,7 @@ def lines_of(data: bytes) -> pl.Series:
 
 
 def open_row(lines: Sequence[str]) -> int:
-    """Return the line of a last row whose quoted cell is not closed yet, or else the lines' number."""
+    """Return the index of a last row whose quoted cell is still open, or else that of the end."""
     start = len(lines)
     for i, line in enumerate(lines):
         if line.count('"') % 2:

@@ -44,8 +44,8 @@ class RowTimes:
         self._table, self._size = table, len(table.lines)
         # Starts and ends are one column, ends last, so that both are read the same way.
         cells = pl.concat([joined(start), joined(end)]) if end else joined(start)
-        self._times: Times = Times(cells, options, self._place, earlier and earlier._times)
-        self._since: int | None = earlier and earlier.stamps().latest
+        self._times: Times = Times(cells, options, self._place, earlier._times if earlier else None)
+        self._since: int | None = earlier.stamps().latest if earlier else None
         self._zone = options.zone if self._times.kind == "date" else None
         if self._zone and any(_IN_UTC.search(column.heading) for column in start):
             self._zone = "UTC"

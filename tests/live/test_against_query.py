@@ -77,7 +77,9 @@ class Case:
             chosen.remove(choices[4])  # The two laws would disagree.
         self.lines += chosen
         for action in sorted({line.split()[1] for line in chosen if line.startswith("action")}):
-            self.lines.append(f"[{self.stamp(rng.choice(self.times) + rng.randint(0, 1))}] do {action}")
+            self.lines.append(
+                f"[{self.stamp(rng.choice(self.times) + rng.randint(0, 1))}] do {action}"
+            )
             self.logged += [action] * (rng.random() < 0.6)
 
     def values(self, time):

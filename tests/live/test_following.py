@@ -1,0 +1,88 @@
+"""The command as a process, on a real pipe and on a file that grows and is rotated."""
+
+import json
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from reasoner.live.following import follow
+
+HEADER = "time,name,value\n"
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="signals, and renaming an open file")
+
+
+@contextmanager
+def watching(log, timeout=60):
+    command = ["watch", "-e", "eps(*) = 0.01", str(log), "--json", "--timeout", str(timeout)]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-m", "reasoner", *command], text=True, **pipes) as own:
+        try:
+            yield own
+        finally:
+            own.kill()
+
+
+def send(stream, text):
+    stream.write(text)
+    stream.flush()
+
+
+def heard(process):
+    alert = json.loads(process.stdout.readline())
+    return alert["time"], alert["value"]
+
+
+def test_a_pipe():
+    with watching("-") as process:
+        send(process.stdin, HEADER + "1,a,on\n2,a,o")
+        assert heard(process) == (1, True)
+        send(process.stdin, "ff\n")
+        assert heard(process) == (2, False)
+        send(process.stdin, "3,a,on")
+        process.stdin.close()
+        assert heard(process) == (3, True)
+        assert process.wait() == 0
+
+
+def test_the_deadline_holds_on_a_silent_pipe():
+    with watching("-", timeout=1) as process:
+        assert process.wait(30) == 3
+
+
+@POSIX
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM"])
+def test_a_file_that_grows_and_is_rotated(tmp_path, ending):
+    path = tmp_path / "probes.csv"
+    path.write_text("")
+    with watching(path) as process:
+        with path.open("a") as file:
+            send(file, HEADER + "1,a,on\n2,a,o")
+            assert heard(process) == (1, True)
+            send(file, "ff\n")
+            assert heard(process) == (2, False)
+            path.rename(tmp_path / "probes.csv.1")
+            path.write_text("")
+            send(file, "3,a,on\n")  # The writer has yet to hear of the new file.
+            assert heard(process) == (3, True)
+        path.write_text(HEADER + "0,a,off\n0,a,off\n4,a,off\n")
+        assert heard(process) == (4, False)
+        path.write_text("5,a,on\n")
+        assert heard(process) == (5, True)
+        process.send_signal(getattr(signal, ending))
+        out, err = process.communicate()
+        assert (process.returncode, out) == (130, "")
+        assert f"left out 2 late rows so far, such as {path}:3" in err.splitlines()[-1]
+
+
+def test_a_file_that_is_truncated_and_outgrows_its_old_size(tmp_path):
+    path = tmp_path / "probes.csv"
+    path.write_text("1,a,on\n2,a")
+    lines = follow(str(path))
+    assert next(lines) == (["1,a,on"], 1, "")
+    path.write_text("3,a,off\n4,a,off\n")
+    assert next(lines).notice == f"{path}:2: the file was truncated in mid-line, which is left out"
+    assert next(lines) == (["3,a,off", "4,a,off"], 1, "")
+    lines.close()
