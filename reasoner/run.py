@@ -1,6 +1,7 @@
 """The run in progress: its deadline, what it is doing, and the executor that takes its parts."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 _BATCHES = 64
+_GRACE = 0.25  # Seconds past the deadline in which a batch may still hand in what it has.
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -92,11 +94,26 @@ def solve_each(solve: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[A
     try:
         for i, future in enumerate(futures):
             run.status = f"solving batch {i + 1} of {count}"
-            answers[done + i :: count] = future.result()
+            if batch := _awaited(future, run.deadline + _GRACE):
+                answers[done + i :: count] = batch
     finally:
         for future in futures:
             future.cancel()
     return answers
+
+
+def _awaited(future: "Future[Answer]", deadline: float) -> Answer | None:
+    """Return a batch's answers, unless the executor has not delivered them by the deadline."""
+    from concurrent.futures import TimeoutError as Overdue
+
+    # A lock cannot wait for longer than this, which on Windows is 49 days.
+    wait = min(max(0, deadline - time.time()), threading.TIMEOUT_MAX)
+    try:
+        return future.result(None if deadline == math.inf else wait)
+    except (Overdue, TimeoutError):
+        if time.time() < deadline and future.done():
+            raise  # It is the task's own error.
+        return None
 
 
 def _solve_batch(
