@@ -24,8 +24,10 @@ from reasoner.model.formulas import states
 
 WIDTH = 4096
 """States that a belief may have and be exact."""
-_BEAM = 8  # A beam has the width divided by this. More states add time, but little accuracy,
-_LIGHT = 0.001  # unless all its places at the weight of the lightest would be over this share.
+# A beam has from an eighth of that to four times as many: the fewest that would hold this share, if
+# each weighed what its lightest does. More would add time, but little accuracy.
+_NARROWEST, _WIDEST, _LIGHT = 8, 4, 0.003
+_PAIRS = 2**22  # Of two beliefs' states, which are weighed at once.
 
 Names = tuple[str, ...]
 
@@ -90,7 +92,7 @@ class Belief(NamedTuple):
 
     def times(self, other: "Belief") -> "Belief":
         """Return the belief in the variables of two independent ones."""
-        if len(self.weights) * len(other.weights) > _BEAM**3 * self.width:
+        if len(self.weights) * len(other.weights) > _PAIRS:
             self, other = self._beam(), other._beam()
         both = self._replace(exact=self.exact and other.exact, grain=max(self.grain, other.grain))
         kept, both = both._thinned(np.add.outer(self.weights, other.weights).ravel())
@@ -138,20 +140,24 @@ class Belief(NamedTuple):
         return marginals
 
     def _beam(self) -> "Belief":
-        kept, beam = self._replace(width=max(1, self.width // _BEAM))._thinned(self.weights)
+        if len(self.weights) ** 2 <= _PAIRS:
+            return self
+        kept, beam = self._replace(width=math.isqrt(_PAIRS) // _WIDEST)._thinned(self.weights)
         return beam._replace(states=self.states[kept], keys=self.keys[kept], width=self.width)
 
     def _thinned(self, weights: Floats) -> tuple[Ints, "Belief"]:
         """Choose among new states. Return them, and the belief with their weights."""
-        kept, most = (weights > -np.inf).nonzero()[0], max(1, self.width // _BEAM)
+        kept, most = (weights > -np.inf).nonzero()[0], max(1, self.width // _NARROWEST)
         weights = weights[kept]
         if len(kept) <= (self.width if self.exact else most):
             return kept, self._replace(weights=weights)
         top = weights.max()
         shares = np.exp(np.maximum(weights - top, -700))  # A smaller one would be 0.
         below = np.sort(shares).cumsum()
-        if _grain(below, most) * most > _LIGHT * below[-1]:
-            most = self.width
+        while most < min(len(kept), _WIDEST * self.width):
+            if _grain(below, most) * most <= _LIGHT * below[-1]:
+                break
+            most *= 2
         if len(kept) <= most:
             return kept, self._replace(weights=weights)
         grain = _grain(below, most)
