@@ -24,9 +24,9 @@ from reasoner.model.formulas import states
 
 WIDTH = 4096
 """States that a belief may have and be exact."""
-# A beam has from an eighth of that to four times as many: the fewest that would hold this share, if
+# A beam has from an eighth of that to 16 times as many: the fewest that would hold this share, if
 # each weighed what its lightest does. More would add time, but little accuracy.
-_NARROWEST, _WIDEST, _LIGHT = 8, 4, 0.003
+_NARROWEST, _WIDEST, _LIGHT = 8, 16, 0.003
 _PAIRS = 2**22  # Of two beliefs' states, which are weighed at once.
 
 Names = tuple[str, ...]

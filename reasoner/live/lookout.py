@@ -54,20 +54,24 @@ class Lookout:
         self._unsure: dict[str, int] = {}
         self.doubted: list[tuple[str, Value]] = []
         """Variables whose reported value has stopped being sure, while no other has become so."""
+        self._chances, self._inflows, self._open = np.zeros((3, 0, 1))
+        self._since, self._free = np.zeros(0, np.int64), np.zeros(0)
 
     def watch(self, state: Filter, names: list[str]) -> None:
-        """Add some variables, and take over the rates of the filter's world."""
-        self._names += names
-        self._rows = {name: row for row, name in enumerate(self._names)}
-        inflows = list(map(state.world.inflows, self._names))
-        shape = len(inflows), max(map(len, inflows), default=1)
-        self._chances, self._inflows, self._open = np.zeros((3, *shape))
-        self._since, self._free = np.zeros(shape[0], np.int64), np.ones(shape[0])
-        for row, (name, own) in enumerate(zip(self._names, inflows)):
+        """Add some variables."""
+        inflows, size = list(map(state.world.inflows, names)), self._chances.shape[1]
+        more = (0, len(names)), (0, max([size, *map(len, inflows)]) - size)
+        self._chances, self._inflows, self._open = (
+            np.pad(own, more) for own in (self._chances, self._inflows, self._open)
+        )
+        self._since, self._free = np.pad(self._since, more[0]), np.pad(self._free, more[0])
+        for name, own in zip(names, inflows):
             state.start(name)
+            self._rows[name] = row = len(self._names)
+            self._names.append(name)
             self._inflows[row, : len(own)] = own / state.world.clock.step
             self._close(state, name)
-        state.touched.update(self._names)
+        state.touched.update(names)
 
     def look(self, state: Filter, formulas: Mapping[str, Condition]) -> Iterator[Found]:
         """Yield what is news now."""

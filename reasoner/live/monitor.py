@@ -6,6 +6,7 @@
 [(0, True, 0.95), (2, False, 0.958)]
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -31,6 +32,8 @@ from reasoner.model.symbols import require_known
 from reasoner.results.alerts import Alert, Estimate
 from reasoner.results.histories import Value
 from reasoner.run import checkpoint
+
+_BREAK = re.compile(r"\r\n?|\n")
 
 
 class Monitor:
@@ -111,7 +114,7 @@ class Monitor:
 
     def read(self, lines: Iterable[str], first: int | None = None) -> Iterator[Alert]:
         """Take whole lines of a log's text, and yield their alerts. `first` renumbers them."""
-        own = [normalised(line.rstrip("\r\n")) for line in lines]
+        own = [part for line in lines for part in _BREAK.split(normalised(line.rstrip("\r\n")))]
         return self._alerts(self._log.read_lines(own, first))
 
     def probabilities(self) -> dict[str, Estimate]:
@@ -183,7 +186,8 @@ class Monitor:
             for own in world.unfit:
                 assert isinstance(own.subject, Pattern)
                 self._tell(f"{own.place}: no name fits `{own.subject.text}` so far")
-            self._adopt(state, world, sorted(self._known))
+            self._adopt(state, world)
+            self._watch(state, sorted(self._known))
         elif stamps.precision < self.clock.step or not names <= state.world.names:
             if stamps.precision < self.clock.step:
                 self._stamps = stamps._replace(earliest=self._stamps.earliest)
@@ -198,19 +202,18 @@ class Monitor:
                         piece.source.place(next(r.line for r in piece.rows if name in dict(r[2]))),
                         f"mention it in the scenario, as in `p({show_name(name)}) = 0.5`",
                     )
-            self._adopt(state, world, [])
+            self._adopt(state, world)
         # Only the offsets of these rows are kept, and that of the row before them.
         offsets = sorted({*self.clock.offsets[-1:], *stamps.offsets})
         self.clock = replace(state.world.clock, offsets=tuple(offsets))
         return state
 
-    def _adopt(self, state: Filter, world: World, names: list[str]) -> None:
+    def _adopt(self, state: Filter, world: World) -> None:
         state.world = self._before.world = world
         self._conditions = {
             text: Condition(world.formulas.number(*own), world.formulas)
             for text, own in self._asked.items()
         }
-        self._watch(state, names)
 
     def _watch(self, state: Filter, names: list[str]) -> None:
         world = state.world

@@ -15,10 +15,10 @@ from grammar.errors import InputError, Place, printable
 from reasoner.clock import Stamps
 from reasoner.logs import events, reader
 from reasoner.logs.cells import counted
-from reasoner.logs.columns import Columns
+from reasoner.logs.columns import Column, Columns
 from reasoner.logs.delimited import TextSource, open_row
 from reasoner.logs.head import SAMPLED, NoObservations
-from reasoner.logs.headings import CHANGE_TIME
+from reasoner.logs.headings import CHANGE_TIME, VALUE
 from reasoner.logs.layout import Layout
 from reasoner.logs.observations import Observer
 from reasoner.logs.options import LogOptions
@@ -81,7 +81,7 @@ class GrowingLog:
         """The lines above the first row, by which repeated titles and headers are known."""
         self._open: list[str] = []
         """Those of a row whose quoted cell goes on."""
-        self._above, self._delimiter = 0, ""
+        self._start, self._delimiter = 0, ""
         self._shape: tuple[Columns, RowTimes, Layout] | None = None
         self._earlier: RowTimes | None = None
         self._amounts: dict[str, bool] = {}
@@ -112,12 +112,14 @@ class GrowingLog:
                 yield from self._whole_rows(lines[: error.place.line - first])
             raise
         if opening:
-            self._head = [*self._head, *lines][: self._above]
+            self._head = [*self._head, *lines][: self._start - first + len(self._head)] * bool(
+                self._delimiter
+            )
         yield from self._yield(piece, fault)
 
     def read_rows(self, rows: Any) -> Iterator[Piece]:
         """Read tuples, dicts or a table."""
-        source = from_rows(rows, self.file)
+        source = from_rows(rows, self.file, ordered=True)  # One row is too few to guess from.
         source.lines += self.line - 1
         self.line += len(source.lines)
         if len(source.lines):
@@ -144,7 +146,7 @@ class GrowingLog:
             return TextSource(text, self.file, top, self._delimiter)
         if self._shape:
             return from_json(text, self.file, top)
-        return reader.text_source(text, self.file)
+        return reader.text_source(text, self.file, top)
 
     def _read(self, source: Source, first: int) -> tuple[Piece | None, InputError | None]:
         opening = not self._shape
@@ -161,11 +163,11 @@ class GrowingLog:
             observer.account()
             self._tell(*table.notices)
         fault, end = self._first_fault(table)
-        if not table.good.any():
+        self._earlier = times if table.good.any() else self._earlier
+        if not self._earlier:
             return None, fault
-        self._earlier = times
         rows = self._rows(table, times, observer, opening)
-        return Piece([row for row in rows if row.line < end], times.stamps(), source), fault
+        return Piece([row for row in rows if row.line < end], self._earlier.stamps(), source), fault
 
     def _lay_out(self, source: Source) -> tuple[Table, RowTimes, Layout]:
         table, times, layout = reader.lay_out(source, self._options, self._said)
@@ -179,7 +181,7 @@ class GrowingLog:
         self.events = self._options.reading == "events" or (changes and not self._options.reading)
         self._shape = table.columns, times, layout
         if isinstance(source, TextSource):
-            self._above, self._delimiter = table.lines.item(0) - 1, source.delimiter
+            self._start, self._delimiter = table.lines.item(0), source.delimiter
         return table, times, layout
 
     def _again(self, source: Source, first: int) -> tuple[Table, RowTimes, Layout]:
@@ -189,6 +191,7 @@ class GrowingLog:
         if not len(source.lines):
             raise NoObservations("")
         if isinstance(source, FrameSource):
+            self._add_columns(source.header or [], model, layout)
             source.align([column.heading for column in model.every])
         own = {column: replace(column, samples=[], content="text") for column in model.every}
         above = source.lines[source.lines < first].tolist()
@@ -200,6 +203,16 @@ class GrowingLog:
         layout = Layout([own[column] for column in layout.name], values)
         reader.require_cells(table, start, [], layout)
         return table, times, layout
+
+    def _add_columns(self, headings: list[str], model: Columns, layout: Layout) -> None:
+        """Where each key of a record is a name, let later records bring new ones."""
+        options, known = self._options, {column.heading for column in model.every}
+        long = layout.name or any(column.key in VALUE for column in layout.values)
+        if model.headed and not options.value_column and (options.wide or not long):
+            for heading in [own for own in headings if own not in known]:
+                model.every.append(column := Column(len(model.every), heading, "", [], "text"))
+                if not column.is_remark:
+                    layout.values[column] = heading
 
     def _first_fault(self, table: Table) -> tuple[InputError | None, int]:
         """Return the error that ends the log, if there is one, and the line at which to stop."""

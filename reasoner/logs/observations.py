@@ -105,6 +105,8 @@ class Observer:
     def account(self) -> None:
         """Tell the table what was left out."""
         self._table.notices += self._doubts[:3]
+        if self._amounts is not None:  # Their values may be yet to come.
+            self._left_out.pop("no value", None)
         for reason, counts in sorted(self._left_out.items()):
             names = list(map(quoted, sorted(counts)))
             size = f"{counted(sum(counts.values()), 'row')} on " * any(counts.values())

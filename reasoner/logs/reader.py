@@ -42,12 +42,12 @@ from reasoner.run import checkpoint
 _JSON_START = re.compile(r'[\s\ufeff]*(?:\[\s*)?\{\s*"')
 
 
-def text_source(text: str, file: str) -> Source:
-    """Return the rows of JSON Lines or of delimited text."""
+def text_source(text: str, file: str, first: int = 1) -> Source:
+    """Return the rows of JSON Lines or of delimited text, whose `first` line has this number."""
     checkpoint(f"reading {file}")
     if _JSON_START.match(text) or file.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")):
-        return from_json(text, file)
-    return TextSource(text, file)
+        return from_json(text, file, first)
+    return TextSource(text, file, first)
 
 
 def read_log(text: str, file: str, options: LogOptions) -> TableLog:

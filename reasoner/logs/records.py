@@ -67,8 +67,11 @@ def from_parquet(data: bytes, file: str) -> FrameSource:
         ) from None
 
 
-def from_rows(rows: Any, file: str) -> FrameSource:
-    """Read a pandas, polars or Arrow table, or else mappings or sequences."""
+def from_rows(rows: Any, file: str, ordered: bool = False) -> FrameSource:
+    """Read a pandas, polars or Arrow table, or else mappings or sequences.
+
+    If `ordered`, a triple with text in the middle is a time, a name and a value.
+    """
     if isinstance(rows, pl.LazyFrame):
         rows = rows.collect()
     if hasattr(rows, "reset_index"):
@@ -88,6 +91,7 @@ def from_rows(rows: Any, file: str) -> FrameSource:
     if keyed:
         return FrameSource(_from_mappings(given), file)
     triples = all(len(row) == 3 and _is_name_and_value(*row[1:]) for row in given)
+    triples |= ordered and all(len(row) == 3 and isinstance(row[1], str) for row in given)
     columns = list(map(_column, zip_longest(*given)))
     headings = ("time", "name", "value") if triples else map(str, range(len(columns)))
     return FrameSource(pl.DataFrame(dict(zip(headings, columns))), file, headed=triples)

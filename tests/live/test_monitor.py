@@ -20,6 +20,7 @@ LOGS = {
     "no header": (STEPS, "1,a,on\n2,b,off\n7,a,off\n", "7"),
     "quoted": (STEPS, 'time,name,value,note\n1,a,on,"two\nlines"\n3,a,off,"x,\n\ny"\n', "3"),
     "json": (STEPS, "\n".join(map(json.dumps, JSON)), "4"),
+    "new keys": (STEPS, '{"time": 1, "a": true}\n{"time": 3, "b": false}', "3"),
     "amounts": (STEPS, "time,a,heat\n1,on,20.5\n2,off,1\n3,off,0\n", "3"),
     "read": (STEPS + "; read heat > 20 as a", "time,heat\n1,20.5\n2,1\n3,0\n", "3"),
     "finer": (CLOCK, "time,a\n09:00,on\n09:10,off\n09:10:30,off\n09:11,on\n", "09:11"),
@@ -43,6 +44,7 @@ def test_a_log_is_read_as_query_reads_it(form, size):
     found = {name: own.probabilities[True] for name, own in monitor.probabilities().items()}
     expected = query(scenario, Text(text, log=True), formulas=[f"[{last}] {n}" for n in found])
     assert "a" in found
+    assert "b" in found or form != "new keys"
     assert "heat" not in found
     assert list(found.values()) == pytest.approx([own.probability for own in expected.queries])
 
@@ -61,6 +63,12 @@ def test_rows_from_python():
     assert monitor.feed([]) == []
     (alert,) = monitor.feed([{"value": False, "name": "a", "time": second}])
     assert (alert.time, alert.value, alert.was) == (second, False, True)
+
+
+@pytest.mark.parametrize("value", [1, "on", True])
+def test_a_lone_triple_is_a_time_a_name_and_a_value(value):
+    (alert,) = Monitor("eps(up) = 0.1").feed([(0, "up", value)])
+    assert alert[:3] == (0, "up", True)
 
 
 def test_the_hour_that_repeats_goes_on_forwards():
@@ -98,6 +106,21 @@ def test_events_at_one_time_may_resolve_each_other():
     with pytest.raises(Contradiction) as raised:
         monitor.feed([(8, "short", True)])
     assert raised.value.statements[0].line == 5
+
+
+def test_a_skipped_event_ends_the_value_before_it():
+    monitor = Monitor("eps(*) = 0.1", logs=LogOptions(reading="events", skip_bad_rows=True))
+    for line in ("time,name,value", "0,a,on", "3,a,of", "3,b,on"):
+        told(monitor, [line])
+    assert monitor.probabilities()["a"].probabilities[True] == pytest.approx(0.9)
+
+
+def test_a_file_is_rotated_before_its_first_row():
+    monitor = Monitor("eps(*) = 0.1")
+    assert list(monitor.read(["time,a"], first=1)) == []
+    with pytest.raises(InputError) as raised:
+        list(monitor.read(["time,a\r1,on", "2,of"], first=1))
+    assert (monitor.time, raised.value.place.line) == (1, 3)
 
 
 def test_the_alerts_before_an_error_are_kept():
