@@ -102,6 +102,7 @@ def main() -> int:
     sound = True
     heading("Log", "Rows", "Time", "Rows a second", "Memory")
     with workspace(options.keep) as folder:
+        folder.mkdir(parents=True, exist_ok=True)
         for i, (name, (scenario, table)) in enumerate(workloads):
             files = folder / f"{i}.scn", folder / f"{i}.csv"
             for path, text in zip(files, (scenario, table)):
