@@ -249,20 +249,41 @@ class Monitor:
             self._agenda.run(state, row.time - self.clock.step)
             self._before, self._changes = state, {}
         self._changes.update(row.values)
+        after = self._last_step(row.time, at_steps=False)
+        if not after and self.clock.continuous and (after := self._last_step(row.time, True)):
+            notice = "two variables would have to change at one instant, so here"
+            self._tell(
+                f"{self._log.file}:{row.line}: {notice} events hold at the steps only", notice
+            )
+        self._doubt = None if after else self._clash(piece, row)
+        if after:
+            self._before.touched = set(after.touched)
+        return after or state
+
+    def _last_step(self, time: int, at_steps: bool) -> Filter | None:
+        """Return the filter after the events at a time, unless they cannot hold.
+
+        With `at_steps`, the earlier events that go on need not hold on the way there.
+        """
         after = self._before.copy()
+        paused = {
+            key: own
+            for key, own in (after.holds.items() if at_steps else ())
+            if isinstance(key, str) and key not in self._changes
+        }
         try:
-            for name in self._changes:
+            for name in [*self._changes, *paused]:
                 after.release(name)
-            self._agenda.run(after, row.time)
+            self._agenda.run(after, time)
+            for name, evidence in paused.items():
+                after.hold(name, evidence)
             for name, value in self._changes.items():
                 if name in after.world.laws:
                     after.doing.update([name] if value else [])
                 elif value is not None:
                     after.hold(name, after.world.row(name, value))
         except Impossible:
-            self._doubt = self._clash(piece, row)
-            return state
-        self._doubt, self._before.touched = None, set(after.touched)
+            return None
         return after
 
     @contextmanager

@@ -108,6 +108,14 @@ def test_events_at_one_time_may_resolve_each_other():
     assert raised.value.statements[0].line == 5
 
 
+def test_an_event_may_hold_while_two_variables_swap():
+    scenario = "eps(*) = 0.1/min; define one = a ^ b"
+    monitor = Monitor(scenario, logs=LogOptions(reading="events"))
+    alerts = monitor.feed([("09:00", "one", True), ("09:00", "a", True), ("09:05", "a", False)])
+    assert [own[1:3] for own in alerts[2:]] == [("a", False), ("b", True)]
+    assert monitor.notices[1].startswith("<rows>:3: two variables would have to change at one")
+
+
 def test_a_skipped_event_ends_the_value_before_it():
     monitor = Monitor("eps(*) = 0.1", logs=LogOptions(reading="events", skip_bad_rows=True))
     for line in ("time,name,value", "0,a,on", "3,a,of", "3,b,on"):
