@@ -202,7 +202,7 @@ def _load(source: Input) -> Text | Rows | Parquet:
     if not isinstance(source, LogFile | os.PathLike):
         return Rows(source)
     name = os.fspath(source.path if isinstance(source, LogFile) else source)
-    log = isinstance(source, LogFile) or name.lower().removesuffix(".gz").endswith(_LOG_SUFFIXES)
+    log = isinstance(source, LogFile) or is_log(name)
     try:
         with open(name, "rb") as stream:
             return load(stream, name, log)
@@ -244,3 +244,8 @@ def _read_logs(
     ]
     tables.clear()  # Their text is no longer needed, and may be large.
     return list(reader.read_logs(sources, options, Statements(statements)))
+
+
+def is_log(name: str) -> bool:
+    """Tell whether a file's name is that of a log."""
+    return name.lower().removesuffix(".gz").endswith(_LOG_SUFFIXES)

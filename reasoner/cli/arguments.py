@@ -63,6 +63,11 @@ COMMANDS = {
         ("--at", "--only", "--exact", "--full"),
         'reasoner next -e "[0] a; [15] b; [20] ~a | ~b"',
     ),
+    "watch": Command(
+        "follow a growing log, and say when a value has become sure",
+        ("--sure", "--watched"),
+        'reasoner watch -e "eps(up) = 0.01; reliability(up) = 0.95" - --sure 0.99',
+    ),
     "fit": Command(
         "find the maximum-likelihood rates, as statements",
         ("--exact",),
@@ -93,10 +98,12 @@ COMMANDS = {
 }
 
 
-def _number(kind: Callable[[str], float], least: float, what: str) -> Callable[[str], float]:
+def _number(
+    kind: Callable[[str], float], least: float, what: str, most: float = 10**18 - 1
+) -> Callable[[str], float]:
     def convert(text: str) -> float:
         try:
-            if least <= kind(text) < 10**18:
+            if least <= kind(text) <= most:
                 return kind(text)
         except ValueError:
             pass
@@ -132,6 +139,19 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "required": True,
         "metavar": "FORMULA",
         "help": "a timed formula; may be repeated",
+    },
+    "--sure": {
+        "type": _number(float, 0.5, "a probability from 0.5 to 1", 1),
+        "default": 0.9,
+        "metavar": "P",
+        "help": "how sure a value must be to be reported (default: 0.9)",
+    },
+    "--watched": {
+        "dest": "formulas",
+        "action": "append",
+        "default": [],
+        "metavar": "FORMULA",
+        "help": "a formula with no stamp, to report on too; may be repeated",
     },
     "--level": {
         "type": _number(int, 0, "a level from 0 up"),
@@ -202,7 +222,7 @@ _EXACTNESS = [
     ("--exact", True, "refuse, where a figure would have to be approximated"),
     ("--approximate", False, "approximate even where there is no need, to check that route"),
 ]
-_LONG_FORMS = {"-s": ["--surprises"], "-q": ["--query"]}
+_FLAGS = {"-s": ["-s", "--surprises"], "-q": ["-q", "--query"], "--watched": ["-q", "--query"]}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -280,7 +300,7 @@ def _command_parser(name: str) -> _Parser:
             for flag, exact, text in _EXACTNESS:
                 group.add_argument(flag, dest="exact", action="store_const", const=exact, help=text)
         else:
-            add(option, *_LONG_FORMS.get(option, ()), **_OPTIONS[option])
+            add(*_FLAGS.get(option, [option]), **_OPTIONS[option])
         if option == "--with":
             add("-c", "--const", **_OPTIONS["-c"])
     if name != "facts":

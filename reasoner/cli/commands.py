@@ -59,7 +59,7 @@ def answer(options: Namespace) -> Output:
     keywords["logs"] = LogOptions(**{field.name: given[field.name] for field in fields(LogOptions)})
     if given.get("html"):
         _require_page(Path(options.html))
-    result = getattr(reasoner, options.command)(*_inputs(options), **keywords)
+    result = getattr(reasoner, options.command)(*inputs_of(options), **keywords)
     if isinstance(result, str):
         return Output(result.rstrip("\n"))
     if not expired():
@@ -145,7 +145,7 @@ def _require_page(path: Path) -> None:
         )
 
 
-def _inputs(options: Namespace) -> list[Input]:
+def inputs_of(options: Namespace) -> list[Input]:
     def file(name: str, log: bool) -> Input:
         if name == "-":
             if sys.stdin is None:

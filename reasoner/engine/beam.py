@@ -79,10 +79,7 @@ def resampled(weights: Floats, width: int, offset: float) -> tuple[Ints, Floats]
     >>> resampled(np.array([1.0, 8, 0, 1, 1, 1]), 3, 0.25)
     (array([0, 1, 4]), array([2., 8., 2.]))
     """
-    lightest = np.sort(weights)
-    # With so many places left for a weight and all lighter ones, each would stand for this much.
-    shares = lightest.cumsum()[-width:] / np.arange(1, width + 1)
-    least = shares[(lightest[-width:] > shares).searchsorted(True) - 1]
+    least = grain_of(np.sort(weights).cumsum(), width)
     kept = weights > least
     if least > 0:
         marks = np.floor(np.where(kept, 0, weights / least).cumsum() + 1 - offset)
@@ -90,3 +87,11 @@ def resampled(weights: Floats, width: int, offset: float) -> tuple[Ints, Floats]
         kept[0] |= marks[0] > 0
     places = kept.nonzero()[0]
     return places, np.maximum(weights[places], least)
+
+
+def grain_of(below: Floats, places: int) -> float:
+    """Return the weight at which the lighter states fill just the places that the others leave.
+
+    `below` has the running sums of the weights, lightest first.
+    """
+    return float((below[-places:] / np.arange(1, places + 1)).min())

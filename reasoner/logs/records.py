@@ -32,7 +32,7 @@ _SCALAR = f"(?:{_STRING}|[-+.0-9a-zA-Z]+)"
 _SHAPES = 8  # Each costs a pass over the lines that are left.
 
 
-def from_json(text: str, file: str) -> FrameSource:
+def from_json(text: str, file: str, first: int = 1) -> FrameSource:
     """Read an object from each line. A nested field is a column of its own."""
     data = tidied(text)
     texts = lines_of(data)
@@ -51,10 +51,10 @@ def from_json(text: str, file: str) -> FrameSource:
         keys = re.findall(f"({_STRING})\\s*:".encode(), examples[:100_000])
         frame = pl.read_ndjson(data, schema=_textual(schema, list(map(json.loads, keys))))
         if len(frame) == len(lines):
-            return FrameSource(frame, file, lines)
+            return FrameSource(frame, file, lines + (first - 1))
     # Polars names no line in its errors, and refuses the `NaN` that Python writes.
-    objects = [_object(texts[line - 1], file, line) for line in lines.tolist()]
-    return FrameSource(_from_mappings(objects), file, lines)
+    objects = [_object(texts[line - 1], file, line + first - 1) for line in lines.tolist()]
+    return FrameSource(_from_mappings(objects), file, lines + (first - 1))
 
 
 def from_parquet(data: bytes, file: str) -> FrameSource:
@@ -67,8 +67,11 @@ def from_parquet(data: bytes, file: str) -> FrameSource:
         ) from None
 
 
-def from_rows(rows: Any, file: str) -> FrameSource:
-    """Read a pandas, polars or Arrow table, or else mappings or sequences."""
+def from_rows(rows: Any, file: str, ordered: bool = False) -> FrameSource:
+    """Read a pandas, polars or Arrow table, or else mappings or sequences.
+
+    If `ordered`, a triple with text in the middle is a time, a name and a value.
+    """
     if isinstance(rows, pl.LazyFrame):
         rows = rows.collect()
     if hasattr(rows, "reset_index"):
@@ -88,6 +91,7 @@ def from_rows(rows: Any, file: str) -> FrameSource:
     if keyed:
         return FrameSource(_from_mappings(given), file)
     triples = all(len(row) == 3 and _is_name_and_value(*row[1:]) for row in given)
+    triples |= ordered and all(len(row) == 3 and isinstance(row[1], str) for row in given)
     columns = list(map(_column, zip_longest(*given)))
     headings = ("time", "name", "value") if triples else map(str, range(len(columns)))
     return FrameSource(pl.DataFrame(dict(zip(headings, columns))), file, headed=triples)

@@ -10,20 +10,20 @@
 [False, True, True, True]
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from grammar import Place
-from grammar.syntax import NOT, Formula, Shape
+from grammar.syntax import ATOM, NOT, Formula, Shape
 from reasoner.arrays import Bools, Ints
 from reasoner.clock import Clock  # noqa: F401
 from reasoner.model.blocks import Numberer, check_counters
 from reasoner.model.definitions import Definitions
 from reasoner.model.model import FALSE
 from reasoner.model.symbols import Symbols
-from reasoner.model.tseitin import evaluate
+from reasoner.model.tseitin import conjuncts, evaluate
 
 
 class Numbered(NamedTuple):
@@ -59,6 +59,20 @@ class Formulas:
             return None
         shape, atoms = self.meanings[defined]
         return Numbered(shape + (NOT,) * (symbols.masks[atom] == FALSE), atoms)
+
+    def conjuncts(self, formula: Numbered) -> Iterator[Numbered]:
+        """Split a formula, through its definitions, into its conjuncts."""
+        pending, seen = [formula], {formula}
+        for whole in pending:
+            for shape, which in conjuncts(whole.shape):
+                own = Numbered(shape, whole.atoms[which])
+                if shape == (ATOM, NOT):
+                    own = Numbered((ATOM,), (own.atoms[0] ^ 1,))
+                if own.shape != (ATOM,) or (meaning := self.meaning(own.atoms[0])) is None:
+                    yield own
+                elif meaning not in seen:
+                    seen.add(meaning)
+                    pending.append(meaning)
 
     def variables(self, atoms: Iterable[int]) -> list[int]:
         """Return the variables that these atoms are about, through definitions too."""

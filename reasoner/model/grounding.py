@@ -19,12 +19,12 @@ from typing import NamedTuple
 import numpy as np
 
 from grammar import Place
-from grammar.syntax import ATOM, NOT, Shape
+from grammar.syntax import ATOM, Shape
 from reasoner.arrays import Ints, distinct, groups, stack, take
 from reasoner.model.blocks import Block, StampedColumn
 from reasoner.model.formulas import Numbered
 from reasoner.model.scenario import Scenario
-from reasoner.model.tseitin import FIRST_ATOM, ONE, Template, asserted, conjuncts, valued
+from reasoner.model.tseitin import FIRST_ATOM, ONE, Template, asserted, valued
 from reasoner.run import checkpoint
 
 DEMANDED = 0
@@ -299,7 +299,9 @@ class Grounding:
         """Note the intervals of each conjunct of these formulas."""
         starts, ends, shape, atoms = stamped
         for _, rows in groups(distinct(0 * starts, *atoms.T)[1]):
-            for conjunct in self._conjuncts(Numbered(shape, tuple(atoms[rows[0]].tolist()))):
+            for conjunct in self.scenario.formulas.conjuncts(
+                Numbered(shape, tuple(atoms[rows[0]].tolist()))
+            ):
                 mask = self.masks[conjunct.atoms[0]] if conjunct.shape == (ATOM,) else 0
                 # What a dependent variable can do while it is held is for its group to say.
                 plain = mask and (
@@ -315,20 +317,6 @@ class Grounding:
                     Interval(conjunct, start, end, literal, required, partial(block.place, row))
                     for row, start, end, literal in zip(rows.tolist(), *columns)
                 ]
-
-    def _conjuncts(self, formula: Numbered) -> Iterator[Numbered]:
-        """Split a formula, through its definitions, into its conjuncts."""
-        pending, seen, formulas = [formula], {formula}, self.scenario.formulas
-        for whole in pending:
-            for shape, which in conjuncts(whole.shape):
-                own = Numbered(shape, whole.atoms[which])
-                if shape == (ATOM, NOT):
-                    own = Numbered((ATOM,), (own.atoms[0] ^ 1,))
-                if own.shape != (ATOM,) or (meaning := formulas.meaning(own.atoms[0])) is None:
-                    yield own
-                elif meaning not in seen:
-                    seen.add(meaning)
-                    pending.append(meaning)
 
 
 def _by_length(stamped: StampedColumn) -> Iterator[tuple[Ints, StampedColumn, bool]]:

@@ -117,7 +117,12 @@ def _explanations(result: Explanations) -> Record:
             for changes, count, probability in result.rivals
         ],
         "round_trips": [
-            {"variable": name, "from": _time(start), "to": _time(end), "probability": probability}
+            {
+                "variable": name,
+                "from": time_value(start),
+                "to": time_value(end),
+                "probability": probability,
+            }
             for start, end, name, probability in result.round_trips
         ],
         "too_wide": list(result.too_wide),
@@ -126,7 +131,7 @@ def _explanations(result: Explanations) -> Record:
             {
                 "fluent": s.variable,
                 "value": s.value,
-                "time": _time(s.time),
+                "time": time_value(s.time),
                 "probability": s.probability,
             }
             for s in result.suspects
@@ -138,12 +143,12 @@ def _explanations(result: Explanations) -> Record:
         },
     }
     if result.causal:
-        body["idle"] = [own._asdict() | {"time": _time(own.time)} for own in result.idle]
+        body["idle"] = [own._asdict() | {"time": time_value(own.time)} for own in result.idle]
     if result.first_order:
         body["fleeting"] = [own._asdict() for own in result.fleeting]
     if result.working:
         body["steps"] = {
-            "relevant_times": {t.variable: list(map(_time, t.times)) for t in result.tracks},
+            "relevant_times": {t.variable: list(map(time_value, t.times)) for t in result.tracks},
             "persistence": list(map(surprise, result.working.persistence)),
             "candidates": list(map(explanation, result.working.candidates)),
             "pointwise": list(map(digits, result.working.pointwise)),
@@ -179,7 +184,10 @@ def _timeline(result: Timeline) -> Record:
     return {
         "fluents": {
             name: [
-                {"time": _time(time), "probability" if isinstance(own, float) else "values": own}
+                {
+                    "time": time_value(time),
+                    "probability" if isinstance(own, float) else "values": own,
+                }
                 | _marked(result.is_exact(name, time))
                 for time, own in marginals
             ]
@@ -190,7 +198,9 @@ def _timeline(result: Timeline) -> Record:
 
 @_body.register
 def _durations(result: Durations) -> Record:
-    times = ({"start": _time(own.start), "end": _time(own.end)} for own in result.durations)
+    times = (
+        {"start": time_value(own.start), "end": time_value(own.end)} for own in result.durations
+    )
     return {
         "unit": "seconds" if result.clock.continuous else "steps",
         "durations": list(map(or_, result.records(), times)),
@@ -199,7 +209,7 @@ def _durations(result: Durations) -> Record:
 
 @_body.register
 def _probes(result: Probes) -> Record:
-    return {"time": _time(result.time), "probes": result.records()}
+    return {"time": time_value(result.time), "probes": result.records()}
 
 
 @_body.register
@@ -274,10 +284,13 @@ def _change(change: Change) -> Record:
             "variable": change.variable,
             "was": change.was,
             "became": change.became,
-            "from": _time(change.start),
-            "to": _time(change.end),
+            "from": time_value(change.start),
+            "to": time_value(change.end),
             "probability": change.probability,
-            "likeliest": {"from": _time(change.likeliest[0]), "to": _time(change.likeliest[1])},
+            "likeliest": {
+                "from": time_value(change.likeliest[0]),
+                "to": time_value(change.likeliest[1]),
+            },
         }
         | ({"causes": list(map(_cause, change.causes))} if change.causes else {})
         | _marked(change.exact)
@@ -286,7 +299,9 @@ def _change(change: Change) -> Record:
 
 def _cause(cause: Cause) -> Record:
     action, time, condition, place, share = cause
-    what: Record = {"if": condition} if time is None else {"action": action, "time": _time(time)}
+    what: Record = (
+        {"if": condition} if time is None else {"action": action, "time": time_value(time)}
+    )
     return what | {"file": place.file, "line": place.line, "share": share}
 
 
@@ -296,7 +311,7 @@ def _wrong(reading: WrongReading) -> Record:
         "file": place.file,
         "line": place.line,
         "name": name,
-        "time": _time(time),
+        "time": time_value(time),
         "probability": probability,
     } | _marked(exact)
 
@@ -315,8 +330,8 @@ def _order(found: Explanation) -> Record:
 def _surprise(surprise: Surprise) -> Record:
     return {
         "fluent": surprise.fluent,
-        "from": _time(surprise.start),
-        "to": _time(surprise.end),
+        "from": time_value(surprise.start),
+        "to": time_value(surprise.end),
         "probability": surprise.probability,
     }
 
@@ -349,7 +364,7 @@ def _count(count: int | None) -> Record:
     return {"count": None if count is None else digits(count), "complete": count is not None}
 
 
-def _time(moment: Moment) -> int | str:
+def time_value(moment: Moment) -> int | str:
     if not isinstance(moment, int):
         return moment.isoformat()
     return moment if abs(moment) <= 2**53 else str(moment)  # JavaScript would round it.
