@@ -15,6 +15,8 @@ from benchmarks.peers.trellis import Trellis, unroll
 COST_TOLERANCE = 1e-4
 """Some peers optimise rounded costs, and so may miss a near tie."""
 PROBABILITY_TOLERANCE = 1e-6
+ESTIMATE_TOLERANCE = 0.03
+"""A share. A likeliest history has not quite the changes that are each more likely than not."""
 
 
 class WrongAnswer(Exception):
@@ -46,6 +48,16 @@ def read_timeline(report: Any, scenario: Any) -> Answer:
     if marginals.keys() != set(points):
         raise WrongAnswer("the times are not the relevant ones")
     return {"marginals": [marginals[point] for point in points]}
+
+
+def read_changes(report: Any, _: Any) -> Answer:
+    """Read the output of `explain --top 0`."""
+    return {"estimate": sum(change["probability"] > 0.5 for change in report["changes"])}
+
+
+def read_fit(report: Any, _: Any) -> Answer:
+    """Read the one reliability in the output of `fit`."""
+    return {"estimate": report["reliabilities"][0]["probability"]}
 
 
 def read_ranking(report: Any, graph: Any) -> Answer:
@@ -89,6 +101,10 @@ def _differences(first: Answer, second: Answer) -> Iterator[str]:
         top = None if counted else 1
         if not _close(first["costs"][:top], second["costs"][:top], COST_TOLERANCE):
             yield "weights"
+    if "estimate" in first and "estimate" in second:
+        one, other = first["estimate"], second["estimate"]
+        if not math.isclose(one, other, rel_tol=ESTIMATE_TOLERANCE):
+            yield f"estimate ({one}, {other})"
     for key in "probabilities", "marginals":
         both = key in first and key in second
         if both and not _close(first[key], second[key], PROBABILITY_TOLERANCE):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from benchmarks import agreement
 from benchmarks.peers.exchange import Answer
-from benchmarks.workloads import diagnosis, histories, hypotheses, probes, tracks
+from benchmarks.workloads import diagnosis, histories, hypotheses, probes, sensors, tracks
 from benchmarks.workloads.instance import Generator, Instance
 from benchmarks.workloads.scenario import generator
 
@@ -30,6 +30,8 @@ OPTIONAL = Question(("interpret", "--optional"), agreement.read_interpretations)
 BEST_TRACKS = Question(
     ("interpret", "--optional", "--ranking-only", "--top", "1"), agreement.read_ranking
 )
+CHANGES = Question(("explain", "--top", "0"), agreement.read_changes)
+FIT = Question(("fit",), agreement.read_fit)
 COUNT = Question(("count",), agreement.read_count)
 
 Peers = Mapping[str, tuple[str, ...]]
@@ -61,6 +63,8 @@ PACKERS: Peers = {
     "HiGHS-bare": ("highs", "off"),
     "CP-SAT-bare": CP_SAT["CP-SAT-bare"],
 }
+SMOOTHER: Peers = {"hmmlearn": ("hmm", "smooth")}
+FITTER: Peers = {"hmmlearn": ("hmm", "fit")}
 PYEHM: Peers = {"EHM": ("ehm", "EHM"), "EHM2": ("ehm", "EHM2")}
 
 
@@ -79,12 +83,16 @@ class Workload(NamedTuple):
 
 
 GENERATED = (
+    Workload("sensor", partial(sensors.labelled_log, 2), 10**6, CHANGES, SMOOTHER, goal=2),
+    Workload("eight-values", partial(sensors.labelled_log, 8), 10**6, CHANGES, SMOOTHER, goal=2),
+    Workload("fit", partial(sensors.labelled_log, 2, known=False), 200_000, FIT, FITTER, goal=2),
     Workload("hitting", generator(histories.hitting), 40, TOP_TEN, ENUMERATORS, goal=10, seed=6),
-    Workload("mixed", generator(histories.mixed), 16, TOP_TEN, ENUMERATORS, goal=3, seed=3),
-    Workload("machines", generator(histories.machines), 4000, BEST, OPTIMISERS, goal=5),
-    Workload("probes", probes.backbone, 50_000, BEST, OPTIMISERS, goal=3),
+    Workload("mixed", generator(histories.mixed), 16, TOP_TEN, ENUMERATORS, goal=8, seed=3),
+    Workload("machines", generator(histories.machines), 4000, BEST, OPTIMISERS, goal=10),
+    Workload("probes", probes.backbone, 50_000, BEST, OPTIMISERS, goal=5),
+    Workload("probe-statements", probes.backbone_statements, 50_000, BEST, OPTIMISERS, goal=5),
     Workload("chain", generator(histories.chain), 2000, BEST, OPTIMISERS, goal=10),
-    Workload("marginals", generator(histories.chain), 1000, TIMELINE, INFERENCE, goal=10),
+    Workload("marginals", generator(histories.chain), 1000, TIMELINE, INFERENCE, goal=15),
     Workload("line", hypotheses.line, 64, INTERPRET, IGRAPH, goal=10, seed=6),
     Workload("long-line", hypotheses.line, 20_000, INTERPRET, CP_SAT, goal=5),
     Workload("dense", hypotheses.dense, 190, INTERPRET, GRAPHS, goal=2),

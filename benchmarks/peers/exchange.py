@@ -19,6 +19,8 @@ class Answer(TypedDict, total=False):
     """Of the same answers, over all answers."""
     marginals: list[float]
     """For each hypothesis, or each point of the trellis."""
+    estimate: float
+    """A figure that each solver defines a little differently, such as a number of changes."""
 
 
 def problem() -> Any:

@@ -121,6 +121,11 @@ def backbone(size: int, rng: Random) -> Instance:
     return Instance(files(probes, SYMMETRIC_RATE, SYMMETRIC_RATE), scenario._asdict())
 
 
+def backbone_statements(size: int, rng: Random) -> Instance:
+    """Return the same as `backbone`, with a statement for each probe."""
+    return Scenario(**backbone(size, rng).problem).instance()
+
+
 def _probed(probes: Sequence[Probe]) -> list[Link]:
     return sorted({link for probe in probes for link in probe.route})
 

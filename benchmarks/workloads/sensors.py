@@ -1,4 +1,4 @@
-"""One two-state sensor, read at every step."""
+"""One sensor, read at every step."""
 
 from collections.abc import Iterator
 from random import Random
@@ -27,6 +27,21 @@ def noisy_statements(size: int, rng: Random) -> Instance:
         for time, name, value in _samples(size, RELIABILITY, rng)
     ]
     return Instance({"input.scn": text([f"eps(*) = {RATE}", *readings])})
+
+
+def labelled_log(values: int, size: int, rng: Random, known: bool = True) -> Instance:
+    """Return `size` noisy samples of so many values. Unless `known`, the rates are to be fitted."""
+
+    def perhaps_another(value: int, chance: float) -> int:
+        return (value + rng.randrange(1, values)) % values if rng.random() < chance else value
+
+    rows, state = ["time,name,value"], 0
+    for time in range(size):
+        rows.append(f"{time},sensor,v{perhaps_another(state, 1 - RELIABILITY)}")
+        state = perhaps_another(state, RATE)
+    model = [f"eps(*) = {RATE}", f"reliability(*) = {RELIABILITY}"]
+    files = {"model.scn": text(model if known else ["reliability(*) = ?"]), "log.csv": text(rows)}
+    return Instance(files, {"values": values, "rate": RATE, "reliability": RELIABILITY})
 
 
 def _samples(size: int, reliability: float, rng: Random) -> Iterator[tuple[int, str, bool]]:

@@ -75,6 +75,10 @@ class Segment(NamedTuple):
         """What tells it from the others, at any detail."""
         return self.times[0], self.times[-1], self.variables
 
+    def may_swap(self, chains: Mapping[int, Chain]) -> bool:
+        """Tell whether it has two variables of the user's, which might have to change at once."""
+        return sum(not chains[variable].hidden for variable in self.variables) > 1
+
 
 class Cutter:
     """Finds the segments of a grounding whose definitions have been expanded."""

@@ -112,7 +112,8 @@ def _bans(network: Network, guards: dict[Rate, int]) -> Iterator[Clauses]:
         yield from _joint_bans(network, links, False, guards, [])
     for cells in network.cells:
         links, intervals = cells.links(), cells.segment.intervals
-        if len(links.variables) > 1 and any(own.conjunct.shape != (ATOM,) for own in intervals):
+        ties = any(own.conjunct.shape != (ATOM,) for own in intervals)
+        if ties and cells.segment.may_swap(network.chains):
             # They would be held at the steps, where that is all that helps.
             links = links._replace(group=links.group._replace(at_steps=True))
         required = np.array([own.literal for own in intervals if own.required], np.int64)

@@ -210,8 +210,7 @@ class Histories:
             factor: cells.segment.key
             for cells, first, stop in zip(self.network.cells, ids.tolist(), ids[1:].tolist())
             if (group := cells.segment.group)
-            and len(group.sizes) > 1
-            and not any(chains[v].hidden for v in cells.segment.variables)
+            and cells.segment.may_swap(chains)
             and needs_one_instant(group, tuple(chains[v] for v in cells.segment.variables))
             for factor in range(first, stop)
         }

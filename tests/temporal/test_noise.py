@@ -798,3 +798,12 @@ def test_rates_estimated_under_glitches_are_near_the_truth():
     model, logs = "glitch(a) = 0.005 lasting 2", LogOptions(reading="events")
     (rates,) = reasoner.explain(model, named("a", events), logs=logs, top=0).rates
     assert arrows(rates) == approx(by_the_formula(BOOLEAN, truth), rel=0.2)
+
+
+def test_a_glitch_on_a_definition_may_need_two_changes_in_one_step():
+    model = """define some = ~a | ~b; define every = a & b; eps(a) = 0.1/min; eps(b) = 0.1/min
+    [09:00, 09:01] b -> ~a; glitch(some) = 0.02/min lasting 2min"""
+    rows = reasoner.Rows([("09:01", "some", True), ("09:02", "every", True)])
+    result = reasoner.explain(model, rows, logs=LogOptions(reading="events"))
+    assert {(own.variable, own.became) for own in result.changes} == {("a", True), ("b", True)}
+    assert any("held at the steps" in notice for notice in result.notices)
