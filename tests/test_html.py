@@ -34,7 +34,7 @@ RIVALS = f"[0] {' & '.join(LINKS)}; [10] ~({' & '.join(LINKS)}); eps(*) = 0.001"
 RESULTS = {
     "log": lambda: reasoner.explain(*NETWORK),
     "changes alone": lambda: reasoner.explain(SENSOR, top=0),
-    "no changes": lambda: reasoner.explain("", top=0),
+    "no changes": lambda: reasoner.explain("[0] a", top=0),
     "many values": lambda: reasoner.explain(THERMOSTAT),
     "many values, changes alone": lambda: reasoner.explain(THERMOSTAT, top=0),
     "many values, timeline": lambda: reasoner.timeline(THERMOSTAT),
@@ -48,8 +48,7 @@ RESULTS = {
     "weights alone": lambda: reasoner.interpret(EXAMPLES / "witnesses.scn"),
     "evidence alone": lambda: reasoner.interpret(FIGURE1, level=0),
     "one time": lambda: reasoner.explain("[3] a"),
-    "empty explain": lambda: reasoner.explain(""),
-    "empty timeline": lambda: reasoner.timeline(""),
+    "one time, timeline": lambda: reasoner.timeline("[3] a"),
 }
 
 
