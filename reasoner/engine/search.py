@@ -262,7 +262,8 @@ def _spread(posterior: DiagramPosterior) -> Floats:
     joins, chances = posterior.diagram.model.defaults.joins, posterior.default_marginals
     had, has = posterior.default_ends
     falling = had > has
-    together = np.append(False, joins[:-1] & falling[:-1] & falling[1:])
+    together = np.zeros(len(joins), np.bool_)
+    together[1:] = joins[:-1] & falling[:-1] & falling[1:]
     window = (~together).cumsum() - 1
     first = firsts(window).nonzero()[0]
     peak = np.maximum.reduceat(chances, first)

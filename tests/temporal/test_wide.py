@@ -237,3 +237,14 @@ def test_rates_are_fitted_approximately():
     exact, rough = (reasoner.fit(text, rows, exact=own) for own in (True, False))
     assert rough.log_likelihood == approx(exact.log_likelihood, abs=0.5)
     assert math.log(rough.fluents["l0"].eps / exact.fluents["l0"].eps) == approx(0, abs=0.3)
+
+
+def test_a_search_copes_with_a_screen_that_leaves_nothing_open(densely, monkeypatch):
+    """One failure accounts for every probe, and each other explanation needs several."""
+    monkeypatch.setattr(Sums, "diagram", None)
+    others = [f"b{i}" for i in range(6)]
+    probes = [f"[{t}] ~a | ~{name}" for t, name in enumerate(others * 2, 1)]
+    scenario = "\n".join(["eps(*) = 1e-6", "[0] a & " + " & ".join(others), *probes])
+    scenario += "\n[1] ~a | ~b1"
+    best = reasoner.explain(scenario, limit=1).explanations[0]
+    assert [(own.variable, own.start, own.end) for own in best.surprises] == [("a", 0, 1)]
