@@ -105,7 +105,14 @@ GENERATED = (
 def circuits(data: Path) -> list[Workload]:
     """Return a workload for each file in the `diagnosis` folder of `data`."""
     return [
-        Workload(f"{DIAGNOSIS}/{path.name.split('.')[0]}", partial(_circuit, path), 1, COUNT, PYSAT)
+        Workload(
+            f"{DIAGNOSIS}/{path.name.split('.')[0]}",
+            partial(_circuit, path),
+            1,
+            COUNT,
+            PYSAT,
+            goal=2 if path.name.startswith("c880") else None,
+        )
         for path in sorted((data / DIAGNOSIS).glob("*.wcnf.gz"))
     ]
 
