@@ -38,6 +38,10 @@ def climb(objective: Objective, position: Floats) -> Summit:
         direction = _direction(gradient, curvature, memory)
         if gradient @ direction < 1e-9 + 1e-12 * abs(value):
             return Summit(position, value, True)
+        if np.abs(direction).max() > 2 * _STRIDE:
+            # A rate on its way to 0 asks for a vast step. Shrunk, that would stall all the others.
+            memory.clear()
+            direction = (gradient / curvature).clip(-_STRIDE, _STRIDE)
         step = direction / max(1, np.abs(direction).max() / _STRIDE)
         while (found := objective(position + step))[0] < value + 1e-4 * (gradient @ step):
             if np.abs(step := step / 3).max() < 1e-7:

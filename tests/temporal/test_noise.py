@@ -807,3 +807,17 @@ def test_a_glitch_on_a_definition_may_need_two_changes_in_one_step():
     result = reasoner.explain(model, rows, logs=LogOptions(reading="events"))
     assert {(own.variable, own.became) for own in result.changes} == {("a", True), ("b", True)}
     assert any("held at the steps" in notice for notice in result.notices)
+
+
+def test_rates_that_tend_to_zero_do_not_stall_the_fit_of_the_others():
+    rng, state, rows = random.Random(1), 0, []
+
+    def perhaps_another(value, chance):
+        return (value + rng.randrange(1, 4)) % 4 if rng.random() < chance else value
+
+    for time in range(3000):
+        rows.append((time, "mode", f"v{perhaps_another(state, 0.1)}"))
+        state = perhaps_another(state, 0.002)
+    fitted = reasoner.fit("reliability(*) = ?", reasoner.Rows(rows))
+    assert not [notice for notice in fitted.notices if "settled" in notice]
+    assert fitted.reliabilities[0].probability == approx(0.9, abs=0.02)
