@@ -81,11 +81,10 @@ def require_precision(message: Floats) -> None:
 def ends(model: Model, marginals: Floats) -> tuple[Floats, Floats]:
     """Return the marginal of each default's value before it, and after it."""
     (values, before, after, _, _), starts = model.defaults, bounds(model.nodes.sizes)
-    marginals = np.append(marginals, [0.0, 1.0])
-    return (
-        marginals[np.where(before == KNOWN, -1, starts[before] + values)],
-        marginals[np.where(after == KNOWN, -2, starts[after] + values)],
-    )
+    marginals = np.append(marginals, np.ones(values.max(initial=0) + 1))  # Where `KNOWN` points.
+    had, has = (marginals[starts[nodes] + values] for nodes in (before, after))
+    has[after == KNOWN] = 0
+    return had, has
 
 
 class CellPosterior(Posterior):

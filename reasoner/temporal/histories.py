@@ -169,7 +169,9 @@ class Histories:
         values, before, after = map(np.concatenate, zip(*ends))
         joins = barred[points] >> lost & 1 == 0
         ids = self.defaults(points, lost)
-        return take(Defaults(values, before, after, joins, ids), ids.argsort(kind="stable"))
+        defaults = Defaults(values, before, after, joins, ids)
+        in_order = (ids[:-1] <= ids[1:]).all()
+        return defaults if in_order else take(defaults, ids.argsort(kind="stable"))
 
     def _require_room(self) -> None:
         """Refuse joint tables that would not fit in memory, with a copy for each gap."""
