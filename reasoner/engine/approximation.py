@@ -33,8 +33,8 @@ _THRESHOLD = 0.01  # The probability below which a value is closed, at first.
 _WIDTHS = 64, 256  # Of the first beam, for the largest models and for the others.
 _TIGHTER = 4  # Times that both are tightened in a round.
 _LARGE = 2**20  # States, past which a round's sum narrows the next one's screen.
-_WORD = 56  # Variables whose states fit a word, so that a beam can do without screening,
-_SHORT = 2**10  # as it can for so few nodes.
+_WORD = 56  # Variables whose states fit a word, so that a beam can do without a doubtful screen.
+_SHORT = 2**10  # Nodes, up to which it does without any.
 _EACH = 200  # More of the budget for each node.
 _ROUNDS = 7
 _LAYER = 100  # What a layer costs by itself, in states.
@@ -185,11 +185,11 @@ def _tightening(model: Model, weights: Floats, asked: Ints) -> Iterator[Approxim
     checkpoint("screening a wide part")
     screen, nodes = None, len(model.linked)
     budget, solved = BUDGET + _EACH * nodes, False
-    with suppress(TooWide):
-        screen = Screen(model, weights)
-        screen.keep(asked)
-        if not screen.reliable and (screen.variables <= _WORD or nodes <= _SHORT):
-            screen = None
+    if nodes > _SHORT:
+        with suppress(TooWide):
+            screen = Screen(model, weights)
+            screen.keep(asked)
+            screen = screen if screen.reliable or screen.variables > _WORD else None
     threshold, width = _THRESHOLD, int(np.clip(2**25 // nodes, *_WIDTHS))
     while True:
         checkpoint(f"approximating a wide part, with a beam of {width:,}")

@@ -98,6 +98,14 @@ def test_evidence_that_outweighs_any_float():
     assert reasoner.timeline(text, reasoner.Rows(rows)).fluents["a"][0].probability == approx(1)
 
 
+def test_an_approximation_keeps_changes_that_matter_only_together():
+    text = """[0] a & b & c; [3] a ^ b; [3] ~c -> ~a; [2] c ^ ~g; define g = ~(c | b) | (c ^ ~a)
+    [2] ~a | ~c @ 0.5; [2] c ^ ~b @ 0.5; p(*) = 0.1; transient c
+    eps(a) = 0.9; eps(~a) = 0.001; eps(b) = 0.9; eps(~b) = 0.02"""
+    exact, rough = (figures(reasoner.timeline(text, exact=own)) for own in (True, False))
+    assert rough == approx(exact, abs=0.02)
+
+
 @KINDS
 def test_small_scenarios_approximately(seeds, kind):
     for seed, world in enumerate(worlds(seeds, kind)):
