@@ -55,8 +55,7 @@ def answer(options: Namespace) -> Output:
         keywords["constants"] = dict(options.constants)
     if "top" in given:
         keywords["top"] = 0 if given.get("csv") else None if options.all else options.top
-    given["name_columns"] = tuple(options.name_columns)
-    keywords["logs"] = LogOptions(**{field.name: given[field.name] for field in fields(LogOptions)})
+    keywords["logs"] = log_options(options)
     if given.get("html"):
         _require_page(Path(options.html))
     result = getattr(reasoner, options.command)(*inputs_of(options), **keywords)
@@ -143,6 +142,12 @@ def _require_page(path: Path) -> None:
         raise InputError(
             f"`--html` would replace `{path}`, which is not a page", None, "name an .html file"
         )
+
+
+def log_options(options: Namespace) -> LogOptions:
+    """Return what a command line says of how to read logs."""
+    given: dict[str, Any] = vars(options) | {"name_columns": tuple(options.name_columns)}
+    return LogOptions(**{field.name: given[field.name] for field in fields(LogOptions)})
 
 
 def inputs_of(options: Namespace) -> list[Input]:

@@ -4,17 +4,14 @@ import gc
 import sys
 from argparse import Namespace
 from contextlib import suppress
-from dataclasses import fields
-from typing import Any
 
 from grammar.errors import InputError, printable
-from reasoner.cli.commands import inputs_of
+from reasoner.cli.commands import inputs_of, log_options
 from reasoner.cli.streams import say
 from reasoner.errors import Contradiction
 from reasoner.inputs import is_log
 from reasoner.live.following import drain, follow
 from reasoner.live.monitor import Monitor
-from reasoner.logs.options import LogOptions
 from reasoner.reports import alerts
 
 
@@ -24,14 +21,14 @@ def watch(options: Namespace) -> None:
     log = _log(options)
     if log == "-" and sys.stdin is None:
         raise InputError("standard input is closed", None, "name a file")
-    given: dict[str, Any] = vars(options) | {"name_columns": tuple(options.name_columns)}
+    given = vars(options)
     others = {key: [own for own in given[key] if own != log] for key in ("inputs", "log_files")}
     name = "<stdin>" if log == "-" else log
     monitor = Monitor(
         *inputs_of(Namespace(**given | others)),
         sure=options.sure,
         formulas=options.formulas,
-        logs=LogOptions(**{field.name: given[field.name] for field in fields(LogOptions)}),
+        logs=log_options(options),
         name=name,
     )
     try:

@@ -17,7 +17,6 @@ from reasoner.model.model import FALSE, TRUE, Model
 from reasoner.run import checkpoint
 
 _MAX_WORDS = 2**24  # For all values of all literals together.
-_ALL = ~np.uint64(0)
 
 Words = NDArray[np.uint64]
 

@@ -94,10 +94,12 @@ class Agenda:
             for own in block.stamped
         ]
         whole = Numbered(block.shape, tuple(range(len(stamped))))
-        split = [Numbered(shape, whole.atoms[which]) for shape, which in conjuncts(block.shape)]
-        for part in split if noise is None else [whole]:
-            own = [stamped[i] for i in part.atoms]
-            if noise is None and part.shape == (ATOM,):
+        if noise is not None:
+            yield from self._across_times(whole, stamped, noise, place)
+            return
+        for shape, which in conjuncts(block.shape):
+            part, own = Numbered(shape, whole.atoms[which]), stamped[which]
+            if shape == (ATOM,):
                 evidence, key = certainly(own[0].formula, formulas), object()
                 if own[0].start == own[0].end:
                     for one in evidence:
@@ -107,7 +109,7 @@ class Agenda:
                     yield _Step(own[0].start, hold, place)
                     yield _Step(own[0].end, partial(Filter.release, key=key), place)
             else:
-                yield from self._across_times(part, own, CERTAIN if noise is None else noise, place)
+                yield from self._across_times(part, own, CERTAIN, place)
 
     def _across_times(
         self, formula: Numbered, stamped: list[_Stamped], table: Floats, place: Place

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoner.arrays import Floats, Ints, firsts
+from reasoner.arrays import Floats, Ints, firsts, log_sum
 from reasoner.engine.beam import grain_of
 from reasoner.model.formulas import states
 
@@ -130,8 +130,7 @@ class Belief(NamedTuple):
         """Return the logarithm of all the weight."""
         if len(self.weights) < 32:  # One call is quicker than four, and has the same digits.
             return float(np.logaddexp.reduce(self.weights, initial=-np.inf))
-        top = self.weights.max()
-        return float(top + np.log(np.exp(self.weights - top).sum()))
+        return log_sum(self.weights)
 
     def marginals(self, size: int) -> Floats:
         """Return probabilities by variable and value, for up to so many values."""

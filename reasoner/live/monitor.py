@@ -27,7 +27,7 @@ from reasoner.live.world import Outline, World
 from reasoner.logs.growing import GrowingLog, Piece, Row, Tally
 from reasoner.logs.options import LogOptions
 from reasoner.logs.statements import Statements
-from reasoner.model import glitches
+from reasoner.model import glitches, noise
 from reasoner.model.symbols import require_known
 from reasoner.results.alerts import Alert, Estimate
 from reasoner.results.histories import Value
@@ -299,9 +299,7 @@ class Monitor:
     def _clash(self, piece: Piece, row: Row) -> Clash:
         place: Place = piece.source.place(row.line)
         name = show_name(row.values[0][0]) if len(row.values) == 1 else "*"
-        hint = f"if rows can be wrong, say how often they are right: `reliability({name}) = 0.99`"
-        if self._log.events:
-            hint = f"if the log can flicker, say so: `{glitches.example(name, self.clock)}`"
+        hint = glitches.advice(name, self.clock) if self._log.events else noise.advice(name)
         return Clash([place], hint)
 
     def _lateness(self, row: Row) -> str:

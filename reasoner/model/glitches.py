@@ -20,6 +20,11 @@ def example(name: str, clock: Clock) -> str:
     return f"glitch({name}) = {'2/h lasting 200ms' if clock.continuous else '0.01 lasting 2'}"
 
 
+def advice(name: str, clock: Clock) -> str:
+    """Say how to allow for an event that is wrong."""
+    return f"if the log can flicker, say so: `{example(name, clock)}`"
+
+
 class Glitches:
     """The names whose rows glitch, and the hidden variable of each."""
 

@@ -51,3 +51,8 @@ def log_likelihoods(own: Sensor, reported: int) -> Floats:
     """Return log Pr(this reading | each true value)."""
     wrong = (1 - np.array(own)) / max(1, len(own) - 1)
     return log(np.where(np.arange(len(own)) == reported, own, wrong))
+
+
+def advice(name: str) -> str:
+    """Say how to allow for a sample that is wrong."""
+    return f"if rows can be wrong, say how often they are right: `reliability({name}) = 0.99`"

@@ -162,11 +162,9 @@ class LogRows:
         series = self.locate(row)[0]
         name = show_name(series.name)
         if series.sampled:
-            return (
-                f"if rows can be wrong, say how often they are right: `reliability({name}) = 0.99`"
-            )
+            return noise.advice(name)
         if series.labels is None:
-            return f"if the log can flicker, say so: `{glitches.example(name, self._clock)}`"
+            return glitches.advice(name, self._clock)
         return f"if rows can be wrong, read them with `--samples` and `reliability({name}) = 0.99`"
 
     def are_noisy(self, name: str) -> bool:
