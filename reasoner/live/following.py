@@ -1,6 +1,8 @@
 """The whole lines of a pipe, or of a file that grows and is rotated, as they arrive."""
 
+import io
 import os
+import re
 import stat
 import threading
 import time
@@ -10,13 +12,16 @@ from typing import IO, Any, NamedTuple
 
 from grammar import InputError, Place
 from reasoner.errors import LimitError
+from reasoner.inputs import Text, load
 from reasoner.run import checkpoint
 
 _CHUNK = 2**16  # Bytes: some thousand rows, over which the reader's fixed costs vanish.
 _PAUSE = 0.05  # Seconds between looks at a file that has nothing new.
 _LONGEST = 2**24  # Bytes in a line.
 _OVERLAP = 256  # Bytes that are read again, to see whether the file is still the one that had them.
-_PACKED = (b"\x1f\x8b", b"PAR1", b"\xff\xfe", b"\xfe\xff")
+_NOT_PLAIN = (b"\x1f\x8b", b"PAR1", b"\xff\xfe", b"\xfe\xff")
+
+LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 class Lines(NamedTuple):
@@ -34,27 +39,30 @@ class _Splitter:
         self._name, self.rest, self.line = name, b"", 1
 
     def add(self, data: bytes) -> Lines:
-        if self.line == 1 and (self.rest + data).startswith(_PACKED):
-            message = "only plain text can be watched, and not gzip, Parquet or UTF-16"
-            raise InputError(message, Place(self._name, 1), "pipe it in as UTF-8, as `zcat` does")
+        if self.line == 1 and (self.rest + data).startswith(_NOT_PLAIN):
+            raise self._not_plain()
         # A writer that does not append leaves a run of zeros once its file has been truncated.
         whole, end, self.rest = (self.rest + data.replace(b"\0", b"")).rpartition(b"\n")
         if len(self.rest) > _LONGEST:
             message = f"this line is over {_LONGEST >> 20} MiB"
             raise LimitError(message, Place(self._name, self.line), "end each row with a newline")
-        lines = Lines(list(map(_decoded, (whole + end).splitlines())), self.line)
+        loaded = load(io.BytesIO(whole + end), self._name, log=True)
+        if not isinstance(loaded, Text):
+            raise self._not_plain()
+        lines = Lines(LINE_BREAK.split(loaded.text)[:-1], self.line)
         self.line += len(lines.lines)
         return lines
 
     def end(self) -> Lines:
         return self.add(b"\n" if self.rest else b"")
 
+    def _not_plain(self) -> InputError:
+        message = "only plain text can be watched, and not gzip, Parquet or UTF-16"
+        return InputError(message, Place(self._name, 1), "pipe it in as UTF-8, as `zcat` does")
 
-def _decoded(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
+
+def _unreadable(name: str, error: OSError) -> InputError:
+    return InputError(f"cannot read `{name}`: {error.strerror}", None, "check the path")
 
 
 def follow(path: str) -> Iterator[Lines]:
@@ -66,9 +74,7 @@ def follow(path: str) -> Iterator[Lines]:
                     yield from _until_rotated(file, path)
         yield from drain(lambda: open(path, "rb"), path)  # noqa: SIM115
     except OSError as error:
-        raise InputError(
-            f"cannot read `{path}`: {error.strerror}", None, "check the path"
-        ) from None
+        raise _unreadable(path, error) from None
 
 
 def _until_rotated(file: IO[bytes], path: str) -> Iterator[Lines]:
@@ -123,7 +129,7 @@ def drain(opened: Callable[[], Any], name: str) -> Iterator[Lines]:
         except Empty:
             continue
         if isinstance(chunk, OSError):
-            raise InputError(f"cannot read `{name}`: {chunk.strerror}", None, "check the path")
+            raise _unreadable(name, chunk)
         waiting += chunk
         # A writer may flush each row. Those that came while the last were weighed go together.
         if not chunk or chunks.empty() or len(waiting) >= _CHUNK:

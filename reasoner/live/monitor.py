@@ -6,7 +6,6 @@
 [(0, True, 0.95), (2, False, 0.958)]
 """
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,6 +21,7 @@ from reasoner.live.agenda import Agenda, Clash
 from reasoner.live.beliefs import WIDTH
 from reasoner.live.evidence import Condition
 from reasoner.live.filter import Filter, Impossible
+from reasoner.live.following import LINE_BREAK
 from reasoner.live.lookout import Found, Lookout, estimate
 from reasoner.live.world import Outline, World
 from reasoner.logs.growing import GrowingLog, Piece, Row, Tally
@@ -32,8 +32,6 @@ from reasoner.model.symbols import require_known
 from reasoner.results.alerts import Alert, Estimate
 from reasoner.results.histories import Value
 from reasoner.run import checkpoint
-
-_BREAK = re.compile(r"\r\n?|\n")
 
 
 class Monitor:
@@ -114,7 +112,8 @@ class Monitor:
 
     def read(self, lines: Iterable[str], first: int | None = None) -> Iterator[Alert]:
         """Take whole lines of a log's text, and yield their alerts. `first` renumbers them."""
-        own = [part for line in lines for part in _BREAK.split(normalised(line.rstrip("\r\n")))]
+        texts = (normalised(line.rstrip("\r\n")) for line in lines)
+        own = [part for text in texts for part in LINE_BREAK.split(text)]
         return self._alerts(self._log.read_lines(own, first))
 
     def probabilities(self) -> dict[str, Estimate]:

@@ -1,5 +1,6 @@
 """The command as a process, on a real pipe and on a file that grows and is rotated."""
 
+import gzip
 import json
 import signal
 import subprocess
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from reasoner import InputError
 from reasoner.live.following import follow
 
 HEADER = "time,name,value\n"
@@ -86,3 +88,31 @@ def test_a_file_that_is_truncated_and_outgrows_its_old_size(tmp_path):
     assert next(lines).notice == f"{path}:2: the file was truncated in mid-line, which is left out"
     assert next(lines) == (["3,a,off", "4,a,off"], 1, "")
     lines.close()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_each_encoding_gives_the_same_lines_however_the_bytes_arrive(tmp_path, encoding):
+    path, expected = tmp_path / "doors.csv", ["1,a,on", "2,Tür €,on", "", "3,é,off"]
+    data = "1,a,on\r\n2,Tür €,on\r\n\n3,é,off\n".encode(encoding)
+    for cut in range(1, len(data)):
+        path.write_bytes(data[:cut])
+        lines = follow(str(path))
+        first = next(lines).lines
+        path.write_bytes(data)
+        assert first + next(lines).lines == expected
+        lines.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.csv.gz", gzip.compress(b"1,a,on\n", mtime=0), "only plain text can be watched"),
+        ("a.csv", "1,a,on\n".encode("utf-16"), "only plain text can be watched"),
+        ("a.parquet", b"1,a,on\n", "only plain text can be watched"),
+        ("a.csv", b"1,\x81,on\n", "this file is not text in UTF-8, UTF-16 or Windows-1252"),
+    ],
+)
+def test_what_is_not_plain_text_is_refused(tmp_path, name, data, message):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        next(follow(str(tmp_path / name)))
