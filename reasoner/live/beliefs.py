@@ -133,10 +133,10 @@ class Belief(NamedTuple):
         return log_sum(self.weights)
 
     def marginals(self, size: int) -> Floats:
-        """Return probabilities by variable and value, for up to so many values."""
+        """Return probabilities by variable and value, for the first so many values."""
         chances = np.exp(self.weights)
         found = np.array([chances @ (self.states == value) for value in range(size)])
-        marginals: Floats = (found / found.sum(axis=0)).T
+        marginals: Floats = found.T / chances.sum()
         return marginals
 
     def _beam(self) -> "Belief":

@@ -87,6 +87,12 @@ def test_a_value_can_become_sure_by_time_alone():
     ]
 
 
+def test_a_transient_may_have_more_values_than_any_variable_that_is_reported():
+    monitor = Monitor("variable wind in {calm, breeze, gale}; transient wind; eps(a) = 0.1")
+    alerts = monitor.feed([(0, "a", True), (0, "wind", "gale")])
+    assert [own[:3] for own in alerts] == [(0, "a", True)]
+
+
 def test_a_failure_that_cannot_be_placed_gets_a_notice():
     monitor = Monitor("eps(*) = 0.001; define path = a & b")
     alerts = monitor.feed([(time, "path", time < 3) for time in range(20)])
