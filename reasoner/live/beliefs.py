@@ -4,7 +4,7 @@ It is exact up to a width. Past that it is a *beam*, thinned by the resampling o
 Clifford: heavy states stay as they are, and a few light ones stand for all the light ones. Dropping
 those outright would make every rare value look rarer still.
 
->>> door = Belief.of(("door",), np.array([[0], [1]]), np.log([0.25, 0.75]), width=8)
+>>> door = Belief.of(("door",), (2,), np.log([0.25, 0.75]), width=8)
 >>> shut = door.moved(("door",), (2,), np.log([[0.5, 0.5], [0.5, 0.5]]))
 >>> shut.marginals(2).round(9).tolist()
 [[0.5, 0.5]]
@@ -13,6 +13,7 @@ those outright would make every rare value look rarer still.
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import compress
 from random import Random
 from typing import NamedTuple
 
@@ -49,11 +50,16 @@ class Belief(NamedTuple):
     """The weight of a light state that stands for others, since the belief was last normalised."""
 
     @classmethod
-    def of(cls, names: Names, values: Ints, weights: Floats, width: int) -> "Belief":
-        """Return the belief in those of some distinct states that have any weight."""
-        kept = values[weights > -np.inf]
-        keys = kept @ _salts(names)
-        return cls(names, kept.astype(np.uint8), keys, weights[weights > -np.inf], width)
+    def of(cls, names: Names, sizes: tuple[int, ...], weights: Floats, width: int) -> "Belief":
+        """Return the belief that has a weight for each joint value, as `codes` numbers them."""
+        (values, keys), kept = _joint_values(names, sizes), weights > -np.inf
+        return cls(names, values[kept].astype(np.uint8), keys[kept], weights[kept], width)
+
+    @classmethod
+    def certain(cls, names: Names, values: Sequence[int], width: int) -> "Belief":
+        """Return the belief that has one state."""
+        state = np.array([values], np.uint8)
+        return cls(names, state, state @ _salts(names), np.zeros(1), width)
 
     def column(self, name: str) -> Ints:
         """Return a variable's value in each state."""
@@ -119,12 +125,10 @@ class Belief(NamedTuple):
             yield self
             return
         for i in fixed.nonzero()[0].tolist():
-            value = self.states[:1, [i]].astype(np.int64)
-            yield self.of((self.names[i],), value, np.zeros(1), self.width)._replace(
-                exact=self.exact
-            )
+            own = self.certain((self.names[i],), [self.states[0, i]], self.width)
+            yield own._replace(exact=self.exact)
         if not fixed.all():
-            yield self.only(name for name, own in zip(self.names, fixed.tolist()) if not own)
+            yield self.only(compress(self.names, (~fixed).tolist()))
 
     def total(self) -> float:
         """Return the logarithm of all the weight."""
@@ -161,7 +165,9 @@ class Belief(NamedTuple):
         if len(kept) <= most:
             return kept, self._replace(weights=weights)
         grain = grain_of(below, most)
-        # One draw in each grain's worth of light states. The seed makes every run the same.
+        # Stratified: a draw of its own in each grain's worth of light states. The engine's
+        # `resampled` is systematic, and on a product of even chances its stride would keep picking
+        # the same values. The seed makes every run the same.
         light = shares < grain
         ends = (shares * light).cumsum() / grain
         draws = np.random.default_rng(int(self.keys.sum()) % 2**63 + len(self.names))

@@ -23,7 +23,6 @@ from reasoner.live.beliefs import WIDTH, Belief, Names
 from reasoner.live.evidence import Condition, Evidence
 from reasoner.live.motion import Motion
 from reasoner.live.world import Effects, World
-from reasoner.model.formulas import states
 from reasoner.model.groups import UNSET
 from reasoner.model.ties import disagreement
 
@@ -64,7 +63,7 @@ class Filter:
         """The holds on each variable that has any."""
         self.pinned: set[str] = set()
         """The variables of blocks that holds leave one state."""
-        self._loose: set[str] = set()  # Those of other held blocks. Time tells on them.
+        self._loose: set[str] = set()  # Those of other held blocks, which `advance` must move.
         self.restarts = 0
         """How often no state of a beam fitted the evidence."""
         self.scheduled = 0
@@ -84,7 +83,7 @@ class Filter:
             names = self.world.system(name)
             motion = self.world.motion(names, frozenset())
             self.since.update(dict.fromkeys(names, self._origin))
-            self._keep(Belief.of(names, states(motion.sizes).T, motion.opening(), self._width))
+            self._keep(Belief.of(names, motion.sizes, motion.opening(), self._width))
 
     def advance(self, time: int) -> None:
         """Let time pass, if this one is later."""
@@ -92,8 +91,7 @@ class Filter:
             if self.doing:
                 self._act()
             self.now = time
-            for block in self._blocks(sorted(self._loose)):
-                self._update(block.names, lambda belief: belief)
+            self._move(sorted(self._loose))
 
     def observe(self, evidence: Evidence) -> None:
         """Weigh the states by what is seen now."""
@@ -112,14 +110,13 @@ class Filter:
     def release(self, key: Hashable) -> None:
         """End a hold now, if there is one."""
         evidence = self.holds.pop(key, ())
-        for block in self._blocks(name for own in evidence for name in own.names):
-            self._update(block.names, lambda belief: belief)
-        self.seen.update((name, self.now) for own in evidence for name in own.names)
+        self._move(names := _names(evidence))
+        self.seen.update(dict.fromkeys(names, self.now))
         self._rehold(evidence, frozenset.difference)
 
     def note(self, name: str, when: Condition | None, chances: Floats) -> None:
         """Add a column that is 0 where a condition fails now, and is otherwise drawn."""
-        blank = Belief.of((name,), np.zeros((1, 1), np.int64), np.zeros(1), self._width)
+        blank = Belief.certain((name,), [0], self._width)
 
         def drawn(belief: Belief) -> Belief:
             belief = belief.times(blank)
@@ -140,14 +137,14 @@ class Filter:
     def peek(self, names: Names) -> Belief:
         """Return the belief in some variables now, and leave the filter as it is."""
         blocks = self._blocks(names)
-        wanted = [name for block in blocks for name in block.names]
+        wanted = _names(blocks)
         belief = self._joint(wanted, blocks, self._cut_out(wanted))
         return belief._replace(weights=belief.weights - belief.total())
 
     def _rehold(
         self, evidence: Sequence[Evidence], change: Callable[..., frozenset[Evidence]]
     ) -> None:
-        before = [n for b in self._blocks(n for e in evidence for n in e.names) for n in b.names]
+        before = _names(self._blocks(_names(evidence)))
         for own in evidence:
             for name in own.names:
                 self.holding[name] = change(self.holding.get(name, frozenset()), [own])
@@ -169,7 +166,7 @@ class Filter:
                     self.start(name)
                     fresh = self.holding.get(name, frozenset()) - holds
                     holds |= fresh
-                    tied = {*self.world.system(name), *(n for own in fresh for n in own.names)}
+                    tied = {*self.world.system(name), *_names(fresh)}
                     members += tied - found
                     found |= tied
                 own = tuple(sorted(members))
@@ -199,15 +196,20 @@ class Filter:
         return self._product(beliefs[name] for name in names)
 
     def _product(self, beliefs: Iterable[Belief]) -> Belief:
-        distinct = list({id(belief): belief for belief in beliefs}.values())
+        distinct = _distinct(beliefs)
         if not distinct:
-            return Belief.of((), np.zeros((1, 0), np.int64), np.zeros(1), self._width)
+            return Belief.certain((), [], self._width)
         return reduce(Belief.times, sorted(distinct, key=lambda belief: len(belief.weights)))
+
+    def _move(self, names: Iterable[str]) -> None:
+        """Move the blocks of these variables to now, and keep them apart."""
+        for block in self._blocks(names):
+            self._update(block.names, lambda belief: belief)
 
     def _update(self, names: Names, change: Change) -> None:
         """Move some variables to now, and change the one belief that then has them all."""
         blocks = self._blocks(names)
-        moving = [name for block in blocks for name in block.names]
+        moving = _names(blocks)
         every = list(dict.fromkeys([*moving, *names]))
         joint = self._joint(every, blocks, {name: self.beliefs[name] for name in every})
         total = (belief := change(joint)).total()
@@ -228,7 +230,7 @@ class Filter:
             own = self._product(self._cut_out(block).values())
             weights = motion.anywhere() + _FLOOR
             np.logaddexp.at(weights, own.codes(block, motion.sizes), own.weights)
-            fresh = Belief.of(block, states(motion.sizes).T, weights, max(WIDTH, self._width))
+            fresh = Belief.of(block, motion.sizes, weights, max(WIDTH, self._width))
             beliefs.update(dict.fromkeys(block, fresh))
         belief = change(self._joint(names, blocks, beliefs))
         if not (len(belief.weights) or belief.exact):
@@ -239,7 +241,7 @@ class Filter:
                 "observe fewer variables at once",
             )
         self.restarts += -math.inf < belief.total() < _FLOOR / 2
-        for old in {id(self.beliefs[name]): self.beliefs[name] for name in names}.values():
+        for old in _distinct(self.beliefs[name] for name in names):
             if others := [name for name in old.names if name not in belief.names]:
                 self._keep(old.only(others)._replace(exact=False))
         return belief._replace(exact=False, width=self._width)
@@ -264,6 +266,14 @@ class Filter:
         self.seen.update((name, self.now) for own in sets.values() for name in own)
         self.forget(notes)
         self.doing = set()
+
+
+def _names(several: Iterable[Block | Evidence]) -> list[str]:
+    return [name for own in several for name in own.names]
+
+
+def _distinct(beliefs: Iterable[Belief]) -> list[Belief]:
+    return list({id(belief): belief for belief in beliefs}.values())
 
 
 def _effects(block: Block, laws: dict[str, Effects], belief: Belief) -> Belief:

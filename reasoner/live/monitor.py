@@ -9,20 +9,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from grammar import InputError, Place, parse_formula, show_name, show_value
+from grammar import InputError, parse_formula, show_name, show_value
 from grammar.errors import printable
-from grammar.syntax import Conflict, Evidence, Glitch, Hypothesis, Pattern
+from grammar.syntax import Glitch, Pattern
 from reasoner.clock import Clock, Moment, Stamps
 from reasoner.errors import Contradiction
+from reasoner.hierarchy.declarations import LEFT_OUT, Declaration
 from reasoner.inputs import Input, normalised, read
 from reasoner.live.agenda import Agenda, Clash
 from reasoner.live.beliefs import WIDTH
+from reasoner.live.detector import Detector, Found, estimate
 from reasoner.live.evidence import Condition
 from reasoner.live.filter import Filter, Impossible
 from reasoner.live.following import LINE_BREAK
-from reasoner.live.lookout import Found, Lookout, estimate
+from reasoner.live.rows import after_events, take_samples
 from reasoner.live.world import Outline, World
 from reasoner.logs.growing import GrowingLog, Piece, Row, Tally
 from reasoner.logs.options import LogOptions
@@ -63,38 +66,21 @@ class Monitor:
         self.alerts: list[Alert] = []
         """Those of the last call of `feed`, also if an error cut it short."""
         self.clock = Clock()
-        self._late, self._lookout = Tally("late row", self.notices), Lookout(sure)
-        own = [s for s in statements if not isinstance(s, Evidence | Hypothesis | Conflict)]
+        self._late, self._detector = Tally("late row", self.notices), Detector(sure)
+        own = [s for s in statements if not isinstance(s, Declaration)]
         if len(own) < len(statements):
-            self.notices.append("hypotheses and evidence are for `interpret`, and are left out")
+            self.notices.append(LEFT_OUT)
         self._outline = outline = Outline(own)
         texts = [formulas] if isinstance(formulas, str) else formulas
         self._asked = {text.strip(): parse_formula(normalised(text)) for text in texts}
         self._known = outline.names.union(*(own.names for own, _ in self._asked.values()))
         """The names that are not new."""
-
-        # The statements are checked at once, since the first row may be hours away.
-        events = options.reading == "events" or bool(
-            not options.reading and outline.by_type[Glitch]
-        )
-        world = World(outline, self._known, outline.likely_stamps(), events)
-        for own_name in filter(world.is_variable, sorted(outline.names)):
-            world.require_rates(own_name)
-        for formula, place in self._asked.values():
-            world.formulas.number(formula, place)
-            for other in sorted(set(formula.names) - outline.names):
-                if other in outline.actions:
-                    require_known([other], outline.names, place)
-                try:
-                    world.require_rates(other)
-                except InputError:
-                    require_known([other], outline.names, place)
-        Agenda(outline, world)
+        self._check(options)
         self._state: Filter | None = None
         self._failure: Exception | None = None
-        self._doubt: Contradiction | None = None
-        """One that a further event at the same time may yet resolve."""
-        self._changes: dict[str, Value | None] = {}
+        self._pending: Contradiction | None = None
+        """A contradiction that a further event at the same time may yet resolve."""
+        self._events: dict[str, Value | None] = {}
         """The events at the time of the last row."""
         self._time, self._line, self._told = 0, 0, set[str]()
 
@@ -120,8 +106,8 @@ class Monitor:
         """Return those of every variable and formula, at the time of the last row."""
         if (state := self._state) is None:
             return {}
-        if self._doubt:
-            raise self._doubt
+        if self._pending:
+            raise self._pending
         variables = filter(state.world.is_variable, sorted(self._known))
         subjects = {name: name for name in variables} | self._conditions
         return {key: estimate(state, subject) for key, subject in subjects.items()}
@@ -130,10 +116,28 @@ class Monitor:
         """Say that the log has ended, which completes the notices and may show a contradiction."""
         self._late.tell()
         self._log.close()
-        if self._doubt:
-            raise self._doubt
+        if self._pending:
+            raise self._pending
         if self._state is None:
             self.notices.append(printable(f"{self._log.file}: there was no row"))
+
+    def _check(self, options: LogOptions) -> None:
+        """Refuse bad statements and formulas at once, since the first row may be hours away."""
+        outline = self._outline
+        events = options.reading == "events" if options.reading else bool(outline.by_type[Glitch])
+        world = World(outline, self._known, outline.likely_stamps(), events)
+        for name in filter(world.is_variable, sorted(outline.names)):
+            world.require_rates(name)
+        for formula, place in self._asked.values():
+            world.formulas.number(formula, place)
+            for name in sorted(set(formula.names) - outline.names):
+                if name in outline.actions:
+                    require_known([name], outline.names, place)
+                try:
+                    world.require_rates(name)
+                except InputError:
+                    require_known([name], outline.names, place)
+        Agenda(outline, world)
 
     def _alerts(self, pieces: Iterator[Piece]) -> Iterator[Alert]:
         if self._failure:
@@ -158,15 +162,15 @@ class Monitor:
                 self._admit(state, row, piece)
                 self._state = state = self._take(state, row, piece)
                 self._time, self._line = row.time, row.line
-                news = [] if self._doubt else list(self._lookout.look(state, self._conditions))
+                news = [] if self._pending else list(self._detector.look(state, self._conditions))
             if state.restarts:
                 self._tell(
                     f"{self._log.file}:{row.line}: this row fits none of the states in the beam, "
                     "so its variables start afresh; it may contradict earlier rows",
                     "restart",
                 )
-            while self._lookout.doubted:
-                self._tell_doubt(state, *self._lookout.doubted.pop(0))
+            while self._detector.doubted:
+                self._tell_doubt(state, *self._detector.doubted.pop(0))
             for found in news:
                 yield self._alert(state, found)
 
@@ -195,10 +199,11 @@ class Monitor:
             world = World(self._outline, state.world.names | names, self._stamps, self._log.events)
             for name in sorted(names - state.world.names):
                 if world.system(name)[1:]:
+                    line = next(row.line for row in piece.rows if name in dict(row.values))
                     raise InputError(
                         f"a pattern ties the new name `{show_name(name)}` to other variables, "
                         "which have moved on without it",
-                        piece.source.place(next(r.line for r in piece.rows if name in dict(r[2]))),
+                        piece.source.place(line),
                         f"mention it in the scenario, as in `p({show_name(name)}) = 0.5`",
                     )
             self._adopt(state, world)
@@ -217,7 +222,7 @@ class Monitor:
     def _watch(self, state: Filter, names: list[str]) -> None:
         world = state.world
         persisting = [n for n in names if world.is_variable(n) and not world.is_transient(n)]
-        self._lookout.watch(state, persisting)
+        self._detector.watch(state, persisting)
         for name in persisting:
             self._before.start(name)
 
@@ -233,57 +238,26 @@ class Monitor:
     def _take(self, state: Filter, row: Row, piece: Piece) -> Filter:
         """Return the filter after a row."""
         if not self._log.events:
-            self._agenda.run(state, row.time)
-            for name, value in row.values:
-                if name in state.world.laws:
-                    state.doing.update([name] if value else [])
-                elif value is not None:
-                    for evidence in state.world.row(name, value):
-                        state.observe(evidence)
+            take_samples(state, self._agenda, row.time, row.values)
             return state
         # An event ends its name's last one a step earlier, so each new one redoes that step.
         if row.time > self._time or self._state is None:
-            if self._doubt:
-                raise self._doubt
+            if self._pending:
+                raise self._pending
             self._agenda.run(state, row.time - self.clock.step)
-            self._before, self._changes = state, {}
-        self._changes.update(row.values)
-        after = self._last_step(row.time, at_steps=False)
-        if not after and self.clock.continuous and (after := self._last_step(row.time, True)):
+            self._before, self._events = state, {}
+        self._events.update(row.values)
+        step = partial(after_events, self._before, self._agenda, row.time, self._events)
+        after = step(at_steps=False)
+        if not after and self.clock.continuous and (after := step(at_steps=True)):
             notice = "two variables would have to change at one instant, so here"
             self._tell(
                 f"{self._log.file}:{row.line}: {notice} events hold at the steps only", notice
             )
-        self._doubt = None if after else self._clash(piece, row)
+        self._pending = None if after else self._clash(piece, row)
         if after:
             self._before.touched = set(after.touched)
         return after or state
-
-    def _last_step(self, time: int, at_steps: bool) -> Filter | None:
-        """Return the filter after the events at a time, unless they cannot hold.
-
-        With `at_steps`, the earlier events that go on need not hold on the way there.
-        """
-        after = self._before.copy()
-        paused = {
-            key: own
-            for key, own in (after.holds.items() if at_steps else ())
-            if isinstance(key, str) and key not in self._changes
-        }
-        try:
-            for name in [*self._changes, *paused]:
-                after.release(name)
-            self._agenda.run(after, time)
-            for name, evidence in paused.items():
-                after.hold(name, evidence)
-            for name, value in self._changes.items():
-                if name in after.world.laws:
-                    after.doing.update([name] if value else [])
-                elif value is not None:
-                    after.hold(name, after.world.row(name, value))
-        except Impossible:
-            return None
-        return after
 
     @contextmanager
     def _blaming(self, piece: Piece, row: Row) -> Iterator[None]:
@@ -296,17 +270,16 @@ class Monitor:
             raise type(error)(error.message, place, error.hint) from None
 
     def _clash(self, piece: Piece, row: Row) -> Clash:
-        place: Place = piece.source.place(row.line)
         name = show_name(row.values[0][0]) if len(row.values) == 1 else "*"
         hint = glitches.advice(name, self.clock) if self._log.events else noise.advice(name)
-        return Clash([place], hint)
+        return Clash([piece.source.place(row.line)], hint)
 
     def _lateness(self, row: Row) -> str:
         own, last = (self.clock.text(self._moment(time)) for time in (row.time, self._time))
         text = f"{self._log.file}:{row.line}: its time {own} is before {last} on line {self._line}"
-        return text + "; a log that passes midnight needs dates" * (
-            self.clock.kind == "time of day"
-        )
+        if self.clock.kind == "time of day":
+            text += "; a log that passes midnight needs dates"
+        return text
 
     def _alert(self, state: Filter, found: Found) -> Alert:
         subject, names, value, was, (chances, exact), formula = found

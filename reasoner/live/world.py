@@ -39,7 +39,7 @@ from reasoner.live.evidence import Condition, Evidence, certainly
 from reasoner.live.motion import Motion
 from reasoner.model import blocks
 from reasoner.model.definitions import Definitions
-from reasoner.model.formulas import Numbered, states
+from reasoner.model.formulas import Numbered
 from reasoner.model.groups import MAX_JOINT, Group
 from reasoner.model.model import FALSE
 from reasoner.model.names import Names as Roles
@@ -166,7 +166,8 @@ class World:
         """Return for each of a variable's values the most probability that a step can add."""
         chains = [self._chains[self._symbols.index[own]] for own in self.system(name)]
         if len(chains) == 1:
-            return np.array(chains[0].rates).max(axis=0)  # type: ignore[no-any-return]
+            most: Floats = np.array(chains[0].rates).max(axis=0)
+            return most
         # By way of a rule, any change in a system may bring it about.
         pace = sum(np.sum(own.rates) + sum(rate for *_, rate in own.conditional) for own in chains)
         return np.full(len(self.values(name)), pace)
@@ -182,13 +183,12 @@ class World:
                 subject = f"{shown} = {show_value(str(given.values[x]))}"
                 if self._symbols.is_boolean(variable):
                     subject = shown if x else f"~{shown}"
+                ignoring = f"; `ignore {shown}` leaves its rows out" if place else ""
                 raise InputError(
                     f"`watch` needs the rates of `{shown}` given",
                     place,
                     f"write them as in `eps({subject}) = 0.001{f'/{unit}' * bool(unit)}`, or have "
-                    "`reasoner fit` find them from an earlier log"
-                    + f"; `ignore {shown}` leaves its rows out"
-                    * bool(place),
+                    f"`reasoner fit` find them from an earlier log{ignoring}",
                 )
 
     def _is_unknown(self, rate: Rate) -> bool:
@@ -223,7 +223,7 @@ class World:
     def _motion(self, names: Names, holds: frozenset[Evidence]) -> Motion:
         """Return how whole systems move while some evidence holds."""
         variables = [self._symbols.index[name] for name in names]
-        sizes = [len(self.values(name)) for name in names]
+        sizes = tuple(len(self.values(name)) for name in names)
         if math.prod(sizes) > MAX_JOINT:
             raise LimitError(
                 f"what holds here ties `{show_name(names[0])}` and {len(names) - 1:,} more "
@@ -232,7 +232,7 @@ class World:
                 "observe them at single times, as --samples does with the rows of a log",
             )
         anything = np.zeros(math.prod(sizes))
-        every = Belief.of(names, states(sizes).T, anything, MAX_JOINT)
+        every = Belief.of(names, sizes, anything, MAX_JOINT)
         allowed = sum((own.likelihoods(every) for own in holds), anything) > -np.inf
         coupling = self.scenario.ties.coupling(variables)
         group = Group.of(sizes, allowed, self.clock.continuous, coupling)

@@ -43,7 +43,7 @@ def estimate(state: Filter, subject: str | Condition) -> Estimate:
     return Estimate(dict(zip(values, (weights / weights.sum()).tolist())), belief.exact)
 
 
-class Lookout:
+class Detector:
     """Keeps the last value reported for each variable and formula."""
 
     def __init__(self, sure: float) -> None:
@@ -52,17 +52,21 @@ class Lookout:
         self._names: list[str] = []
         self._reported: dict[tuple[str, bool], Value] = {}
         self._unsure: dict[str, int] = {}
+        """At how many times in a row each was observed and left unsure."""
         self.doubted: list[tuple[str, Value]] = []
         """Variables whose reported value has stopped being sure, while no other has become so."""
-        self._chances, self._inflows, self._open = np.zeros((3, 0, 1))
+        # By variable and value: the probability when last moved, the inflow for each unit of raw
+        # time, and 1 unless it is the value last reported.
+        self._chances, self._inflows, self._unreported = np.zeros((3, 0, 1))
+        # By variable: when it was last moved, and 1 unless it is pinned.
         self._since, self._free = np.zeros(0, np.int64), np.zeros(0)
 
     def watch(self, state: Filter, names: list[str]) -> None:
         """Add some variables."""
         inflows, size = list(map(state.world.inflows, names)), self._chances.shape[1]
         more = (0, len(names)), (0, max([size, *map(len, inflows)]) - size)
-        self._chances, self._inflows, self._open = (
-            np.pad(own, more) for own in (self._chances, self._inflows, self._open)
+        self._chances, self._inflows, self._unreported = (
+            np.pad(own, more) for own in (self._chances, self._inflows, self._unreported)
         )
         self._since, self._free = np.pad(self._since, more[0]), np.pad(self._free, more[0])
         for name, own in zip(names, inflows):
@@ -70,18 +74,18 @@ class Lookout:
             self._rows[name] = row = len(self._names)
             self._names.append(name)
             self._inflows[row, : len(own)] = own / state.world.clock.step
-            self._close(state, name)
+            self._mark_unreported(state, name)
         state.touched.update(names)
 
     def look(self, state: Filter, formulas: Mapping[str, Condition]) -> Iterator[Found]:
         """Yield what is news now."""
         self._refresh(state)
         gaps = (state.now - self._since) * self._free
-        bounds = (self._chances + self._inflows * gaps[:, None]) * self._open
+        bounds = (self._chances + self._inflows * gaps[:, None]) * self._unreported
         rows = (bounds >= self._sure - _ROUNDING).nonzero()[0].tolist()
         for name in sorted({self._names[row] for row in rows}):
             if found := self._news(name, (name,), estimate(state, name), False):
-                self._close(state, name)
+                self._mark_unreported(state, name)
                 yield found
         for text, condition in formulas.items():
             if found := self._news(text, condition.names, estimate(state, condition), True):
@@ -95,13 +99,12 @@ class Lookout:
         self._reported[subject, formula] = value
         return Found(subject, names, value, was, own, formula)
 
-    def _close(self, state: Filter, name: str) -> None:
-        """Mark the values of a variable that would be news."""
+    def _mark_unreported(self, state: Filter, name: str) -> None:
         news = [value != self._reported.get((name, False)) for value in state.world.values(name)]
-        self._open[self._rows[name], : len(news)] = news
+        self._unreported[self._rows[name], : len(news)] = news
 
     def _count_doubts(self, names: list[str], marginals: Floats, observed: Bools) -> None:
-        """Where two links fail together on every route, the last word on each is that it is up."""
+        """Note those that stay unsure, as two links do when the one route through both fails."""
         for i in observed.nonzero()[0].tolist():
             if marginals[i].max() >= self._sure:
                 self._unsure.pop(names[i], None)
