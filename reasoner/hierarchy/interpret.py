@@ -39,9 +39,8 @@ def interpret(
     asked, notices = _asked_of(hierarchy, level, question), list(_notices(hierarchy, question))
     space, extended = hierarchy.space(), None
     if extensions:
-        from reasoner.hierarchy.extended import (
-            Extended,
-        )  # clingo's syntax trees are slow to import.
+        # clingo's syntax trees are slow to import.
+        from reasoner.hierarchy.extended import Extended
 
         extended = Extended(space, extensions)
         selections, notices = extended.select(asked), notices + extended.notices
@@ -58,7 +57,7 @@ def interpret(
         optional=asked.optional,
         ranking_only=asked.ranking_only,
         extended=extended is not None,
-        claims=any(variant.claimants for variant in tier.variants),
+        claims=tier.has_claims,
         notices=tuple(notices),
         timed_out=True,
     )
@@ -194,7 +193,7 @@ def _tree(hierarchy: Hierarchy, best: Iterable[int], question: Question) -> Iter
         present = {tier.variants[i].origin for i in chosen}
         own = _asked_of(hierarchy, level, question)
         try:
-            if tier.groups or any(variant.claimants for variant in tier.variants):
+            if tier.groups or tier.has_claims:
                 agrees = hierarchy.space(level).agrees(chosen, own)
             else:  # Each stands alone, and is left out only if that is allowed and better.
                 agrees = not own.optional or all(tier.log_scores[i] >= 0 for i in chosen)

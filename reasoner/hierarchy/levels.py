@@ -68,6 +68,11 @@ class Tier:
         """The members of the groups that are not implied."""
         return [group.members for group in self.groups if not group.implied]
 
+    @property
+    def has_claims(self) -> bool:
+        """Whether some variant, or something beneath one, makes a claim."""
+        return any(variant.claimants for variant in self.variants)
+
     def names(self, variants: Iterable[int]) -> tuple[str, ...]:
         """Name some variants: the declared ones, then the generated ones."""
         ordered = [self.variants[i] for i in sorted(variants)]

@@ -16,13 +16,13 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.arrays import Floats, Ints
-from reasoner.engine.bits import pack, unpack
+from reasoner.engine.bits import bitset, pack, unpack
 from reasoner.engine.plan import Plan, Ranking, Request
 from reasoner.engine.ranking import heaviest, require_listable
 from reasoner.errors import LimitError, Timeout
 from reasoner.hierarchy.packing.diagram import Distribution, Picks, compile_packing
 from reasoner.hierarchy.packing.enumeration import enumerate_sets
-from reasoner.hierarchy.packing.problem import Solved, finite, strongest_first
+from reasoner.hierarchy.packing.problem import Solved, finite
 from reasoner.hierarchy.theory import Inclusion, certified, has_claims, packing_of
 from reasoner.model.model import Model
 from reasoner.run import expired
@@ -135,17 +135,11 @@ class _Claimed:
         found = from_ranking(self._plan.rank(self._plan.weigher(as_weights(scores))), len(scores))
         if found.number is None and not expired():
             _refuse_what_needs_sums(self._question, len(scores))
-        return found._replace(greedy=self._greedy(scores))
+        return found._replace(greedy=self._packing.greedy(scores, self._holds))
 
-    def _greedy(self, scores: Floats) -> Ints:
-        left_out, taken, used = (1 << len(scores)) - 1, [], set[int]()
-        for i in strongest_first(scores):
-            groups = self._packing.memberships[i]
-            if used.isdisjoint(groups) and self._consistent.within(left_out ^ 1 << i) is not None:
-                left_out ^= 1 << i
-                taken.append(i)
-                used.update(groups)
-        return np.array(taken, np.int64)
+    def _holds(self, chosen: list[int]) -> bool:
+        left_out = ((1 << self._packing.size) - 1) ^ bitset(chosen)
+        return self._consistent.within(left_out) is not None
 
 
 class _Packed:

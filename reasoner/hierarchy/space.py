@@ -84,17 +84,12 @@ class Space:
         nodes, clauses = Nodes(two, 0 * own + (FALSE | TRUE), ranks, own), [Clauses()]
         self._network: Network | None = None
         self._claims = NO_INTS, NO_INTS
-        if any(variant.claimants for variant in tier.variants):
+        if tier.has_claims:
             self._ground_claims(hierarchy)
-        if self._network:
             variants, guards = self._claims
             history, (literals, marks) = self._history.nodes, self._history.clauses
-            nodes = stack(
-                [
-                    nodes,
-                    history._replace(ranks=history.ranks + len(own), ids=history.ids + len(own)),
-                ]
-            )
+            later = history._replace(ranks=history.ranks + len(own), ids=history.ids + len(own))
+            nodes = stack([nodes, later])
             clauses.append(Clauses(literals._replace(nodes=literals.nodes + len(own)), marks))
             claims = np.stack([variants, guards + len(own)], axis=1)
             clauses.append(Clauses.of(claims, 0 * claims + [FALSE, TRUE]))

@@ -98,10 +98,16 @@ def from_parquet(data: bytes, file: str) -> Table | None:
     """Read a Parquet file, if it has the columns of a table of hypotheses."""
     import polars as pl
 
-    from reasoner.logs import records
+    try:
+        if not _is_header(list(pl.read_parquet_schema(data))):
+            return None
+        frame = pl.read_parquet(data)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        from reasoner.logs import records
 
-    header = records.from_parquet(data, file).header or ()
-    return from_rows(pl.read_parquet(data), file) if _is_header(header) else None
+        records.from_parquet(data, file)  # It has the message for a damaged file.
+        raise
+    return from_rows(frame, file)
 
 
 def missing(file: str) -> InputError:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reasoner.arrays import Bools, Ints, take
+from reasoner.arrays import Bools, Ints, take, unique
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.rules import Rules
 from reasoner.engine.solver.corrections import Corrections
@@ -48,7 +48,7 @@ def _group_facts(groups: Ints, members: Ints) -> str:
 
 def certified(packing: Packing, sets: Sequence[Ints]) -> list[Ints]:
     """Return those of some proposed sets that clingo finds to be interpretations."""
-    concerned = np.arange(packing.size) if packing.maximal else np.unique(np.concatenate(sets))
+    concerned = np.arange(packing.size) if packing.maximal else unique(np.concatenate(sets))
     groups, places = packing.groups_of(concerned)
     program = Program(
         ["interpretations", "speedups/opposed"],

@@ -88,6 +88,14 @@ def test_rows_from_python(rows):
     assert reasoner.interpret(Hypotheses(rows)).to_json() == expected
 
 
+@pytest.mark.parametrize("kept", [slice(0), slice(-9), slice(-300, None)])
+def test_a_damaged_parquet_file(tmp_path, kept):
+    pl.DataFrame(DICTS).write_parquet(path := tmp_path / "t.parquet")
+    path.write_bytes(path.read_bytes()[kept])
+    with pytest.raises(reasoner.InputError, match="this file is not Parquet, or is damaged"):
+        reasoner.interpret(path)
+
+
 def test_a_parquet_file_with_lists(tmp_path):
     pl.DataFrame(DICTS).write_parquet(tmp_path / "t.parquet")
     expected = reasoner.interpret(STATEMENTS).to_json()

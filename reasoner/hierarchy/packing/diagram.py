@@ -37,11 +37,8 @@ class Picks(Diagram):
     def __init__(self, layers: list[Layer], picked: Ints, size: int, cost: int) -> None:
         sizes = np.array([len(layer.target) for layer in layers], np.int64)
         self.order = self.position = own = np.arange(len(layers))
-        self.model, self.layers, self.starts = (
-            Model(Nodes(sizes, own, own, own)),
-            layers,
-            bounds(sizes),
-        )
+        self.model = Model(Nodes(sizes, own, own, own))
+        self.layers, self.starts = layers, bounds(sizes)
         self.size, self.cost = size, cost
         self.picked = np.insert(picked, bounds(sizes - 1)[:-1], size)
         """The hypothesis of each cell, or for none their number."""

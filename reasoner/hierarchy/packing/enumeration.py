@@ -39,7 +39,8 @@ def enumerate_sets(packing: Packing, scores: Floats, top: int, budget: int) -> S
     rivals = np.array([packing.blocked(own) for own in np.arange(packing.size)[:, None]])
     # The pivot is the first free hypothesis, and one with few rivals makes few branches.
     order = rivals.sum(axis=1).argsort(kind="stable")
-    search = _Search(rivals[order][:, order], finite(scores)[order], packing.maximal, top, budget)
+    rivals = rivals[order][:, order]
+    search = _Search(rivals, finite(scores)[order], packing.maximal, top, budget)
     try:
         mass = search.run()
     except _OverBudget:
@@ -49,7 +50,7 @@ def enumerate_sets(packing: Packing, scores: Floats, top: int, budget: int) -> S
     if np.isinf(scores[sets[0]]).any():
         return known
     if np.isinf(scores).any():  # Their stand-ins rank rightly, but are not quite zero.
-        search = _Search(rivals[order][:, order], scores[order], packing.maximal, 1, budget)
+        search = _Search(rivals, scores[order], packing.maximal, 1, budget)
         mass = search.run()
     marginals = np.minimum(search.masses / mass, 1)[order.argsort()]
     return known._replace(log_total=search.scale + math.log(mass), marginals=marginals)

@@ -21,7 +21,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, tally
+from reasoner.arrays import Floats, Ints, tally, unique
 from reasoner.engine.ranking import best_products
 from reasoner.errors import Timeout
 from reasoner.hierarchy.packing import highs
@@ -86,7 +86,7 @@ class _Fixing:
         # A group that is too dear to leave empty, and has one member left, forces that member.
         left = np.bincount(packing.groups[kept[packing.members]], minlength=packing.group_count)
         dear = self._prices > gap
-        forced = np.unique(
+        forced = unique(
             packing.members[(dear & (left == 1))[packing.groups] & kept[packing.members]]
         )
         if (dear & (left == 0)).any() or packing.among(forced).group_count:
@@ -140,7 +140,7 @@ def _swept(packing: Packing, scores: Floats, top: int) -> list[Ints] | None:
 
 def _near(piece: Packing, scores: Floats, losses: Floats, sets: list[Ints], top: int) -> list[Ints]:
     """Rank the sets made of these sets' members, and of as many others as keeps that narrow."""
-    members = np.unique(np.concatenate(sets))
+    members = unique(np.concatenate(sets))
     others = np.setdiff1d(np.isfinite(scores).nonzero()[0], members)
     others = others[losses[others].argsort(kind="stable")]
     others, unblocked = others[: len(others) * 2 // 3], np.zeros(piece.size, np.bool_)

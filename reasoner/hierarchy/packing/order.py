@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from reasoner.arrays import Ints, bounds, ranges
+from reasoner.arrays import Ints, bounds, ranges, unique
 from reasoner.engine.order import narrow_order, sloan
 from reasoner.hierarchy.packing.problem import Packing
 from reasoner.model.model import FALSE, TRUE, Model, Nodes
@@ -70,7 +70,7 @@ def _neighbours(packing: Packing) -> list[list[int]]:
         own[packing.members % stride == 0] for own in (packing.groups, packing.members)
     )
     counts = starts[members + 1] - starts[members]
-    pairs = np.unique(groups.repeat(counts) * count + flat[ranges(starts[members], counts)])
+    pairs = unique(groups.repeat(counts) * count + flat[ranges(starts[members], counts)])
     one, other = np.divmod(pairs[pairs // count != pairs % count], count)
     others, limits = other.tolist(), bounds(np.bincount(one, minlength=count)).tolist()
     return [others[start:stop] for start, stop in pairwise(limits)]

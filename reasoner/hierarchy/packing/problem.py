@@ -9,7 +9,7 @@ maximal set must still have something that conflicts with it.
 ([True, True, False], [1])
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, pairwise
@@ -117,20 +117,18 @@ class Packing:
         literals = Literals(self.groups, self.members, 0 * self.members + FALSE)
         return Clauses(literals, np.zeros(self.group_count, np.bool_))
 
-    def greedy(self, scores: Floats) -> Ints:
-        """Take each hypothesis that fits with those taken, the strongest first."""
-        taken, used = [], set[int]()
-        for i in strongest_first(scores):
-            if used.isdisjoint(own := self.memberships[i]):
+    def greedy(self, scores: Floats, holds: Callable[[list[int]], bool] | None = None) -> Ints:
+        """Take each hypothesis that fits with those taken, the strongest first.
+
+        With `holds`, each set on the way must pass that test too.
+        """
+        taken, used = list[int](), set[int]()
+        # Where only rounding tells two scores apart, the lower number goes first.
+        for i in np.argsort(-np.round(scores, 11), kind="stable").tolist():
+            if used.isdisjoint(own := self.memberships[i]) and (not holds or holds([*taken, i])):
                 taken.append(i)
                 used.update(own)
         return np.array(sorted(taken), np.int64)
-
-
-def strongest_first(scores: Floats) -> list[int]:
-    """Order hypotheses by falling score, and where only rounding differs, by number."""
-    order: list[int] = np.argsort(-np.round(scores, 11), kind="stable").tolist()
-    return order
 
 
 def finite(scores: Floats) -> Floats:

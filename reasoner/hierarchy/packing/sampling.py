@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, tally
+from reasoner.arrays import Floats, Ints, tally, unique
 from reasoner.hierarchy.packing.diagram import Distribution, compile_packing
 from reasoner.hierarchy.packing.order import narrow_layers
 from reasoner.hierarchy.packing.problem import Packing
@@ -159,7 +159,7 @@ class _Chain:
         return block
 
     def _rivals(self, hypotheses: Ints) -> Ints:
-        groups = np.unique(self._packing.groups_of(hypotheses)[0])
+        groups = unique(self._packing.groups_of(hypotheses)[0])
         return np.setdiff1d(self._packing.members_of(groups), hypotheses)
 
     def _block(self, members: Ints) -> _Block:

@@ -62,11 +62,8 @@ class Steps:
 
         lows = np.minimum.reduceat(bit_of[packing.members], heads)
         self._offsets = (bit_of[packing.members] - lows[packing.groups]).tolist()
-        self._lows, self._starts, self._masks = (
-            lows.tolist(),
-            packing.starts.tolist(),
-            [0] * len(lows),
-        )
+        self._starts = packing.starts.tolist()
+        self._lows, self._masks = lows.tolist(), [0] * len(lows)
         """With `_offsets`, each group as its first bit and a mask from there."""
 
         self.picked = order[allowed[order]]
