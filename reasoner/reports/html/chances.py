@@ -71,12 +71,13 @@ def curve(lanes: Lanes, chances: Chances, top: float, rise: int) -> None:
         canvas.stroke("point", x, x, y)
         if roomy:
             beside = y + (14 if probability > 0.5 else -14)
+            figure = chance(probability, chances.exact)
             if x < axis.left + _FIGURE / 2:
-                canvas.label("figure", x + 3, beside, chance(probability, chances.exact))
+                canvas.label("figure", x + 3, beside, figure)
             elif x > axis.right - _FIGURE / 2:
-                canvas.label("figure", x - 3, beside, chance(probability, chances.exact), "right")
+                canvas.label("figure", x - 3, beside, figure, "right")
             else:
-                canvas.label("figure", x, beside, chance(probability, chances.exact), "center")
+                canvas.label("figure", x, beside, figure, "center")
 
 
 def rows(lanes: Lanes, chances: Chances, top: float, pitch: int, rise: int) -> None:

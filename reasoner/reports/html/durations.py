@@ -6,14 +6,12 @@ from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.html.canvas import CELL, Canvas, cells, shorten, shortened
 from reasoner.reports.html.lanes import MOST, Lanes, margin_for
-from reasoner.reports.html.view import Picture, View
+from reasoner.reports.html.view import ROOM, WIDTH, Picture, View
 from reasoner.reports.text.durations import headline, length, series
-from reasoner.reports.text.histories import approximate_remarks, rate_remarks
-from reasoner.reports.text.layout import Room
+from reasoner.reports.text.remarks import approximate_remarks, rate_remarks
 from reasoner.results.durations import Duration, Durations
 
 _KINDS = ("expected", "spread")
-_WIDTH = 1096
 _LABEL = 36  # Cells.
 _FIGURES = 260  # Pixels to the right of the longest bar.
 _PITCH = 22
@@ -33,15 +31,15 @@ def durations(result: Durations) -> View:
         "Time in each value",
         headline(result),
         picture=picture,
-        tables=list(rate_remarks(result.rates, result.clock, Room(full=False))),
+        tables=list(rate_remarks(result.rates, result.clock, ROOM)),
         remarks=list(approximate_remarks(result)),
     )
 
 
 def _bars(listed: Sequence[Duration], clock: Clock, notes: list[str]) -> Picture:
     names = [f"{words.name(own.variable)} {words.value(own.value)}" for own in listed]
-    canvas, left = Canvas(_WIDTH, _KINDS), CELL * min(_LABEL, max(map(cells, names))) + 18
-    scale = (_WIDTH - _FIGURES - left) / (max(own.high for own in listed) or 1)
+    canvas, left = Canvas(WIDTH, _KINDS), CELL * min(_LABEL, max(map(cells, names))) + 18
+    scale = (WIDTH - _FIGURES - left) / (max(own.high for own in listed) or 1)
     for row, (name, own) in enumerate(zip(names, listed)):
         y, (expected, spread) = _PITCH * (row + 0.5), length(own, clock)
         low, middle, high = (left + scale * time for time in (own.low, own.expected, own.high))
@@ -60,7 +58,7 @@ def _lanes(listed: Sequence[Sequence[Duration]], clock: Clock, notes: list[str])
     ends = [*(own.start for own in listed[0]), listed[0][-1].end]
     margin = max(44, margin_for(words.value(periods[0].value) for periods in listed))
     times = {periods[0].variable: ends for periods in listed}
-    lanes = Lanes(clock, times, _WIDTH, margin, _KINDS, to_scale=True)
+    lanes = Lanes(clock, times, WIDTH, margin, _KINDS, to_scale=True)
     for periods, name in zip(listed, lanes.fitting([periods[0].variable for periods in listed])):
         floor = lanes.add(name, _RISE + 16) + _RISE + 10
         tallest = max(periods, key=lambda own: own.high)

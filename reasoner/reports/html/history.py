@@ -13,12 +13,11 @@ from reasoner.reports.html import chances, readings, spell_row, traces
 from reasoner.reports.html.chances import Chances
 from reasoner.reports.html.lanes import Lanes, margin_for, merged
 from reasoner.reports.html.readings import STRIP
-from reasoner.reports.html.view import Picture
+from reasoner.reports.html.view import WIDTH, Picture
 from reasoner.reports.spells import Spell
 from reasoner.results.explanations import Explanations, Reading, RoundTrip, Track
 from reasoner.results.histories import Value
 
-_WIDTH = 1096
 _CHANGED = 40  # Lanes for variables that may have changed.
 _VARIABLES = 12  # Lanes, up to which the other variables are drawn too.
 _NAMES = 16  # Lanes for other names that were read.
@@ -65,7 +64,7 @@ def picture(result: Explanations, spells: Sequence[Spell]) -> Picture | None:
     labels = {x for own in drawn.values() for x in own.track.labels}
     labels.update(reading.value for name in names for reading in others[name])
     margin = margin_for(["spells of false", *map(words.value, labels)])
-    lanes = Lanes(result.clock, times, _WIDTH, margin, _LAYERS, to_scale=True)
+    lanes = Lanes(result.clock, times, WIDTH, margin, _LAYERS, to_scale=True)
     for name in lanes.fitting([*drawn, *names]):
         if name in drawn:
             _variable_lane(lanes, drawn[name], 44 if len(drawn) <= _ROOMY else 22)

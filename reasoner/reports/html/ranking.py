@@ -9,7 +9,14 @@ from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.html.view import Doubt, Entry, Line
 from reasoner.reports.items import Atom, Item, difference, items_of, needless
-from reasoner.reports.text.explanations import order_lines, overlap
+from reasoner.reports.text.alternatives import (
+    has_shares,
+    log10_minimal,
+    order_lines,
+    overlap,
+    share,
+)
+from reasoner.reports.text.layout import where
 from reasoner.results.explanations import Explanation, Explanations, Part, Surprise
 
 _LINES = 6  # For one explanation, or each side of its difference from the first.
@@ -40,7 +47,7 @@ def doubt(part: Part, result: Explanations) -> Doubt:
     long = len(listed) > 1 and len(items[0]) > _LINES
     shared = set(items[0]).intersection(*items) if long else set()
     apart = [[item for item in own if item not in shared] for own in items]
-    minimal = (part.log10_minimal or 0) if part.normalised == "all" else 0
+    minimal = log10_minimal(part)
     entries = []
     for rank, (explanation, own, odds) in enumerate(zip(listed, apart, part.log10_odds), 1):
         body = _lines(own, clock) or [
@@ -64,14 +71,14 @@ def _entry(
     rank: int,
     explanation: Explanation,
     body: Sequence[Line],
-    log10_minimal: float,
+    minimal: float,
     proven: bool,
     clock: Clock,
 ) -> Entry:
     figure = explanation.log10_probability
     tags = ["best found"] * (rank == 1 and not proven)
-    if figure is not None and log10_minimal < math.log10(0.5):
-        tags.append(f"share {words.percent(min(0.0, figure - log10_minimal))}")
+    if figure is not None and has_shares(minimal):
+        tags.append(f"share {share(figure, minimal)}")
     order = order_lines(explanation, clock)
     lines = [*body, *(Line(text=line) for line in order[:_ORDERS])]
     lines += [Line(aside=f"and {len(order) - _ORDERS:,} more in order")] * (len(order) > _ORDERS)
@@ -94,7 +101,7 @@ def _lines(items: Sequence[Item], clock: Clock) -> list[Line]:
 
 def _line(item: Item, clock: Clock) -> Line:
     if isinstance(item, Place):
-        return Line("discarded", item.quoted(), "was wrong", f"{printable(item.file)}:{item.line}")
+        return Line("discarded", item.quoted(), "was wrong", where(item))
     if isinstance(item, Atom):
         return Line(name=printable(item.text), aside=item.role)
     return Line(

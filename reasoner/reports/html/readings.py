@@ -20,11 +20,7 @@ _DOTS = 180  # Likewise for the dots of all its readings.
 
 def wrong(readings: Sequence[Reading]) -> list[Reading]:
     """Return those that are likelier wrong than right."""
-    return [reading for reading in readings if _is_wrong(reading)]
-
-
-def _is_wrong(reading: Reading) -> bool:
-    return reading.wrong is not None and reading.wrong > 0.5 + 1e-9  # A tie is not.
+    return [own for own in readings if (own.wrong or 0) > 0.5 + 1e-9]  # A tie is not.
 
 
 def draw(

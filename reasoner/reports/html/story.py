@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 
-from grammar.errors import printable
 from reasoner.clock import Clock
-from reasoner.reports import words
 from reasoner.reports.html import history
 from reasoner.reports.html.explanations import appendix
 from reasoner.reports.html.ranking import doubt
-from reasoner.reports.html.view import Table, View
+from reasoner.reports.html.view import ROOM, Table, View
 from reasoner.reports.spells import Spell, is_likely, spells
 from reasoner.reports.spells import story as changes_of
-from reasoner.reports.text.changes import noise_hint, spell_rows, unplaced
+from reasoner.reports.text.changes import (
+    noise_hint,
+    rivals_of,
+    spell_rows,
+    unplaced,
+    wrong_rows,
+)
 from reasoner.reports.text.explanations import headline, shown_parts, small_print
-from reasoner.reports.text.layout import Room
 from reasoner.reports.words import counted
 from reasoner.results.explanations import Explanations
 
@@ -27,11 +30,10 @@ _DOUBTS = 5
 
 def story(result: Explanations) -> View:
     """Lay out the spells, their picture, the parts in doubt and the wrong readings."""
-    room, changes = Room(full=False), changes_of(result)
-    rivals = {change for own in result.rivals for change in own.changes}
+    changes, rivals = changes_of(result), rivals_of(result)
     found = spells([change for change in changes if change not in rivals], result)
     drawn = [*found, *(Spell(change, None) for change in changes if change in rivals)]
-    parts, remarks = shown_parts(result, room), list(small_print(result, room))
+    parts, remarks = shown_parts(result, ROOM), list(small_print(result, ROOM))
     if len(parts) > _DOUBTS:
         rest = counted(len(parts) - _DOUBTS, "more part in doubt is", "more parts in doubt are")
         remarks.insert(0, f"{rest} not shown.")
@@ -39,7 +41,7 @@ def story(result: Explanations) -> View:
         "What changed, and when",
         f"{headline(result)} {noise_hint(found, result)}".strip(),
         lead=_spell_tables(found, result.clock),
-        unplaced=list(unplaced(result, room)),
+        unplaced=list(unplaced(result, ROOM)),
         picture=history.picture(result, drawn),
         doubts=[doubt(part, result) for part in parts[:_DOUBTS]],
         wrong=_wrong_readings(result),
@@ -82,10 +84,8 @@ def _table(found: Sequence[Spell], clock: Clock) -> Table:
 def _wrong_readings(result: Explanations) -> Table | None:
     if not result.wrong_readings:
         return None
-    rows = [
-        (words.chance(probability, exact), place.quoted(), f"{printable(place.file)}:{place.line}")
-        for _, place, _, probability, exact in result.wrong_readings[:_FOLDED_WRONG]
-    ]
+    listed = wrong_rows(result.wrong_readings[:_FOLDED_WRONG])
+    rows = [(sure, reading, place) for sure, place, reading in listed]
     rest = len(result.wrong_readings) - len(rows)
     note = f"{rest:,} more left out; --json has them all." * (rest > 0)
     title, headings = "Readings that were likely wrong", ("Sure", "Reading", "Where")

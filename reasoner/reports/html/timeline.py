@@ -6,13 +6,11 @@ from reasoner.clock import Clock
 from reasoner.reports.html import chances
 from reasoner.reports.html.chances import Chances
 from reasoner.reports.html.lanes import MOST, Lanes, margin_for
-from reasoner.reports.html.view import Picture, View
-from reasoner.reports.text.histories import approximate_remarks, rate_remarks
-from reasoner.reports.text.layout import Room
+from reasoner.reports.html.view import ROOM, WIDTH, Picture, View
+from reasoner.reports.text.remarks import approximate_remarks, rate_remarks
 from reasoner.reports.words import counted, value
 from reasoner.results.histories import Distribution, Marginal, Timeline, Value
 
-_WIDTH = 1096
 _ROOMY = 8  # Lanes, up to which each is drawn tall.
 
 
@@ -31,7 +29,7 @@ def timeline(result: Timeline) -> View:
         "Probability over time",
         f"{counted(len(fluents), 'variable')}: the probability of {subject}, given the input.",
         picture=_picture(fluents, result.clock) if fluents else None,
-        tables=list(rate_remarks(result.rates, result.clock, Room(full=False))),
+        tables=list(rate_remarks(result.rates, result.clock, ROOM)),
         remarks=[*left_out, *approximate_remarks(result)],
     )
 
@@ -55,7 +53,7 @@ def _picture(fluents: Mapping[str, Chances], clock: Clock) -> Picture:
         names = [name for name in names if name in kept]
     labels = (value(x) for name in names for x in fluents[name].columns if isinstance(x, str))
     times = {name: fluents[name].times for name in names}
-    lanes = Lanes(clock, times, _WIDTH, max(44, margin_for(labels)), chances.LAYERS)
+    lanes = Lanes(clock, times, WIDTH, max(44, margin_for(labels)), chances.LAYERS)
     rise = 56 if len(names) <= _ROOMY else 28
     for name in lanes.fitting(names):
         own = fluents[name]

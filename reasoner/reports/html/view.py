@@ -3,6 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from reasoner.reports.text.layout import Room
+from reasoner.reports.words import counted
+
+WIDTH = 1096
+"""Pixels, for a picture that has the page to itself."""
+ROOM = Room(full=False)
+"""A page cuts its lists as the text report does."""
+
 
 class Picture(NamedTuple):
     """A drawing, with what a reader needs to trust it."""
@@ -74,3 +82,8 @@ class View(NamedTuple):
     """Blocks like `tables`, which go there too."""
     doubts: Sequence[Doubt] = ()
     wrong: Table | None = None
+
+
+def not_shown(count: int) -> str:
+    """Say how many answers a ranking leaves out, if any."""
+    return f"{counted(count, 'more is', 'more are').capitalize()} not shown." if count > 0 else ""

@@ -13,6 +13,7 @@ from itertools import groupby
 
 from reasoner.reports.html import traces
 from reasoner.reports.html.axis import APART
+from reasoner.reports.html.canvas import Canvas
 from reasoner.reports.html.lanes import MOST, Lanes, crowded, margin_for, merged, text_width
 from reasoner.reports.html.view import Picture
 from reasoner.reports.words import change, counted, percent
@@ -97,13 +98,17 @@ def _caption(ranks: Sequence[int], listed: Sequence[Explanation]) -> str:
     return f"#{ranges(ranks)}" + f" · {percent(figure)}" * alone
 
 
+def _window(canvas: Canvas, kind: str, left: float, right: float, y: float) -> None:
+    inset = min(0.5, (right - left - 1) / 2)  # Neighbours stay apart, and none is under a pixel.
+    canvas.box(f"{kind}-window", left + inset, y - 8, right - inset, y + 8)
+
+
 def _departures(lanes: Lanes, surprises: frozenset[Surprise], y: float) -> bool:
     """Draw a many-valued variable's row of windows, and tell whether some marks run together."""
     canvas, x = lanes.canvas, lanes.axis.x
     windows = sorted((x(s.start), x(s.end), change(s.was)) for s in surprises)
     for i, (left, right, text) in enumerate(windows):
-        inset = min(0.5, (right - left - 1) / 2)
-        canvas.box("left-window", left + inset, y - 8, right - inset, y + 8)
+        _window(canvas, "left", left, right, y)
         # Windows from different values may overlap, so each is labelled where it is alone.
         clear = min([right, *(later for later, _, _ in windows[i + 1 : i + 2])]) - left
         labelled = clear >= text_width(text) + 26
@@ -126,8 +131,7 @@ def _windows(lanes: Lanes, surprises: frozenset[Surprise], y: float) -> bool:
             binned, spans = True, merged(spans, 2)
             middles = sorted({APART * round(middle / APART) for middle in middles})
         for left, right in spans:
-            inset = min(0.5, (right - left - 1) / 2)
-            canvas.box(f"{kind}-window", left + inset, y - 8, right - inset, y + 8)
+            _window(canvas, kind, left, right, y)
         # Where the two directions would collide, each keeps to its own half of the row.
         base, tip, half = (
             (y + down, y + 7 * down, 3.2) if tight else (y - 4 * down, y + 4 * down, 5)

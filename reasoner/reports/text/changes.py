@@ -3,23 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.spells import Spell, is_likely, spells, story
-from reasoner.reports.text.layout import Room, paragraph, table
+from reasoner.reports.text.layout import Room, paragraph, table, titled, where
 from reasoner.reports.words import counted
-from reasoner.results.explanations import Change, Explanations, Surprise
+from reasoner.results.explanations import Change, Explanations, Surprise, WrongReading
 
 _MANY = 30  # Changes, past which they are first counted by variable.
 _LONE = 10  # Spells of one row each, from which they may be noise.
 _ONGOING = "to the end"
 
 
+def rivals_of(result: Explanations) -> set[Change]:
+    """Return the changes that are told as rivals, and so not as spells."""
+    return {change for own in result.rivals for change in own.changes}
+
+
 def headline(result: Explanations) -> str:
     """Say how much changed, and how many readings were wrong."""
-    changes, wrong = story(result), result.wrong_readings or ()
-    rivals = {change for own in result.rivals for change in own.changes}
+    changes, rivals, wrong = story(result), rivals_of(result), result.wrong_readings or ()
     likely = list(filter(is_likely, changes))
     possible = len(changes) - len(likely) - len(rivals)
     if likely:
@@ -33,9 +36,8 @@ def headline(result: Explanations) -> str:
         text = f"The likeliest explanation has {text}" if result.changes is None else text
         if caused := sum(isinstance(own, Change) and own.blamed is not None for own in likely):
             text += f", of which {caused:,} {'was' if caused == 1 else 'were'} caused"
-        text += f", and {possible:,} more that {'is' if possible == 1 else 'are'} possible" * bool(
-            possible
-        )
+        if possible:
+            text += f", and {possible:,} more that {'is' if possible == 1 else 'are'} possible"
     elif possible:
         text = f"{counted(possible, 'change is', 'changes are')} possible, none likelier than not"
         if sum(change.probability or 0 for change in changes) > 0.9:
@@ -58,7 +60,7 @@ def headline(result: Explanations) -> str:
 
 def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
     """Yield the changes as spells, and then what else the posterior shows."""
-    rivals = {change for own in result.rivals for change in own.changes}
+    rivals = rivals_of(result)
     changes = [change for change in story(result) if change not in rivals]
     counts = Counter(c.variable for c in changes if is_likely(c))
     if len(changes) > _MANY and len(counts) > 1 and max(counts.values()) > 2:
@@ -74,11 +76,14 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
         yield [*table(spell_rows(listed, result.clock), right=1), *rest]
     yield from unplaced(result, room)
     wrong, rest = room.cut(result.wrong_readings or (), 10, "wrong reading")
-    rows = [
-        (words.chance(p, exact), f"{printable(place.file)}:{place.line}", place.quoted())
-        for _, place, _, p, exact in wrong
+    yield titled("Readings that were likely wrong:", wrong_rows(wrong), rest)
+
+
+def wrong_rows(readings: Sequence[WrongReading]) -> list[tuple[str, str, str]]:
+    """Return how surely each was wrong, where it is, and what it says."""
+    return [
+        (words.chance(p, exact), where(place), place.quoted()) for _, place, _, p, exact in readings
     ]
-    yield ["Readings that were likely wrong:", *table(rows, right=1), *rest] if rows else []
 
 
 def noise_hint(found: Sequence[Spell], result: Explanations) -> str:
@@ -114,14 +119,12 @@ def _row(spell: Spell, clock: Clock) -> tuple[str, ...]:
             what = f"{name} {words.value(begin.was)} -> {words.value(spell.value)}"
         # What ends it begins the next spell, and is printed there.
         return sure, what, began, "", lasted
-    ended = words.between(end.start, end.end, clock, begin.end) if end else ""
-    if (
-        end
-        and end.probability is not None
-        and abs(end.probability - (begin.probability or 0)) > 0.05
-    ):
-        ended += f" ({words.sure(end)})"
-    ended += words.because(end) if end else ""
+    ended = ""
+    if end:
+        ended = words.between(end.start, end.end, clock, begin.end)
+        if end.probability is not None and abs(end.probability - (begin.probability or 0)) > 0.05:
+            ended += f" ({words.sure(end)})"
+        ended += words.because(end)
     return sure, f"{name} {words.change(begin.was)}", began, ended, lasted
 
 
@@ -134,11 +137,11 @@ def caused_lines(result: Explanations, room: Room) -> list[str]:
             words.chance(own.probability * cause.share, own.exact),
             words.sentence(Surprise(*own[:4]), clock, own.became),
             words.cause(cause) + ("" if cause.time is None else f" at {clock.text(cause.time)}"),
-            f"{printable(cause.place.file)}:{cause.place.line}",
+            where(cause.place),
         )
         for own, cause in shown
     ]
-    return ["Caused, and so no surprise:", *table(rows, right=1), *rest] if rows else []
+    return titled("Caused, and so no surprise:", rows, rest)
 
 
 def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
@@ -150,7 +153,8 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
         title = f"One of {count:,} changes happened ({words.chance(probability, changes[0].exact)})"
         title += ", though none of them is likely"
         title += f". The {len(changes)} likeliest:" if count > len(changes) else ":"
-        yield [*paragraph(title), *table(_rivals(shown, clock), right=1), *rest]
+        rows = [(words.sure(own), words.sentence(Surprise(*own[:4]), clock)) for own in shown]
+        yield [*paragraph(title), *table(rows, right=1), *rest]
     yield others
     trips, rest = room.cut(result.round_trips, 10, "such gap")
     rows = [
@@ -161,14 +165,10 @@ def unplaced(result: Explanations, room: Room) -> Iterator[list[str]]:
         )
         for start, end, name, p in trips
     ]
-    yield ["At no one likely time:", *table(rows, right=1), *rest] if rows else []
+    yield titled("At no one likely time:", rows, rest)
     idle, rest = room.cut(result.idle, 10, "such action")
     rows = [
         (words.chance(p, result.exact), f"{words.name(name)} at {clock.text(t)}")
         for t, name, p in idle
     ]
-    yield ["Actions that likely did nothing:", *table(rows, right=1), *rest] if rows else []
-
-
-def _rivals(changes: Sequence[Change], clock: Clock) -> list[tuple[str, str]]:
-    return [(words.sure(c), words.sentence(Surprise(*c[:4]), clock)) for c in changes]
+    yield titled("Actions that likely did nothing:", rows, rest)

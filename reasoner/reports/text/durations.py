@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from reasoner.clock import UNITS, Clock
 from reasoner.reports import words
-from reasoner.reports.text.histories import approximate_remarks, rate_remarks
-from reasoner.reports.text.layout import Room, paragraph, table
+from reasoner.reports.text.layout import Room, table
+from reasoner.reports.text.remarks import remarks
 from reasoner.results.durations import RANGE, Duration, Durations, Probes
 from reasoner.results.histories import Value
 
@@ -82,8 +82,7 @@ def durations(result: Durations, room: Room) -> Iterator[list[str]]:
         share = "≈" * (not own.exact) + words.chance(own.share)
         rows.append((expected, share, spread, what, clock.text(own.start) * periodic))
     yield [*table(rows, right=3), *rest] if shown else rest
-    yield from map(paragraph, approximate_remarks(result))
-    yield from rate_remarks(result.rates, clock, room)
+    yield from remarks(result, room)
 
 
 def probes(result: Probes, room: Room) -> Iterator[list[str]]:
@@ -103,5 +102,4 @@ def probes(result: Probes, room: Room) -> Iterator[list[str]]:
         for name, bits, probability, value, exact in shown
     ]
     yield [*table([("bits", "probability", "of"), *rows], right=2), *rest] if rows else []
-    yield from map(paragraph, approximate_remarks(result))
-    yield from rate_remarks(result.rates, result.clock, room)
+    yield from remarks(result, room)

@@ -15,7 +15,7 @@ from reasoner.reports.doubts import (
     marginal,
     names,
 )
-from reasoner.reports.text.layout import Room, paragraph, table
+from reasoner.reports.text.layout import Room, paragraph, table, titled
 from reasoner.reports.words import counted, percent
 from reasoner.results.interpretations import (
     Branch,
@@ -46,9 +46,8 @@ def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
             cells = [(row.figure, row.names, row.aside) for row in rows]
             yield [title, *table(cells, right=1), *(f"  {line}" for line in paragraph(note))]
         yield paragraph(others)
-    yield paragraph(f"{best_line(result)} Relative to it:" if large else "") + _ranking(
-        result, room
-    )
+    lead = paragraph(f"{best_line(result)} Relative to it:") if large else []
+    yield lead + _ranking(result, room)
     brief = large and not room.full
     yield _hypotheses(result, room, brief)
     yield [] if brief else _conflicts(result, room)
@@ -79,25 +78,26 @@ def ranked(result: Interpretations, most: int | None) -> Iterator[tuple[Interpre
     relative = lead_with_doubts(result)
     for found in listed:
         marks = ["best" if result.proven else "best found"] * (found is listed[0])
-        marks += ["strongest first"] * (
-            greedy is not None and greedy.hypotheses == found.hypotheses
-        )
+        if greedy and greedy.hypotheses == found.hypotheses:
+            marks.append("strongest first")
         figure = found.log10_probability
         told = against(found, listed[0]) if relative or figure is None else percent(figure)
         yield found, told, ", ".join(marks)
 
 
+def differences(found: Interpretation, best: Interpretation) -> list[tuple[str, list[str]]]:
+    """Return what a set is `with` and `without` beside the best one, leaving out an empty side."""
+    own, theirs = set(found.hypotheses), set(best.hypotheses)
+    sides = ("with", own - theirs), ("without", theirs - own)
+    return [(word, sorted(side)) for word, side in sides if side]
+
+
 def _ranking(result: Interpretations, room: Room) -> list[str]:
     def members(found: Interpretation) -> str:
-        own, best = found.hypotheses, result.interpretations[0].hypotheses
-        if len(best) <= MANY or own == best or room.full:
-            return names(own, room) or "none of them"
-        gained, lost = sorted(set(own).difference(best)), sorted(set(best).difference(own))
-        sides = [
-            f"{word} {names(side, room, 6)}"
-            for word, side in (("with", gained), ("without", lost))
-            if side
-        ]
+        best = result.interpretations[0]
+        if len(best.hypotheses) <= MANY or room.full or not (differs := differences(found, best)):
+            return names(found.hypotheses, room) or "none of them"
+        sides = [f"{word} {names(side, room, 6)}" for word, side in differs]
         return "as the first, but " + " and ".join(sides)
 
     rows: list[tuple[str, ...]] = []
@@ -128,9 +128,8 @@ def _hypotheses(result: Interpretations, room: Room, only_best: bool) -> list[st
     shown, rest = room.cut(listed, TABLED, "hypothesis", "hypotheses")
 
     def source(hypothesis: Hypothesis) -> str:
-        changes = [f"without the contested {names(hypothesis.dropped, room)}"] * bool(
-            hypothesis.dropped
-        )
+        dropped = hypothesis.dropped
+        changes = [f"without the contested {names(dropped, room)}"] if dropped else []
         changes += [f"with {s} for {origins[s]}" for s in hypothesis.support if origins[s] != s]
         return printable(f"{hypothesis.origin} {' and '.join(changes)}") if changes else ""
 
@@ -138,13 +137,7 @@ def _hypotheses(result: Interpretations, room: Room, only_best: bool) -> list[st
         ("score", "marginal", "hypothesis", "support", "alternative of" * any(map(source, shown)))
     ]
     rows += [
-        (
-            score(h),
-            marginal(h),
-            printable(h.name),
-            names(h.support, room, 6),
-            source(h),
-        )
+        (score(h), marginal(h), printable(h.name), names(h.support, room, 6), source(h))
         for h in shown
     ]
     if result.ranking_only:
@@ -176,7 +169,7 @@ def _conflicts(result: Interpretations, room: Room) -> list[str]:
         more = len(own.hypotheses) - len(first_few)
         told = " x ".join([*first_few, *[f"{more:,} more"] * bool(more)])
         rows.append((printable(told), _reason(own, room)))
-    return ["Conflicts:", *table(rows), *rest] if rows else []
+    return titled("Conflicts:", rows, rest, right=0)
 
 
 def _tree(result: Interpretations, room: Room) -> list[str]:
@@ -218,14 +211,12 @@ def small_print(result: Interpretations, room: Room) -> Iterator[str]:
         yield "Hypotheses also exclude each other where their claims cannot all hold."
     if result.uneven and result.levels[-1].probabilities:
         yield "Interpretations differ in size, and a product of probabilities favours the shorter."
-    swayed = [
-        name for part in result.parts if part.swayed for name in part.interpretations[0].hypotheses
-    ]
-    if any(part.swayed for part in result.parts):
+    if swayed := [part for part in result.parts if part.swayed]:
+        winners = [name for part in swayed for name in part.interpretations[0].hypotheses]
         yield (
             "A level is normalised as a whole, so unrelated hypotheses sway which set wins in "
-            f"{counted(sum(part.swayed for part in result.parts), 'group')} here. On their own, "
-            f"something else would beat {names(swayed, room, 6) or 'the empty set'}. Weights are "
+            f"{counted(len(swayed), 'group')} here. On their own, "
+            f"something else would beat {names(winners, room, 6) or 'the empty set'}. Weights are "
             "not normalised."
         )
     if result.interpretations and not (result.optional or result.levels[-1].probabilities):
@@ -243,14 +234,10 @@ def small_print(result: Interpretations, room: Room) -> Iterator[str]:
             "goes by the product of scores."
         )
     if result.drift is not None:
+        unsettled = ", so they have not settled; a higher --limit samples on" * (not result.settled)
         yield (
             "Marginals marked ≈ are estimated by sampling. The last doubling of the sample moved "
-            f"them by at most {100 * result.drift:.1f} percentage points"
-            + (
-                "."
-                if result.settled
-                else ", so they have not settled; a higher --limit samples on."
-            )
+            f"them by at most {100 * result.drift:.1f} percentage points{unsettled}."
         )
     if result.interpretations and not (result.proven or result.timed_out):
         yield "The search ran past the work budget (--limit), so a better set may exist."

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
+from grammar.errors import Place, printable
 from reasoner.reports.words import counted
 
 Item = TypeVar("Item")
@@ -23,19 +24,24 @@ def table(rows: Sequence[Sequence[str]], right: int = 0) -> list[str]:
     widths = [
         max((len(cell) for cell in column if len(cell) <= _WIDEST), default=0) for column in columns
     ]
-    return [
-        "  ".join(
-            [
-                "",
-                *(
-                    c.rjust(w) if i < right else c.ljust(w)
-                    for i, (c, w) in enumerate(zip(row[:-1], widths))
-                ),
-                row[-1],
-            ]
-        ).rstrip()
-        for row in rows
-    ]
+
+    def line(row: Sequence[str]) -> str:
+        cells = (
+            c.rjust(widths[i]) if i < right else c.ljust(widths[i]) for i, c in enumerate(row[:-1])
+        )
+        return "  ".join(["", *cells, row[-1]]).rstrip()
+
+    return list(map(line, rows))
+
+
+def titled(title: str, rows: Sequence[Sequence[str]], rest: list[str], right: int = 1) -> list[str]:
+    """Put a table between its title and the line about the `rest`, unless it has no rows."""
+    return [title, *table(rows, right), *rest] if rows else []
+
+
+def where(place: Place) -> str:
+    """Write `probes.csv:12`."""
+    return f"{printable(place.file)}:{place.line}"
 
 
 def paragraph(text: str) -> list[str]:
