@@ -211,6 +211,15 @@ def test_windows_run_between_their_observations():
     assert not page.find("path", "rose")
 
 
+def test_approximate_figures_are_marked_wherever_they_stand():
+    page = show(reasoner.explain(CATS, exact=False))
+    assert [text for text in page.texts("span", "aside") if text] == ["(≈80%)", "(≈20%)"]
+    assert [text for text in page.texts("text") if "#" in text] == ["#1 · ≈80%", "#2 · ≈20%"]
+    result = reasoner.durations("[0, 9] a; [10, 40] ~a")
+    rough = tuple(own._replace(exact=False) for own in result.durations)
+    assert show(replace(result, durations=rough)).texts("text", "scale") == ["≈10, ≈25.0%"]
+
+
 def test_held_intervals_and_direction():
     page = show(reasoner.explain("[0, 4] ~a; [6, 10] a"))
     [(_, last_false)], [(first_true, _)] = page.marks("held-false"), page.marks("held")

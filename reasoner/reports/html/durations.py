@@ -7,7 +7,7 @@ from reasoner.reports import words
 from reasoner.reports.html.canvas import CELL, Canvas, cells, shorten, shortened
 from reasoner.reports.html.lanes import MOST, Lanes, margin_for
 from reasoner.reports.html.view import ROOM, WIDTH, Picture, View
-from reasoner.reports.text.durations import headline, length, series
+from reasoner.reports.text.durations import headline, length, series, share
 from reasoner.reports.text.remarks import approximate_remarks, rate_remarks
 from reasoner.results.durations import Duration, Durations
 
@@ -47,7 +47,7 @@ def _bars(listed: Sequence[Duration], clock: Clock, notes: list[str]) -> Picture
         canvas.box("expected", left, y - 7, middle, y + 7)
         canvas.line("spread", *[(low, y - 3), (low, y + 3), (low, y), (high, y)])
         canvas.line("spread", (high, y - 3), (high, y + 3))
-        text = f"{expected}{f' ({spread})' * bool(spread)}, {words.chance(own.share)}"
+        text = f"{expected}{f' ({spread})' * bool(spread)}, {share(own)}"
         canvas.label("scale", high + 8, y, text)
     height = _PITCH * len(listed)
     svg = canvas.svg(height, "The time that each name spent in each value")

@@ -32,7 +32,8 @@ def whole(result: Explanations, listed: Sequence[Explanation]) -> Iterator[Entry
     nothing = "no surprise" if result.causal else "nothing changed"
     for rank, explanation in enumerate(listed, 1):
         first = items_of(listed[0]) if rank > 1 else []
-        body = _body(items_of(explanation), first, result.clock) or [Line(text=nothing)]
+        body = _body(items_of(explanation), first, result.clock, explanation.exact)
+        body = body or [Line(text=nothing)]
         entry = _entry(rank, explanation, body, minimal, result.proven, result.clock)
         exact = f"exactly, {words.percent(explanation.log10_exact)}" * result.first_order
         yield entry._replace(tag=", ".join(filter(None, (entry.tag, exact))))
@@ -48,11 +49,10 @@ def doubt(part: Part, result: Explanations) -> Doubt:
     shared = set(items[0]).intersection(*items) if long else set()
     apart = [[item for item in own if item not in shared] for own in items]
     minimal = log10_minimal(part)
+    nothing = "nothing else" if shared else words.nothing(result.causal)
     entries = []
     for rank, (explanation, own, odds) in enumerate(zip(listed, apart, part.log10_odds), 1):
-        body = _lines(own, clock) or [
-            Line(text="nothing else" if shared else words.nothing(result.causal))
-        ]
+        body = _lines(own, clock, part.exact) or [Line(text=nothing)]
         entry = _entry(rank, explanation, body, minimal, part.proven, clock)
         entries.append(entry._replace(figure=entry.figure or words.times(odds)))
 
@@ -86,20 +86,20 @@ def _entry(
     return Entry(f"#{rank}", percent, explanation.probability, lines, ", ".join(tags))
 
 
-def _body(items: Sequence[Item], first: Sequence[Item], clock: Clock) -> list[Line]:
+def _body(items: Sequence[Item], first: Sequence[Item], clock: Clock, exact: bool) -> list[Line]:
     if len(first) > _LINES and (differs := difference(items, first)):
         lost, gained = differs
-        lines = [Line(aside="As #1, but without"), *_lines(lost, clock)]
-        return lines + [Line(aside="and with"), *_lines(gained, clock)] * bool(gained)
-    return _lines(items, clock)
+        lines = [Line(aside="As #1, but without"), *_lines(lost, clock, exact)]
+        return lines + [Line(aside="and with"), *_lines(gained, clock, exact)] * bool(gained)
+    return _lines(items, clock, exact)
 
 
-def _lines(items: Sequence[Item], clock: Clock) -> list[Line]:
-    lines = [_line(item, clock) for item in items[:_LINES]]
+def _lines(items: Sequence[Item], clock: Clock, exact: bool) -> list[Line]:
+    lines = [_line(item, clock, exact) for item in items[:_LINES]]
     return lines + [Line(aside=f"and {len(items) - _LINES:,} more")] * (len(items) > _LINES)
 
 
-def _line(item: Item, clock: Clock) -> Line:
+def _line(item: Item, clock: Clock, exact: bool) -> Line:
     if isinstance(item, Place):
         return Line("discarded", item.quoted(), "was wrong", where(item))
     if isinstance(item, Atom):
@@ -108,5 +108,5 @@ def _line(item: Item, clock: Clock) -> Line:
         "left" if isinstance(item.was, str) else "fell" if item.was else "rose",
         words.name(item.variable),
         f"{words.change(item.was)} {words.window(item, clock)}",
-        "" if item.probability is None else f"({words.chance(item.probability)})",
+        "" if item.probability is None else f"({words.chance(item.probability, exact)})",
     )

@@ -93,9 +93,10 @@ def _rows(listed: Sequence[Explanation]) -> dict[str, list[Row]]:
 
 
 def _caption(ranks: Sequence[int], listed: Sequence[Explanation]) -> str:
-    figure = listed[ranks[0] - 1].log10_probability
+    first = listed[ranks[0] - 1]
+    figure = first.log10_probability
     alone = len(ranks) == 1 and figure is not None
-    return f"#{ranges(ranks)}" + f" · {percent(figure)}" * alone
+    return f"#{ranges(ranks)}" + f" · {percent(figure, first.exact)}" * alone
 
 
 def _window(canvas: Canvas, kind: str, left: float, right: float, y: float) -> None:

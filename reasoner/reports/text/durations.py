@@ -49,6 +49,11 @@ def length(own: Duration, clock: Clock) -> tuple[str, str]:
     return f"{about}{number(own.expected)}{unit}", spread * (number(own.low) != number(own.high))
 
 
+def share(own: Duration) -> str:
+    """Write the expected share of the period."""
+    return "≈" * (not own.exact) + words.chance(own.share)
+
+
 def _negligible(own: Duration) -> bool:
     """Tell whether hardly any of the histories drawn had that value at all."""
     return own.low == 0 and own.high == own.expected and own.share < 1e-3
@@ -79,8 +84,7 @@ def durations(result: Durations, room: Room) -> Iterator[list[str]]:
     for own in shown:
         expected, spread = length(own, clock)
         what = f"{words.name(own.variable)} {words.value(own.value)}"
-        share = "≈" * (not own.exact) + words.chance(own.share)
-        rows.append((expected, share, spread, what, clock.text(own.start) * periodic))
+        rows.append((expected, share(own), spread, what, clock.text(own.start) * periodic))
     yield [*table(rows, right=3), *rest] if shown else rest
     yield from remarks(result, room)
 
