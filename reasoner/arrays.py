@@ -22,6 +22,8 @@ Table = TypeVar("Table", bound=tuple[Any, ...])
 NO_INTS: Ints = np.zeros(0, np.int64)
 NO_BOOLS: Bools = np.zeros(0, np.bool_)
 
+_FEW = 2000  # Rows, up to which the plain way to sort is the quickest.
+
 
 def take(table: Table, rows: Ints | Bools | slice) -> Table:
     """Return some rows of a table, which may share its columns."""
@@ -33,7 +35,8 @@ def take(table: Table, rows: Ints | Bools | slice) -> Table:
 
 
 def stack(tables: Sequence[Table]) -> Table:
-    """Return the rows of one or more tables."""
+    """Return the rows of one or more tables, which may share their columns."""
+    tables = [own for own in tables if len(own[0])] or tables[:1]
     return tables[0] if len(tables) == 1 else type(tables[0])(*map(np.concatenate, zip(*tables)))
 
 
@@ -71,13 +74,55 @@ def unique(numbers: Ints) -> Ints:
     return ordered[firsts(ordered)]
 
 
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct keys, ascending, and each row's place among them."""
+    rows, kinds = distinct(keys)
+    return keys[rows], kinds
+
+
 def distinct(*columns: Ints) -> tuple[Ints, Ints]:
     """Return the first row of each distinct kind, in sorted order, and each row's kind."""
-    order = np.lexsort(columns[::-1])
-    fresh = firsts(*[column[order] for column in columns])
-    kinds = np.empty(len(order), np.int64)
+    count = len(columns[0])
+    keys, span = _packed(columns) if count > _FEW else (None, 0)
+    if keys is None:
+        order = np.lexsort(columns[::-1])
+        fresh = firsts(*[column[order] for column in columns])
+    elif (keys[1:] > keys[:-1]).all():
+        return np.arange(count), np.arange(count)
+    elif span <= 2 * count:  # A table with a place for each key spares sorting.
+        rows = np.full(span, count)
+        np.minimum.at(rows, keys, np.arange(count))
+        return rows[rows < count], ((rows < count).cumsum() - 1)[keys]
+    else:
+        order = _order(keys, span)
+        fresh = firsts(keys[order])
+    kinds = np.empty(count, np.int64)
     kinds[order] = fresh.cumsum() - 1
     return order[fresh], kinds
+
+
+def _packed(columns: Sequence[Ints]) -> tuple[Ints | None, int]:
+    """Return one key for each row that sorts as the columns do, if they fit, and their bound."""
+    keys, span = None, 1
+    for column in columns:
+        least, width = int(column.min()), int(column.max()) + 1 - int(column.min())
+        if (span := span * width) >= 2**63:
+            return None, span
+        if width > 1:
+            own = column - least if least else column
+            keys = own if keys is None else keys * width + own
+    return np.zeros(len(columns[0]), np.int64) if keys is None else keys, span
+
+
+def _order(keys: Ints, span: int) -> Ints:
+    """Return the rows in the stable order of keys from 0 to `span`. Sorting beats `argsort`."""
+    bits = len(keys).bit_length()
+    if span.bit_length() + bits > 63:
+        return keys.argsort(kind="stable")
+    both = keys << bits | np.arange(len(keys))
+    both.sort()
+    both &= (1 << bits) - 1
+    return both
 
 
 def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:

@@ -15,6 +15,7 @@ import math
 import numpy as np
 
 from reasoner.arrays import Bools, Floats, Ints, bounds, firsts, groups, ramp, tally
+from reasoner.engine.hmm import scan
 from reasoner.engine.simulation import Simulation
 from reasoner.model.model import Model
 from reasoner.run import checkpoint
@@ -148,33 +149,3 @@ class Screen:
         bits = ((self.highest >= threshold) & self._domain) << ramp(self._sizes)
         domains: Ints = np.add.reduceat(bits, self._starts[:-1])
         return domains
-
-
-def scan(steps: Floats, first: Floats, last: Floats) -> tuple[Floats, Floats]:
-    """Return the forward and the backward log-weights after each of a chain's steps.
-
-    Its matrices, along the last axis, are multiplied in pairs, so n steps take log n rounds.
-
-    >>> steps = np.log(np.array([[0.9, 0.1], [0.5, 0.5]]))[..., None].repeat(3, axis=2)
-    >>> np.exp(scan(steps, np.array([[0], [-np.inf]]), np.zeros((2, 1)))[0]).round(3).tolist()
-    [[0.9, 0.86, 0.844], [0.1, 0.14, 0.156]]
-    """
-    size, _, count = steps.shape
-    if count == 1:
-        return _product(first[None], steps)[0], last
-    if count % 2:
-        identity = np.where(np.eye(size, dtype=np.bool_), 0, -math.inf)[..., None]
-        steps = np.concatenate([steps, identity], axis=2)
-    even, odd = steps[..., ::2], steps[..., 1::2]
-    above, below = np.empty((2, size, steps.shape[2]))
-    above[:, 1::2], below[:, 1::2] = scan(_product(even, odd), first, last)
-    above[:, ::2] = _product(np.hstack([first, above[:, 1:-1:2]])[None], even)[0]
-    below[:, ::2] = _product(odd, below[:, None, 1::2])[:, 0]
-    return above[:, :count], below[:, :count]
-
-
-def _product(a: Floats, b: Floats) -> Floats:
-    product: Floats = a[:, 0, None] + b[0]
-    for i in range(1, len(b)):
-        np.logaddexp(product, a[:, i, None] + b[i], out=product)
-    return product

@@ -66,13 +66,14 @@ def simplify(model: Model) -> Model:
     return condition(model, propagate(model.nodes.domains, model.clauses))
 
 
-def condition(model: Model, domains: Ints) -> Model:
+def condition(model: Model, domains: Ints, unread: Bools | bool = False) -> Model:
     """Return the model within narrower domains, without the nodes that have one value left.
 
     A factor that reads no node any more stays, and so does a default that is surely given up.
+    The `unread` nodes, which nothing refers to, go too.
     """
-    still_open = ~single(domains)
-    number = np.append(np.where(still_open, still_open.cumsum() - 1, KNOWN), KNOWN)
+    still_open, number = ~(single(domains) | unread), np.full(len(domains) + 1, KNOWN)
+    number[:-1][still_open] = np.arange(np.count_nonzero(still_open))
 
     _, nodes, masks = model.clauses.literals
     alive = masks & domains[nodes]

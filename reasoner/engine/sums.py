@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 Exact = bool | None
 """Whether sums must be exact, or must be approximate. By default they are exact if they can be."""
 
-_LONG = 512  # Nodes, from which a chain is quicker in blocks.
+LONG = 512
+"""Nodes, from which a chain is quicker in blocks."""
+
 _SPARSE = 2**19  # States, up to which a diagram is quick enough not to try dense sums first.
 
 
@@ -44,7 +46,7 @@ class Sums:
     def chain(self) -> Chain | None:
         """The model as a long chain, if it is one."""
         try:
-            return Chain(self.model) if len(self.model.linked) >= _LONG else None
+            return Chain(self.model) if len(self.model.linked) >= LONG else None
         except TooWide:
             return None
 

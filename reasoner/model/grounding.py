@@ -30,6 +30,9 @@ from reasoner.run import checkpoint
 DEMANDED = 0
 """In place of a mention's proposition: the atom simply has to hold."""
 
+READ = -1
+"""Likewise: the atom is all that a reading says, so nothing else refers to it."""
+
 
 class Mentions(NamedTuple):
     """Atoms at times."""
@@ -88,8 +91,8 @@ class Grounding:
         self.clauses: list[Disjunctions] = []
         self.held: list[Held] = []
         self.intervals: list[Interval] = []
-        self.readings: list[Ints] = []
-        """The literals of each of the scenario's blocks of readings."""
+        self.readings: list[Ints | None] = []
+        """The literals of each of the scenario's blocks of readings, unless those are `READ`."""
         self.doing: Ints | None = None
         """A guard for each time that an action is done, unless they all simply are."""
         self._depth = 0
@@ -167,6 +170,18 @@ class Grounding:
                     self._note(own, block.select(rows), under, required=True)
         if template.length or len(template.read):
             self._combine(template, block, guards)
+
+    def read(self, block: Block) -> None:
+        """Note unreliable observations."""
+        if block.shape == (ATOM,) and block.stamped[0].shape == (ATOM,):
+            starts, ends, _, atoms = block.stamped[0]
+            defined = self._shapes and self._symbol_depths[self.subjects[atoms]].any()
+            if not defined and (starts == ends).all():
+                marks = np.broadcast_to(READ, len(starts))
+                self.mentions.append(Mentions(atoms[:, 0], starts, marks))
+                self.readings.append(None)
+                return
+        self.readings.append(self.literals(block))
 
     def literals(self, block: Block) -> Ints:
         """Return a literal for each timed formula, which is equivalent to it."""
@@ -333,6 +348,6 @@ def ground(scenario: Scenario, readings: bool = True) -> Grounding:
     for block in scenario.observations:
         checkpoint("grounding the observations")
         grounding.require(block)
-    if readings:
-        grounding.readings = [grounding.literals(block) for block, _, _ in scenario.readings]
+    for block, _, _ in scenario.readings if readings else ():
+        grounding.read(block)
     return grounding

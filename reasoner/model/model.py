@@ -58,8 +58,8 @@ def single(masks: Ints) -> Bools:
 
 def lowest(masks: Ints) -> Ints:
     """Return the least value in each mask."""
-    exponents: Ints = np.frexp(masks & -masks)[1].astype(np.int64)
-    return exponents - 1
+    bits: Ints = (masks & -masks).astype(np.float64).view(np.int64)
+    return np.maximum((bits >> 52) - 1023, -1, out=bits)  # A float's exponent.
 
 
 class Nodes(NamedTuple):
@@ -163,6 +163,13 @@ class Factors(NamedTuple):
         ]
         offsets = np.concatenate([own.offsets for own in several])
         return cls(stack(scopes), offsets, np.arange(len(offsets)))
+
+
+class Evidence(NamedTuple):
+    """Factors of one node, each with the offset of its table."""
+
+    nodes: Ints
+    offsets: Ints
 
 
 class Defaults(NamedTuple):

@@ -23,9 +23,9 @@ from reasoner.model.causes import Causes, Gates
 from reasoner.model.chains import Chain
 from reasoner.model.excuses import Judging, excusals
 from reasoner.model.formulas import Numbered
-from reasoner.model.grounding import DEMANDED, Disjunctions, Grounding, Held, Mentions
+from reasoner.model.grounding import DEMANDED, READ, Disjunctions, Grounding, Held, Mentions
 from reasoner.model.links import Links, joint_links
-from reasoner.model.model import TRUE, Clauses, Literals, Nodes, full
+from reasoner.model.model import TRUE, Clauses, Literals, Nodes, full, single
 from reasoner.model.points import Points
 from reasoner.model.segments import SHORTENED, Cutter, Detail, Segment  # noqa: F401
 from reasoner.model.tseitin import ONE
@@ -56,6 +56,13 @@ class Cells(NamedTuple):
         return Links(self.segment.variables, self.segment.group, scopes, lengths)
 
 
+class Said(NamedTuple):
+    """The node and the mask of each unreliable observation."""
+
+    nodes: Ints
+    masks: Ints
+
+
 class Network:
     """The nodes and the clauses of a grounding, which stays as it is."""
 
@@ -83,8 +90,9 @@ class Network:
         checkpoint("ordering the relevant times")
         mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
         held = stack([Held(NO_INTS, NO_INTS, NO_INTS, NO_INTS), *grounding.held])
-        variables = grounding.subjects[np.concatenate([mentions.atoms, held.atoms, held.atoms])]
-        times = np.concatenate([mentions.times, held.starts, held.ends])
+        ends = [Mentions(held.atoms, own, held.guards) for own in (held.starts, held.ends)]
+        atoms, times, _ = stack([mentions, *ends])
+        variables = grounding.subjects[atoms]
         rows, points = distinct(variables, times)
         variables, times = variables[rows], times[rows]
         transient = np.zeros(len(self.scenario.symbols.names), np.bool_)
@@ -92,12 +100,12 @@ class Network:
         linked = ~firsts(variables) & ~transient[variables]
         self.points = Points(variables, times, linked, *np.zeros((4, len(rows)), np.bool_))
 
-        mentioned, starts, ends = np.split(
+        mentioned, starts, stops = np.split(
             points, [len(mentions.atoms), len(points) - len(held.atoms)]
         )
         self._number(grounding, mentions, mentioned)
         several = [self._clauses(own) for own in grounding.clauses]
-        several.append(self._hold(grounding.masks[held.atoms], starts, ends, held.guards))
+        several.append(self._hold(grounding.masks[held.atoms], starts, stops, held.guards))
         self.clauses = Clauses.join(several).normalised()
         self.cells = [
             self._cells(own, lapses[i]) for i, own in enumerate(self.segments) if own.group
@@ -112,13 +120,23 @@ class Network:
         self.gates = gates._replace(literals=self.literals(gates.literals)[0])
         """With a Boolean node for each literal."""
         self.points.standing_in[self.literals(marks)[0]] = True
-        self.readings = self.literals(np.concatenate([NO_INTS, *grounding.readings]))
-        """The node and the mask of each unreliable observation."""
+        self.readings = self._readings(grounding, mentions, mentioned)
+
+    def _readings(self, grounding: Grounding, mentions: Mentions, points: Ints) -> Said:
+        plain = take(Said(points, grounding.masks[mentions.atoms]), mentions.propositions == READ)
+        several, first = [Said(NO_INTS, NO_INTS)], 0
+        for literals, (block, _, _) in zip(grounding.readings, self.scenario.readings):
+            if literals is None:
+                several.append(take(plain, slice(first, first := first + len(block.rows))))
+            else:
+                several.append(Said(*self.literals(literals)))
+        return stack(several)
 
     def _number(self, grounding: Grounding, mentions: Mentions, points: Ints) -> None:
         """Make the nodes, and find what each proposition says of them."""
-        count, demanded = len(self.points.times), mentions.propositions == DEMANDED
-        read, masks = take(mentions, ~demanded), grounding.masks[mentions.atoms]
+        count, named = len(self.points.times), (mentions.propositions > DEMANDED).nonzero()[0]
+        demanded = (mentions.propositions == DEMANDED).nonzero()[0]
+        read, masks = take(mentions, named), grounding.masks
         self._aliases = np.arange(grounding.size)
         for propositions, literals in grounding.aliases:
             self._aliases[propositions] = literals
@@ -129,25 +147,23 @@ class Network:
         self._gates = gates = is_gate.nonzero()[0]
         self._nodes, self._masks = np.zeros(grounding.size, np.int64), np.full(grounding.size, TRUE)
         self._nodes[gates] = count + np.arange(len(gates))
-        self._nodes[read.propositions] = points[~demanded]
-        self._masks[read.propositions] = masks[~demanded]
+        self._nodes[read.propositions] = points[named]
+        self._masks[read.propositions] = masks[read.atoms]
 
         values = np.array(list(map(len, self.scenario.symbols.values)), np.int64)
         sizes = np.append(values[self.points.variables], np.full(len(gates), 2))
         domains = full(sizes)
         domains[self._nodes[ONE]] = TRUE
-        np.bitwise_and.at(domains, points[demanded], masks[demanded])
+        np.bitwise_and.at(domains, points[demanded], masks[mentions.atoms[demanded]])
         # At one time, a definition goes before what uses it, and a gate right after its inputs.
         depths = np.repeat(grounding.depths, list(map(len, grounding.times)))
         keys = np.arange(grounding.size) - depths * grounding.size
-        order = np.append(np.zeros(count, np.int64), keys[gates])
-        order[points[~demanded]] = grounding.size
-        np.minimum.at(order, points[~demanded], keys[read.propositions])
+        order = np.zeros(len(sizes), np.int64)
+        order[count:], order[points[named]] = keys[gates], grounding.size
+        np.minimum.at(order, points[named], keys[read.propositions])
         times = np.append(self.points.times, np.concatenate(grounding.times)[gates])
-        ranks, still_open = np.zeros(len(sizes), np.int64), (domains & (domains - 1)).nonzero()[0]
-        ranks[still_open[np.lexsort((order[still_open], times[still_open]))]] = np.arange(
-            len(still_open)
-        )
+        ranks, still_open = np.zeros(len(sizes), np.int64), ~single(domains)
+        ranks[still_open] = distinct(times[still_open], order[still_open])[1]
         self.nodes = Nodes(sizes, domains, ranks, np.arange(len(sizes)))
 
     def _resolve(self, literals: Ints) -> Ints:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Bools, Ints, groups, unique
+from reasoner.arrays import NO_INTS, Bools, Ints, firsts, groups, unique
 from reasoner.model.transitions import Steps
 
 
@@ -25,8 +25,15 @@ class Points(NamedTuple):
     standing_in: Bools
     """It is inside a shortened segment, where it stands for many steps."""
 
-    def gaps(self, points: Ints) -> Steps:
-        """Return the steps to each point from the one before, or else from time 0."""
+    def gaps(self, points: Ints | slice) -> Steps:
+        """Return the steps to each point from the one before, or else from time 0.
+
+        A slice starts at a variable's first point.
+        """
+        if isinstance(points, slice):
+            gaps, first = np.diff(self.times[points], prepend=0), firsts(self.variables[points])
+            gaps[first] = np.maximum(self.times[points][first], 0)
+            return gaps.view(np.uint64)
         time = self.times[points]
         same = (self.variables[points - 1] == self.variables[points]) & (points > 0)
         return np.where(same, time - self.times[points - 1], np.maximum(time, 0)).view(np.uint64)

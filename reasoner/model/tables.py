@@ -23,6 +23,7 @@ from reasoner.arrays import (
     groups,
     log,
     ranges,
+    stack,
     take,
 )
 from reasoner.errors import LimitError
@@ -32,7 +33,7 @@ from reasoner.model.dynamics import Parameters
 from reasoner.model.excuses import Excusal
 from reasoner.model.groups import Group
 from reasoner.model.links import Links
-from reasoner.model.model import Factors
+from reasoner.model.model import Evidence, Factors
 from reasoner.model.network import Network
 from reasoner.model.noise import log_likelihoods
 from reasoner.model.points import Points
@@ -51,10 +52,16 @@ class Kinds(NamedTuple):
     kinds: Ints
 
     @classmethod
-    def of(cls, points: Points, own: Ints) -> "Kinds":
+    def of(cls, points: Points, own: Ints | slice) -> "Kinds":
         """Return those of some points."""
-        kinds = np.where(points.held[own], HELD, np.where(points.linked[own], LINK, PRIOR))
+        kinds = np.where(points.linked[own], LINK, PRIOR)
+        kinds[points.held[own]] = HELD
         return cls(points.variables[own], points.gaps(own).view(np.int64), kinds)
+
+
+class _Reports(NamedTuple):
+    sensors: Ints
+    reported: Ints
 
 
 def point_tables(
@@ -90,14 +97,18 @@ def point_tables(
 class Tables:
     """Lays out the factors of some of a network's points, and of all its readings and cells."""
 
-    def __init__(self, network: Network, wanted: Bools) -> None:
+    def __init__(self, network: Network, wanted: Bools, apart: Sequence[slice] = ()) -> None:
+        """The points that are set `apart`, and their readings, get tables but no factors."""
         self._network, self._continuous = network, network.scenario.clock.continuous
         self.size = 0
         self._groups: dict[tuple[tuple[int, ...], Group, bool], dict[int, int]] = defaultdict(dict)
-        wanted = wanted.copy()
+        wanted = wanted & ~network.points.joint
         wanted[[link.point for link in network.excusals]] = False
         self._excusals: list[tuple[Excusal, int]] = []
-        several = [*self._lay_points(wanted), self._lay_readings()]
+        aside = np.zeros(len(network.nodes.ids), np.bool_)
+        for run in apart:
+            aside[run], wanted[run] = True, False
+        several = [*self._lay_points(wanted.nonzero()[0], apart), self._lay_readings(aside)]
         several += map(self._lay_excusal, network.excusals)
         self.first_link = sum(len(own.offsets) for own in several)
         """The id of the factor of the first of the network's links. The others follow."""
@@ -114,34 +125,37 @@ class Tables:
         self.size = offsets.item(-1)
         return offsets[:-1]
 
-    def _lay_points(self, wanted: Bools) -> Iterator[Factors]:
+    def _lay_points(self, own: Ints, apart: Sequence[slice]) -> Iterator[Factors]:
         points, sizes = self._network.points, self._network.nodes.sizes
-        own = (wanted & ~points.joint).nonzero()[0]
-        table = Kinds.of(points, own)
-        kinds = table.kinds
-        rows, which = distinct(table.variables * 3 + kinds, table.gaps)
-        self.kinds, self._sizes = take(table, rows), sizes[own[rows]]
+        several = [Kinds.of(points, own), *(Kinds.of(points, run) for run in apart)]
+        table = stack(several)
+        rows, which = distinct(table.variables, table.kinds, table.gaps)
+        self.kinds = take(table, rows)
+        self._sizes = sizes[points.variables.searchsorted(self.kinds.variables)]
         self.offsets = self._reserve(self._sizes**2)
         """Where the table of each of `kinds` starts."""
-        first, offsets = kinds == PRIOR, self.offsets[which]
+        ends = np.cumsum([len(some.gaps) for some in several])
+        offsets, *self.links_apart = np.split(self.offsets[which], ends[:-1])
+        """For each run of points that is set apart, the offset of each one's table."""
+        first = several[0].kinds == PRIOR
         yield Factors.of(own[first, None], sizes, offsets[first])
         yield Factors.of(np.stack([own - 1, own], axis=1)[~first], sizes, offsets[~first])
 
-    def _lay_readings(self) -> Factors:
-        network = self._network
-        nodes, masks = network.readings
-        sizes, blocks = network.nodes.sizes, network.scenario.readings if len(nodes) else ()
-        sensors = np.concatenate([NO_INTS, *(own.sensors for own in blocks)])
-        reported = np.concatenate([NO_INTS, *(own.reported for own in blocks)])
-        nodes, masks, sensors, reported = (
-            own[sensors >= 0] for own in (nodes, masks, sensors, reported)
+    def _lay_readings(self, aside: Bools) -> Factors:
+        network, sizes = self._network, self._network.nodes.sizes
+        blocks = network.scenario.readings if len(network.readings.nodes) else ()
+        said = stack([_Reports(NO_INTS, NO_INTS), *(_Reports(*own[1:]) for own in blocks)])
+        (nodes, masks), (sensors, reported) = (
+            take(own, said.sensors >= 0) for own in (network.readings, said)
         )
-        rows, which = distinct((sensors * 64 + reported) * 64 + sizes[nodes], masks)
+        rows, which = distinct(sensors, reported, sizes[nodes], masks)
         offsets = self._reserve(sizes[nodes[rows]])
         columns = sensors[rows], reported[rows], sizes[nodes[rows]], masks[rows], offsets
         self.readings = list(zip(*(column.tolist() for column in columns)))
         """Of each table of readings: sensor, report, the node's size and mask, and offset."""
-        return Factors.of(nodes[:, None], sizes, offsets[which])
+        evidence, marks = Evidence(nodes, offsets[which]), aside[nodes]
+        self.evidence_apart, (nodes, offsets) = take(evidence, marks), take(evidence, ~marks)
+        return Factors.of(nodes[:, None], sizes, offsets)
 
     def _lay_excusal(self, link: Excusal) -> Factors:
         scope, sizes = np.array([link.scope]), self._network.nodes.sizes

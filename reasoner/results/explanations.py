@@ -164,7 +164,6 @@ class Part:
     """Its best explanations are short, and hold half the posterior or say more than `changes`."""
     changes: tuple[Change, ...] = field(default=(), repr=False)
     """The likely changes that fall in it."""
-    wrong_readings: tuple[WrongReading, ...] = field(default=(), repr=False)
 
     @property
     def exact(self) -> bool:
@@ -240,7 +239,7 @@ class Explanations(Result):
     """The first part gathers what has no alternative, if there is any such thing."""
     changes: tuple[Change, ...] | None = None
     """The likely changes in time order, unless under `first_order` or an extension."""
-    wrong_readings: tuple[WrongReading, ...] | None = None
+    wrong_readings: Sequence[WrongReading] | None = None
     rivals: tuple[Rivals, ...] = ()
     round_trips: tuple[RoundTrip, ...] = ()
     """Those that are likelier than not."""

@@ -107,7 +107,7 @@ def unlisted(histories: Histories, summary: Summary | None) -> Explanations:
     return replace(
         result,
         changes=summary.changes,
-        wrong_readings=tuple(sorted(summary.wrong_readings.values(), key=lambda own: own[:2])),
+        wrong_readings=summary.wrong_readings,
         rivals=summary.rivals,
         round_trips=summary.round_trips,
         idle=summary.idle,
@@ -123,18 +123,15 @@ def _with_findings(
     outcomes: Sequence[tuple[Submodel, Outcome]],
     summary: Summary | None,
 ) -> list[Part]:
-    """Give each part, the forced one first, its likely changes and wrong readings."""
+    """Give each part, the forced one first, its likely changes."""
     if summary is None:
         return parts
     owners = np.zeros(len(histories.domains), np.int64)
     for i, (submodel, _) in enumerate(outcomes, 1):
         owners[submodel.nodes] = i
-    changes, wrong = defaultdict(list), defaultdict(list)
+    changes = defaultdict(list)
     for change, point in zip(summary.changes, summary.points_in(histories).tolist()):
         changes[owners.item(point) or owners.item(point - 1)].append(change)
-    nodes = owners[histories.trusted[0][list(summary.wrong_readings)]].tolist()
-    for reading, owner in zip(summary.wrong_readings.values(), nodes):
-        wrong[owner].append(reading)
     found = []
     for i, part in enumerate(parts):
         best = part.explanations[0].surprises
@@ -145,10 +142,8 @@ def _with_findings(
             or bool(part.explanations[0].order)
             or not {s.variable for s in best} <= {c.variable for c in changes[i]}
         )
-        if changes[i] or wrong[i] or not telling:
-            part = replace(
-                part, telling=telling, changes=tuple(changes[i]), wrong_readings=tuple(wrong[i])
-            )
+        if changes[i] or not telling:
+            part = replace(part, telling=telling, changes=tuple(changes[i]))
         found.append(part)
     return found
 
@@ -279,7 +274,6 @@ def _merge(parts: Sequence[Part]) -> Part:
         route="listed" if parts[1:] else "forced",
         telling=all(part.telling for part in parts) and len(only.surprises) <= SHORT,
         changes=tuple(sorted((c for part in parts for c in part.changes), key=lambda c: c[:3])),
-        wrong_readings=tuple(own for part in parts for own in part.wrong_readings),
     )
 
 

@@ -240,7 +240,7 @@ class _Explainer:
 
 def _only_changes(grounding: Grounding, exact: Exact) -> tuple[Explanations, Summary]:
     """Find the likely changes from sums alone."""
-    histories = _in_cells(grounding)
+    histories = _in_cells(grounding, exact is not False)
     histories.require_settled_possible()
     findings = Findings(histories)
     contexts = (Context(needs=needs) for needs in findings.needs())
@@ -265,15 +265,15 @@ def _require_exact(
             raise histories.too_wide(part, exact)
 
 
-def _in_cells(grounding: Grounding) -> Histories:
+def _in_cells(grounding: Grounding, apart: bool) -> Histories:
     """Return the histories with each long interval in as many cells as is cheap."""
     for detail in _FOR_CHANGES:
         with suppress(LimitError):
-            histories = Histories(grounding, detail, causes=True)
+            histories = Histories(grounding, detail, causes=True, apart=apart)
             cells = [(own.segment.group, len(own.lapses)) for own in histories.network.cells]
             if sum(group.entries * count for group, count in cells if group) <= _ENTRIES:
                 return histories
-    return Histories(grounding, SUMMED, causes=True)
+    return Histories(grounding, SUMMED, causes=True, apart=apart)
 
 
 def _is_noisy(histories: Histories, part: Submodel) -> bool:

@@ -5,22 +5,25 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Floats, Ints, bounds, groups, ranges
+from reasoner.arrays import NO_INTS, Floats, Ints, groups, ranges
+from reasoner.engine.hmm import Smoother
 from reasoner.engine.parts import Submodel
-from reasoner.model.model import KNOWN, TRUE
-from reasoner.results.explanations import Change, Idle, Rivals, RoundTrip, WrongReading
+from reasoner.model.model import KNOWN, TRUE, single
+from reasoner.results.explanations import Change, Idle, Rivals, RoundTrip
+from reasoner.temporal import sensor_changes
 from reasoner.temporal.attribution import Attribution, idle
 from reasoner.temporal.histories import Histories
 from reasoner.temporal.likely import LIKELY, Found, Likely, Needs
 from reasoner.temporal.round_trips import RoundTrips
+from reasoner.temporal.sensors import readings_in
+from reasoner.temporal.wrong_readings import WrongReadings
 
 
 class Summary(NamedTuple):
     """What the posterior says of the whole input."""
 
     changes: tuple[Change, ...]
-    wrong_readings: dict[int, WrongReading]
-    """By the number of the reading."""
+    wrong_readings: WrongReadings
     rivals: tuple[Rivals, ...]
     round_trips: tuple[RoundTrip, ...]
     idle: tuple[Idle, ...]
@@ -59,13 +62,9 @@ class Findings:
         self._lapsed: dict[int, float] = {}  # By a segment's lapse: that anything happened in it.
         self.rivals: list[Rivals] = []
         self._drifts: list[float] = []
-        sizes = histories.unsimplified.nodes.sizes
-        self.starts = bounds(sizes)
+        self.starts = histories.starts
         self.marginals = histories.forced_marginals()
         """Those of each node's values, or NaN where they were not worked out."""
-        self.marginals[
-            ranges(self.starts[histories.model.nodes.ids], histories.model.nodes.sizes)
-        ] = np.nan
         self.wrong = np.zeros(len(histories.trusted[0]))
         """The probability that each reading is, or NaN likewise."""
         ids = histories.model.defaults.ids
@@ -119,19 +118,22 @@ class Findings:
                     self._points.times
                 )
                 wide.update(self._points.variables[points].tolist())
-        order = sorted(range(len(self.changes)), key=lambda i: self.changes[i][:3])
+        self._add_sensors()
+        order = sorted(
+            range(len(self.changes)), key=lambda i: (self.changes[i][:3], self._windows[i])
+        )
         self._add_lapses()
         caused = self._attribute() if self.histories.scenario.caused else 0
         changed = {own.variable for own in self.changes} | {own.variable for own in self._scattered}
         round_trips = sorted([*self._trips.likely(self._kept, changed), *self._scattered])
         return Summary(
             tuple(self.changes[i] for i in order),
-            dict(self._wrong_readings()),
+            WrongReadings(self.histories.scenario, self.wrong, self._exact),
             tuple(self.rivals),
             tuple(round_trips),
             tuple(sorted(idle(self.histories, self.marginals, self.starts))),
             tuple(names[variable] for variable in sorted(wide)),
-            self._lost.sum() - caused + self._trips.unseen < 0.5,
+            float(self._lost.sum()) - caused + self._trips.unseen < 0.5,
             self,
             np.array(self._ends, np.int64)[order],
             max(self._drifts, default=None),
@@ -169,13 +171,7 @@ class Findings:
             self.rivals.append(Rivals(tuple(map(change, listed)), count, probability))
         for defaults, probability in likely.scattered:
             points = part.defaults[defaults] % len(self._points.times)
-            moment = self.histories.scenario.clock.moment
-            start, end = (
-                moment(self._points.times.item(own)) for own in (points.min() - 1, points.max())
-            )
-            self._scattered.append(
-                RoundTrip(start, end, self.histories.name(points[0]), probability)
-            )
+            self._scatter(int(points.min()) - 1, int(points.max()), probability)
         self._lapsed.update((part.nodes.item(node), chance) for node, chance in likely.lapsed)
         self.marginals[ranges(self.starts[part.nodes], part.model.nodes.sizes)] = likely.marginals
         self._give_up(part.defaults, likely.default_marginals)
@@ -185,6 +181,36 @@ class Findings:
             self._exact[readings[readings >= 0]] = False
         if likely.reads is not None:
             self._trips.add(part, likely.reads)
+
+    def _add_sensors(self) -> None:
+        """Sum the variables that were set apart."""
+        histories = self.histories
+        runs, (nodes, values) = [own.points for own in histories.sensors], histories.trusted
+        for (run, hmm), rows in zip(histories.sensors, readings_in(runs, nodes)):
+            marginals, lost = (histories.by_point(own, run) for own in (self.marginals, self._lost))
+            smoother, linked = Smoother(hmm, histories.weights), self._points.linked[run]
+            smoother.fill(marginals, lost)
+            lost[~linked] = 0
+            self.wrong[rows] = 1 - self.marginals[self.starts[nodes[rows]] + values[rows]]
+
+            joined = linked & np.roll(linked, -1) & ~single(histories.domains[run])
+            named = []
+            for was, found in sensor_changes.changes(smoother, marginals, lost, joined):
+                first = histories.default(run.start + 1, was)
+                window = first + found.window[0], first + found.window[1]
+                self._change(window, first + found.likeliest, *found[2:], True)
+                named.append(found.likeliest)
+            for first, last, chance in sensor_changes.scattered(
+                marginals, lost, joined, np.array(named, np.int64)
+            ):
+                self._scatter(run.start + first, run.start + last, chance)
+
+    def _scatter(self, first: int, last: int, probability: float) -> None:
+        """Note a round trip somewhere between two points."""
+        start, end = map(
+            self.histories.scenario.clock.moment, self._points.times[[first, last]].tolist()
+        )
+        self._scattered.append(RoundTrip(start, end, self.histories.name(first), probability))
 
     def _add_lapses(self) -> None:
         """Note each interval condition that likely failed and recovered between two points."""
@@ -223,25 +249,3 @@ class Findings:
         self._ends.append(point)
         self._windows.append(window)
         return self.changes[-1]
-
-    def _wrong_readings(self) -> Iterator[tuple[int, WrongReading]]:
-        """Yield the readings that are likelier wrong than right, each with its number."""
-        scenario, first = self.histories.scenario, 0
-        names, subjects = scenario.symbols.names, np.array(scenario.symbols.subjects, np.int64)
-        shown = {hidden: name for name, hidden in scenario.rows.hidden.items()}
-        for block, _, _ in scenario.readings:
-            rows = (self.wrong[first : first + len(block.rows)] > 0.5 + 1e-9).nonzero()[0]
-            times = np.min([own.starts[rows] for own in block.stamped] or [0 * rows], axis=0)
-            for row, time, about in zip(
-                rows.tolist(), times.tolist(), subjects[block.atoms()[rows]].tolist()
-            ):
-                name = shown.get(names[about[0]], names[about[0]]) if len(set(about)) == 1 else None
-                wrong = WrongReading(
-                    scenario.clock.moment(time),
-                    block.place(row),
-                    name,
-                    self.wrong.item(first + row),
-                    self._exact.item(first + row),
-                )
-                yield first + row, wrong
-            first += len(block.rows)

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from grammar import Place, show_name
-from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, ramp, stack, take
+from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, ranges, stack, take
 from reasoner.engine.diagram import compile_diagram
 from reasoner.engine.listing import keeps_all
 from reasoner.engine.parts import Submodel, settled, split
@@ -50,10 +50,11 @@ from reasoner.model.model import (
     lowest,
     single,
 )
-from reasoner.model.network import Gating, Network
+from reasoner.model.network import Gating, Network, Said
 from reasoner.model.segments import SHORTENED, Detail, Segment
 from reasoner.model.tables import MAX_ENTRIES, Tables, too_many_entries
 from reasoner.results.explanations import Surprise
+from reasoner.temporal.sensors import sensors, set_apart
 from reasoner.temporal.theory import PERSISTENCE
 
 if TYPE_CHECKING:
@@ -83,33 +84,35 @@ class Histories:
         likelihood: bool = False,
         cuts: Iterable[tuple[int, int]] = (),
         causes: bool = False,
+        apart: bool = False,
         judging: Judging = Judging(),  # noqa: B008
     ) -> None:
         """For the `likelihood`, forced points have factors too.
 
         Every change gives up a default if the `detail` is only for sums, or to find its `causes`.
+        With `apart`, the `sensors` are in no part.
         """
         self.scenario = grounding.scenario
         self.parameters = parameters or self.scenario.parameters
         gating: Gating | None = "caused" if causes else "surprises" if detail.cells > 1 else None
         self._gated, self._relevant = gating == "surprises", judging.relevant
         self.network = Network(grounding, self.parameters.chains, detail, (), cuts, gating, judging)
-        self._build(detail, likelihood)
+        self._build(detail, likelihood, apart)
         self.notices = list(self.scenario.notices)
         if at_steps := self._needing_one_instant():
             self.network = Network(
                 grounding, self.parameters.chains, detail, at_steps, cuts, gating
             )
-            self._build(detail, likelihood)
+            self._build(detail, likelihood, apart)
         self._notice_steps(at_steps)
 
-    def _build(self, detail: Detail, likelihood: bool) -> None:
+    def _build(self, detail: Detail, likelihood: bool, apart: bool) -> None:
         network = self.network
         self.points = points = network.points
         self.hidden = np.isin(points.variables, list(self.scenario.dynamics.hidden))
         """Marks the points of hidden variables, which no answer shows."""
         several = [network.clauses, all_bans(network, stepwise=detail.cells > 1)]
-        nodes, gates, self.trusted = _trust(network)
+        nodes, gates, self._said = _trust(network)
         self.unsimplified = Model(nodes, Clauses.join([*several, gates]))
         self.domains = domains = propagate(nodes.domains, self.unsimplified.clauses)
         """Those of all nodes, the forced ones included."""
@@ -117,11 +120,18 @@ class Histories:
         own = domains[: len(points.times)]
         before = np.roll(own, 1)
         still_open = ~single(own) | (points.linked & ~single(before))
-        self.tables = Tables(network, still_open | likelihood)
+        runs = set_apart(network, self.unsimplified.clauses) if apart else []
+        self.tables = Tables(network, still_open | likelihood, runs)
+        self.sensors = list(sensors(runs, self.tables, nodes.sizes, domains))
+
+        aside = np.zeros(len(domains), np.bool_)
+        for run in runs:
+            aside[run] = True
         changing = points.linked & (still_open | (own != before)) & ~self.hidden
-        defaults = stack([self._persistence(changing), self._readings()])
+        readings = self._readings((~aside[self._said.nodes]).nonzero()[0])
+        defaults = stack([self._persistence(changing & ~aside[: len(own)], readings), readings])
         model = Model(nodes, self.unsimplified.clauses, self.tables.factors, defaults)
-        self.model = condition(model, domains)
+        self.model = condition(model, domains, aside)
         self._require_room()
         self.settled = settled(self.model)
 
@@ -143,7 +153,7 @@ class Histories:
         """Return a context in which to solve the parts."""
         return nullcontext()
 
-    def _persistence(self, changing: Bools) -> Defaults:
+    def _persistence(self, changing: Bools, readings: Defaults) -> Defaults:
         """Where a change may be caused, the default is that a gate stays false: its surprise."""
         sizes, gates = self.network.nodes.sizes, self.network.gates if self._gated else Gates()
         gated = self.points.find(gates.variables, gates.times)
@@ -161,7 +171,7 @@ class Histories:
         ends = [(lost, points - 1, points), (0 * gated, 0 * gated + KNOWN, gates.literals)]
         lost, points = np.append(lost, gates.values), np.append(points, gated)
         # Moving a change past a reading of its value would alter what is discarded.
-        nodes, read = self.trusted
+        nodes, read = readings.after, readings.values
         barred = np.zeros(len(self.domains), np.int64)
         np.bitwise_or.at(
             barred, nodes, np.where(self.unsimplified.nodes.sizes[nodes] == 2, 3, 1 << read)
@@ -182,12 +192,16 @@ class Histories:
         if entries > MAX_ENTRIES:
             raise too_many_entries(network, entries)
 
-    def _readings(self) -> Defaults:
-        nodes, values = self.trusted
-        ids = self.first_reading + np.arange(len(nodes))
+    def _readings(self, numbers: Ints) -> Defaults:
+        (nodes, masks), ids = take(self._said, numbers), self.first_reading + numbers
         return Defaults(
-            values, np.full(len(nodes), KNOWN), nodes, np.zeros(len(nodes), np.bool_), ids
+            lowest(masks), 0 * nodes + KNOWN, nodes, np.zeros(len(nodes), np.bool_), ids
         )
+
+    @cached_property
+    def trusted(self) -> tuple[Ints, Ints]:
+        """The node and the one value that each reading says."""
+        return self._said.nodes, lowest(self._said.masks)
 
     @property
     def first_reading(self) -> int:
@@ -246,9 +260,22 @@ class Histories:
         ]
 
     def forced_marginals(self) -> Floats:
-        """Return 1 for each value that each node may have, which is right where it is forced."""
-        sizes = self.unsimplified.nodes.sizes
-        return (self.domains.repeat(sizes) >> ramp(sizes) & 1).astype(np.float64)
+        """Return those of each value of each node: NaN in the parts, and 0 for the `sensors`."""
+        forced, (sizes, _, _, ids) = single(self.domains).nonzero()[0], self.model.nodes
+        marginals, own = np.zeros(self.starts[-1]), ids < len(self.domains)
+        marginals[self.starts[forced] + lowest(self.domains[forced])] = 1
+        marginals[ranges(self.starts[ids[own]], sizes[own])] = math.nan
+        return marginals
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The place of each node's first value among the marginals."""
+        return bounds(self.unsimplified.nodes.sizes)
+
+    def by_point(self, figures: Floats, run: slice) -> Floats:
+        """View some points of one size among figures laid out as the marginals are, as rows."""
+        own = figures[self.starts[run.start] : self.starts[run.stop]]
+        return own.reshape(run.stop - run.start, -1)
 
     def require_settled_possible(self) -> None:
         """Raise `Unsatisfiable` if what is forced weighs nothing."""
@@ -276,7 +303,7 @@ class Histories:
     @property
     def first_abduced(self) -> int:
         """The id that follows those of the readings' defaults."""
-        return self.first_reading + len(self.trusted[0])
+        return self.first_reading + len(self._said.nodes)
 
     def name(self, point: int) -> str:
         """Return the name of a point's variable."""
@@ -374,22 +401,24 @@ def satisfiable(model: Model) -> bool:
     return bool(PERSISTENCE.corrections(Model(model.nodes, clauses)).program.solve(bool).found)
 
 
-def _trust(network: Network) -> tuple[Nodes, Clauses, tuple[Ints, Ints]]:
+def _trust(network: Network) -> tuple[Nodes, Clauses, Said]:
     """Return all nodes, and the node and the one value that each reading says.
 
     A reading that allows several values gets a gate of its own, with the clauses that define it.
     """
     (nodes, masks), known = network.readings, network.nodes
     vague: Bools = ~single(masks) | (masks == 0)
+    if not vague.any():
+        return known, Clauses(), network.readings
     own, mask = nodes[vague], masks[vague]
     gates, two = len(known.ids) + np.arange(len(own)), np.full(len(own), 2)
     literals = np.stack(
         [mask, 0 * mask + FALSE, full(known.sizes[own]) ^ mask, 0 * mask + TRUE], axis=1
     )
     clauses = Clauses.of(np.stack([own, gates], axis=1).repeat(2, axis=0), literals.reshape(-1, 2))
-    nodes, values = nodes.copy(), lowest(masks)
-    nodes[vague], values[vague] = gates, 1
-    return stack([known, Nodes(two, full(two), known.ranks[own], gates)]), clauses, (nodes, values)
+    said = Said(nodes.copy(), masks.copy())
+    said.nodes[vague], said.masks[vague] = gates, TRUE
+    return stack([known, Nodes(two, full(two), known.ranks[own], gates)]), clauses, said
 
 
 def _place(segment: Segment) -> Place:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reasoner.arrays import Bools, Floats, groups, ramp
+from reasoner.engine.hmm import Smoother
+from reasoner.engine.layout import TooWide
 from reasoner.engine.sums import Exact, Sums
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
@@ -37,7 +39,9 @@ class Likelihood:
         self, grounding: Grounding, exact: Exact, variables: set[int] | None = None
     ) -> None:
         """Given some `variables`, parts that have none of them are left out."""
-        self.histories = histories = Histories(grounding, SUMMED, likelihood=True)
+        self.histories = histories = Histories(
+            grounding, SUMMED, likelihood=True, apart=exact is not False
+        )
         histories.require_possible()
         self.tables, points = histories.tables, histories.points
         self._forced = np.bincount(histories.settled.entries, minlength=self.tables.size)
@@ -47,6 +51,7 @@ class Likelihood:
             wanted[: len(points.times)] = np.isin(points.variables, list(variables))
         sums = cache(partial(Sums, exact=exact))
         self._parts = [(own, sums(own.model)) for own in histories.parts if wanted[own.nodes].any()]
+        self._sensors = [hmm for run, hmm in histories.sensors if wanted[run].any()]
         self._approximations: dict[int, Approximation] = {}
         self.focus(histories.parameters, rough=True)
 
@@ -87,12 +92,18 @@ class Likelihood:
         weights = self.tables.weights(parameters, scaled=True)
         reads = self._forced.astype(np.float64)
         total = float(weights[reads > 0] @ reads[reads > 0])
+        for hmm in self._sensors:
+            try:
+                smoother = Smoother(hmm, weights)
+            except TooWide:  # The weights are beyond what floats can hold.
+                return -math.inf, reads
+            total, reads = total + smoother.log_total, reads + smoother.expected_reads()
         for i, (part, sums) in enumerate(self._parts):
             entries, approximation = part.entries, self._approximations.get(i)
             if approximation:
                 approximation.reweigh(weights[entries])
             if not (posterior := approximation or sums.exactly(weights[entries])):
-                return -math.inf, reads  # The weights are beyond what floats can hold.
+                return -math.inf, reads  # Likewise.
             total += posterior.log_total
             if total == -np.inf:
                 break

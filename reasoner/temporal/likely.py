@@ -10,11 +10,11 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, product
 from operator import mul
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, unique
+from reasoner.arrays import Bools, Floats, Ints, unique
 from reasoner.engine.posterior import Posterior
 from reasoner.model.model import KNOWN
 from reasoner.temporal.normalising import Window, chance
@@ -79,30 +79,22 @@ class Likely(NamedTuple):
     drift: float | None
 
 
-class _Trace:
-    """Every value of every variable, along consecutive points. A stretch goes by its default."""
+class Trace:
+    """Values along consecutive points, as a row of *stretches* from one point to the next."""
 
-    def __init__(self, posterior: Posterior, axioms: int) -> None:
-        defaults = posterior.model.defaults
-        values, before, after, _, _ = (column[:axioms] for column in defaults)
-        had, has = (column[:axioms] for column in posterior.default_ends)
-        lost = posterior.default_marginals[:axioms]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            memory = 1 - lost / had - (has - had + lost) / (1 - had)
-        joined = (after[:-1] == before[1:]) & (before[1:] != KNOWN) & (values[:-1] == values[1:])
-        self._columns = had, has, lost
-        self._had, self._has, self._lost = map(_floats, self._columns)
-        self._memory = _floats(np.where(np.abs(memory) <= 1 + 1e-9, memory, 0))
-        """The correlation of a stretch's two ends."""
-        self._joined = bytearray(joined.tobytes() + b"\0")
-        """A window may go on to the next stretch."""
+    def __init__(self, had: Floats, has: Floats, lost: Floats, joined: Bools) -> None:
+        """For each stretch: the probability of its value before it and after it, that of the
+        value's loss, and but for the last whether a window may go on to the next."""
+        # A view's items are read as quickly as a list's, with nothing to copy.
+        self._had, self._has, self._lost = (
+            cast(Sequence[float], own.data) for own in (had, has, lost)
+        )
+        self._losses, self._joined = lost, bytearray(joined.tobytes() + b"\0")
 
-    def windows(self, least: float) -> Iterator[tuple[Window, int]]:
+    def windows(self, seeds: Ints, least: float) -> Iterator[tuple[Window, int]]:
         """Yield the windows that may have the `least` probability, with their likeliest stretch."""
-        had, has, lost = self._columns
-        seeds = ((had >= least) & (has <= 1 - least) & (lost > 0)).nonzero()[0]
-        rounded, seen = lost.round(12), bytearray(len(lost))
-        for seed in seeds[(-rounded[seeds]).argsort(kind="stable")].tolist():
+        lost, seen = self._losses, bytearray(len(self._lost))
+        for seed in seeds[(-lost[seeds].round(12)).argsort(kind="stable")].tolist():
             while not seen[seed]:  # A window may be trimmed to leave out its own seed.
                 first, last, best = self._grow(seed)
                 seen[first : last + 1] = b"\1" * (last + 1 - first)
@@ -110,7 +102,8 @@ class _Trace:
                     seen[seed] = True
                     continue
                 self._joined[first - 1] = self._joined[last] = False
-                yield (first, last), first + int(rounded[first : last + 1].argmax())
+                own = 0 if first == last else int(lost[first : last + 1].round(12).argmax())
+                yield (first, last), first + own
 
     def _grow(self, seed: int) -> tuple[int, int, float]:
         """Grow a window around a stretch, and return it with its chance."""
@@ -142,22 +135,43 @@ class _Trace:
             lowest = min(lowest, way * held[end])
         return end
 
+    def _memories(self, first: int, last: int) -> list[float]:
+        """Return the correlation of the two ends of each of some stretches."""
+        own = slice(first, last + 1)
+        found = [
+            1 - lost / had - (has - had + lost) / (1 - had) if 0 < had < 1 else 0
+            for had, has, lost in zip(self._had[own], self._has[own], self._lost[own])
+        ]
+        return [memory if -1 - 1e-9 <= memory <= 1 + 1e-9 else 0 for memory in found]
+
     def _to(self, first: int, last: int) -> list[float]:
         """Return the chances of the windows from one stretch to each of those up to `last`."""
-        had, memories = self._had[first], accumulate(self._memory[first : last + 1], mul)
+        had, memories = self._had[first], accumulate(self._memories(first, last), mul)
         ends = zip(self._has[first : last + 1], memories)
         return [had * (1 - has - (1 - had) * memory) for has, memory in ends]
 
     def _from(self, first: int, last: int) -> list[float]:
         """Return the same for the windows up to one stretch, from it and back to `first`."""
-        has, memories = self._has[last], accumulate(self._memory[first : last + 1][::-1], mul)
+        has, memories = self._has[last], accumulate(self._memories(first, last)[::-1], mul)
         starts = zip(self._had[first : last + 1][::-1], memories)
         return [had * (1 - has - (1 - had) * memory) for had, memory in starts]
 
 
-def _floats(numbers: Floats) -> Sequence[float]:
-    """Return a view whose items are read as quickly as a list's, with nothing to copy."""
-    return np.ascontiguousarray(numbers).data
+def may_be_lost(had: Floats, has: Floats, lost: Floats, least: float) -> Bools:
+    """Mark the stretches around which a window may have the `least` probability."""
+    marked: Bools = (had >= least) & (has <= 1 - least) & (lost > 0)
+    return marked
+
+
+def _windows(posterior: Posterior, axioms: int, least: float) -> Iterator[tuple[Window, int]]:
+    """Yield a part's windows, in which a stretch goes by its default."""
+    values, before, after = (column[:axioms] for column in posterior.model.defaults[:3])
+    had, has, lost = (
+        own[:axioms] for own in (*posterior.default_ends, posterior.default_marginals)
+    )
+    joined = (after[:-1] == before[1:]) & (before[1:] != KNOWN) & (values[:-1] == values[1:])
+    seeds = may_be_lost(had, has, lost, least).nonzero()[0]
+    return Trace(had, has, lost, joined).windows(seeds, least)
 
 
 def _nearly(chances: list[float], best: float) -> int:
@@ -169,12 +183,12 @@ def likely(posterior: Posterior, needs: Needs) -> Likely:
     """Return the likely changes."""
     axioms, spans, _, lapses, tied = needs
     _, before, after, _, _ = posterior.model.defaults
-    variables = len(unique(posterior.model.chains[np.maximum(before, after)[:axioms]]))
     # If one of n things surely changed, nearly all of that is in those with a twentieth of 1/n.
-    least = 0.05 / variables if spans else LIKELY
+    chains = posterior.model.chains
+    least = 0.05 / len(unique(chains[np.maximum(before, after)[:axioms]])) if spans else LIKELY
     found = [
         Found(window, likeliest, chance(posterior, window), KNOWN)
-        for window, likeliest in _Trace(posterior, axioms).windows(least)
+        for window, likeliest in _windows(posterior, axioms, least)
     ]
     changes = [_with_next_value(posterior, own) for own in found if own.probability >= LIKELY]
     unlikely = [own for own in found if own.probability < LIKELY]

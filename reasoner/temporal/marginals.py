@@ -10,7 +10,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, firsts, ranges
+from reasoner.arrays import NO_INTS, Bools, Floats, Ints, firsts, ranges
+from reasoner.engine.hmm import Smoother
 from reasoner.engine.parts import solve_parts
 from reasoner.engine.posterior import Sample
 from reasoner.engine.sums import Exact, Sums
@@ -72,7 +73,7 @@ class Marginals:
     ) -> None:
         self.sizes = sizes = histories.unsimplified.nodes.sizes
         histories.own_tables = draws > 0
-        self.starts, parts = bounds(sizes), histories.parts
+        self.starts, parts = histories.starts, histories.parts
         histories.require_settled_possible()
         if wanted is not None:
             marks = np.bincount(wanted, minlength=len(sizes)) > 0
@@ -90,7 +91,10 @@ class Marginals:
 
         self.chances = histories.forced_marginals()
         """Those of each value of each node."""
-        self.chances[self._slots([histories.model.nodes.ids])] = math.nan
+        for run, hmm in histories.sensors:
+            if wanted is None or marks[run].any():
+                rows = histories.by_point(self.chances, run)
+                Smoother(hmm, histories.weights).fill(rows, np.empty(rows.shape))
         if solved:
             found = np.concatenate([own.marginals for _, own in solved])
             self.chances[self._slots([part.nodes for part, _ in solved])] = found

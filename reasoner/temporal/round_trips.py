@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, Ints, groups, ranges, tally
+from reasoner.arrays import Bools, Floats, Ints, distinct, groups, ranges, tally
 from reasoner.engine.parts import Submodel
 from reasoner.model import groups as joint
 from reasoner.model.tables import HELD, LINK, Kinds, point_tables
@@ -38,16 +38,18 @@ class RoundTrips:
         known = {own: [0, *sorted(map(sum, own.rates))][-2:] for own in set(chains.values())}
         paces[list(chains)] = np.reshape([known[own] for own in chains.values()], (-1, 2))
         free = points.linked & ~(points.held | points.joint | histories.hidden)
-        gaps = np.diff(points.times, prepend=0) * free
+        gaps = np.diff(points.times, prepend=0)
         if not histories.scenario.clock.continuous:
-            gaps *= gaps > 1
+            free &= gaps > 1
             paces = -np.log1p(-np.minimum(paces, 1 - 1e-15))
+        variables, gaps = points.variables[free], gaps[free]
+        rows, kinds = distinct(variables, gaps)
         # The odds of leaving the shortest-lived value and coming back, against keeping it.
-        slow, fast = np.minimum(paces[points.variables].T * gaps, 100)
+        slow, fast = np.minimum(paces[variables[rows]].T * gaps[rows], 100)
         odds = (slow * np.expm1(fast) + fast * np.expm1(-slow)) / np.maximum(slow + fast, 1e-300)
-        marked: Bools = (tally(points.variables, odds, len(paces)) > _RESTLESS)[points.variables]
-        self.unseen += float(odds[~marked].sum())
-        marked &= gaps > 0
+        odds = tally(variables[rows], odds * np.bincount(kinds), len(paces))
+        self.unseen += float(odds[odds <= _RESTLESS].sum())
+        marked: Bools = free & (odds > _RESTLESS)[points.variables]
         return marked
 
     def _tied_tables(self) -> Floats:

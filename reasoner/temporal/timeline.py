@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, groups, ranges, unique
+from reasoner.arrays import NO_INTS, Bools, Floats, Ints, groups, ranges, unique
 from reasoner.clock import Length
 from reasoner.engine.rules import Extensions
 from reasoner.engine.sums import Exact
@@ -47,7 +47,7 @@ def timeline(
 
 def _timeline(grounding: Grounding, every: Length | None, detail: Detail, exact: Exact) -> Timeline:
     asking = _asking(grounding, every, detail)
-    histories = Histories(asking.grounding, detail)
+    histories = Histories(asking.grounding, detail, apart=exact is not False)
     subjects = _subjects(asking, histories)
     wanted = _nodes(subjects) if grounding.scenario.chosen else None
     found = Marginals(histories, exact, wanted)
@@ -68,7 +68,7 @@ def _under_extension(
     nodes, sizes = unique(_nodes(subjects)), histories.unsimplified.nodes.sizes
     chances = histories.forced_marginals()
     found = np.concatenate([np.zeros(0), *histories.marginals(nodes, limit)])
-    chances[ranges(bounds(sizes)[nodes], sizes[nodes])] = found
+    chances[ranges(histories.starts[nodes], sizes[nodes])] = found
     return _named(histories, subjects, chances, np.ones(len(sizes), np.bool_))
 
 
@@ -103,7 +103,7 @@ def _nodes(subjects: Mapping[int, Subject]) -> Ints:
 def _named(
     histories: Histories, subjects: Mapping[int, Subject], chances: Floats, exact: Bools
 ) -> Timeline:
-    scenario, starts = histories.scenario, bounds(histories.unsimplified.nodes.sizes)
+    scenario, starts = histories.scenario, histories.starts
     fluents: dict[str, tuple[Marginal, ...] | tuple[Distribution, ...]] = {}
     approximate = {}
     for symbol, subject in subjects.items():

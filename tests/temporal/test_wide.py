@@ -85,9 +85,9 @@ def test_a_chain_in_blocks_equals_its_diagram(seeds, size, monkeypatch):
         text += rng.choice(["", "; [0] s = x", "; [0] s = x; [70] s != y; [500] s = x"])
         times = sorted(rng.sample(range(1, 400), 150))
         rows = [(t, "s", values[t // 90 % size] if rng.random() < 0.8 else "x") for t in times]
-        monkeypatch.setattr(sums, "_LONG", 10**9)
+        monkeypatch.setattr(sums, "LONG", 10**9)
         figures, ranges = answers(text, reasoner.Rows(rows))
-        monkeypatch.setattr(sums, "_LONG", 2)
+        monkeypatch.setattr(sums, "LONG", 2)
         monkeypatch.setattr(parts, "_LARGE", 2)
         assert answers(text, reasoner.Rows(rows)) == (approx(figures), approx(ranges, abs=0.03))
 
