@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from reasoner.arrays import Ints, take
+from reasoner.arrays import Ints
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.rules import Rules
 from reasoner.engine.solver.corrections import Corrections
@@ -48,13 +48,13 @@ class Theory(ABC):
 
 
 def point_facts(model: Model, nodes: Ints) -> str:
-    """Write these consecutive nodes, with the values that they have left, for histories.lp."""
-    sizes, domains, _, _ = take(model.nodes, nodes)
+    """Write these nodes, which ascend, with the values that they have left, for histories.lp."""
+    sizes, domains = model.nodes.sizes[nodes], model.nodes.domains[nodes]
     boolean, narrowed = sizes == 2, (domains != full(sizes)).nonzero()[0]
-    text = facts("value", [(size, f"0..{size - 1}") for size in set(sizes.tolist())])
-    if boolean.all() and len(nodes):
-        text += facts("boolean", [(f"{nodes[0]}..{nodes[-1]}",)])
+    if len(nodes) and boolean.all() and nodes[-1] - nodes[0] < len(nodes):
+        text = facts("boolean", [(f"{nodes[0]}..{nodes[-1]}",)])
     else:
+        text = facts("value", [(size, f"0..{size - 1}") for size in set(sizes.tolist())])
         text += facts("boolean", nodes[boolean].tolist())
         text += facts("point", zip(sizes[~boolean].tolist(), nodes[~boolean].tolist()))
     if not len(narrowed):

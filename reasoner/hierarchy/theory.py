@@ -14,6 +14,7 @@ import numpy as np
 from reasoner.arrays import Bools, Ints, take, unique
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.rules import Rules
+from reasoner.engine.solver.cnf import Cnf
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.solver.program import Program, facts, numbered
 from reasoner.engine.theory import Theory, literal_facts, point_facts
@@ -77,9 +78,10 @@ class Inclusion(Theory):
         claiming, packing = others.literals.nodes < count, packing_of(model, self.minimal)
         claims = take(others.literals, claiming)
         unclaiming = np.setdiff1d(np.arange(count * (self.minimal and not rules)), claims.nodes)
+        booleans = (count + (model.nodes.sizes[count:] == 2).nonzero()[0]).tolist()
         return Corrections(
             model,
-            ["interpretations", "speedups/defaults", "speedups/opposed", *more],
+            ["histories", "interpretations", "speedups/defaults", "speedups/opposed", *more],
             numbered("hypothesis", count)
             + facts("default", [(i, i) for i in range(count)])
             + _group_facts(packing.groups, packing.members)
@@ -89,6 +91,7 @@ class Inclusion(Theory):
             + facts("clause", (others.lengths(claiming) == 0).nonzero()[0].tolist())
             + literal_facts(model, take(others.literals, ~claiming))
             + instance,
+            Cnf(booleans, booleans),
             rules,
         )
 

@@ -206,6 +206,8 @@ def _total(diagram: Diagram, weights: Floats, node: int, values: Bools) -> float
 
 def _assuming(corrections: Corrections, model: Model, node: int, mask: int) -> list[int]:
     size = model.nodes.sizes.item(node)
+    if size == 2:  # Its atom is as in `Cnf`, and may have no name.
+        return [sign * (node + 1) for x, sign in enumerate((1, -1)) if not mask >> x & 1]
     others = (
         corrections.program.literal("holds", size, node, x)
         for x in range(size)

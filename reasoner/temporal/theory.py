@@ -9,12 +9,13 @@ from reasoner.arrays import Bools, Ints, distinct, take
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.ranking import best_solutions
 from reasoner.engine.rules import Rules
+from reasoner.engine.solver.cnf import Cnf
 from reasoner.engine.solver.corrections import Corrections
 from reasoner.engine.solver.program import facts, numbered
 from reasoner.engine.sweep import total
 from reasoner.engine.theory import Theory, by_value, literal_facts, point_facts
 from reasoner.engine.weighing import log_multiplicity
-from reasoner.model.model import KNOWN, Model, full
+from reasoner.model.model import FALSE, KNOWN, TRUE, Model, full
 
 LIMIT = 250_000
 """Candidates that may be listed for one part, by default."""
@@ -35,15 +36,12 @@ class Persistence(Theory):
         sizes, values, before, after = _axioms(model)
         rows = list(zip(range(len(sizes)), *(c.tolist() for c in (sizes, values, before, after))))
         known = {(size, time, -1 - time) for _, size, _, *ends in rows for time in ends if time < 0}
+        text, cnf, grounding = _histories(model, naming_all=bool(more or rules))
         return Corrections(
             model,
-            ["persistence", "speedups/axioms", *more],
-            point_facts(model, np.arange(len(model.linked)))
-            + numbered("clause", len(model.clauses.stepwise))
-            + literal_facts(model, model.clauses.literals)
-            + facts("holds", sorted(known))
-            + facts("default", rows)
-            + instance,
+            [*["histories"] * grounding, "persistence", "speedups/axioms", *more],
+            text + facts("holds", sorted(known)) + facts("default", rows) + instance,
+            cnf,
             rules,
         )
 
@@ -96,6 +94,36 @@ class Persistence(Theory):
         )
         suffices = not long.any() and _like_hitting_sets(model, chains)
         return self.corrections(model, ["speedups/needed"], instance), suffices
+
+
+def _histories(model: Model, naming_all: bool) -> tuple[str, Cnf, bool]:
+    """Return the points and the clauses: as facts, and what is purely Boolean in ground form.
+
+    Last comes whether anything is left for histories.lp to do.
+    """
+    clauses, (sizes, domains, _, _), (_, before, after, _, _) = (
+        model.clauses,
+        model.nodes,
+        model.defaults,
+    )
+    named = np.append((domains != FALSE | TRUE) | (sizes != 2), False)  # `KNOWN` is last.
+    _, nodes, masks = clauses.literals
+    plain, text = (sizes[nodes] == 2) & ((masks == FALSE) | (masks == TRUE)), ""
+    grounding = bool(named.any() or not plain.all())
+    if grounding:
+        others = clauses.lengths(~plain) > 0
+        clauses, rest = clauses.select(~others), clauses.select(others)
+        text = numbered("clause", len(rest.stepwise)) + literal_facts(model, rest.literals)
+        named[rest.literals.nodes] = True
+    named[before] = named[after] = True
+    points, (_, nodes, masks) = (named[:-1] | naming_all).nonzero()[0], clauses.literals
+    cnf = Cnf(
+        (sizes == 2).nonzero()[0].tolist(),
+        points[sizes[points] == 2].tolist(),
+        np.where(masks == TRUE, nodes + 1, -1 - nodes).tolist(),
+        clauses.lengths().tolist(),
+    )
+    return point_facts(model, points) + text, cnf, grounding
 
 
 def _axioms(model: Model) -> tuple[Ints, Ints, Ints, Ints]:

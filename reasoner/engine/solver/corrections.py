@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from reasoner.engine.bits import bitset, members
 from reasoner.engine.rules import Rule, Rules
+from reasoner.engine.solver.cnf import Cnf
 from reasoner.engine.solver.program import AnswerSet, Mode, Program, facts
 from reasoner.model.model import KNOWN, Model
 
@@ -44,7 +45,7 @@ class Corrections:
     """A program, and the sets of its model's defaults that its answer sets give up."""
 
     def __init__(
-        self, model: Model, encodings: Sequence[str], instance: str, rules: Rules | None = None
+        self, model: Model, encodings: Sequence[str], instance: str, cnf: Cnf, rules: Rules | None
     ) -> None:
         size, sizes = len(model.defaults.ids), model.nodes.sizes
         watched = [(sizes[node], node, x) for node, x in rules.watched] if rules else []
@@ -58,7 +59,7 @@ class Corrections:
             instance += facts("levels", [((size + len(watched)) // _BITS + 1,)])
         self._effort = max(_EFFORT // 10, _EFFORT * _ORDINARY // max(_ORDINARY, model.size))
         self._plain = "enum" if self._packed else "ignore"
-        self.program = Program(["histories", "speedups/booleans", *encodings], instance)
+        self.program = Program(["speedups/booleans", *encodings], instance, cnf)
         self._atoms = self._add(model, rules) if rules else {}
 
     def _add(self, model: Model, rules: Rules) -> Mapping[int, int]:

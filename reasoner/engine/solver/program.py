@@ -19,6 +19,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import clingo
 
 from reasoner.engine.rules import Rules
+from reasoner.engine.solver.cnf import Cnf, aspif
 from reasoner.errors import LimitError
 from reasoner.run import checkpoint
 
@@ -93,15 +94,17 @@ def quote(text: str) -> str:
 class Program:
     """A ground program, which can be solved many times."""
 
-    def __init__(self, encodings: Sequence[str], instance: str) -> None:
+    def __init__(self, encodings: Sequence[str], instance: str, cnf: Cnf = Cnf()) -> None:  # noqa: B008
         checkpoint()
         self._control = clingo.Control(
             ["--opt-strategy=usc,oll,stratify", "--warn=none"], logger=lambda *_: None
         )
         self._control.enable_cleanup = False
+        if cnf.nodes or cnf.lengths:
+            self._control.add(aspif(cnf))
         self._control.add("".join(map(encoding, encodings)) + instance)
         self._control.ground([("base", [])])
-        self._atoms = len(self._control.symbolic_atoms)
+        self._atoms = len(self._control.symbolic_atoms) + len(cnf.nodes)
         self._settings: dict[str, str] = _INITIAL
         self._literals: dict[str, dict[int, int]] = {}
 
