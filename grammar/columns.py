@@ -6,7 +6,7 @@ the garbage collector would walk all of those again and again.
 
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from typing import overload
+from typing import Any, overload
 
 from grammar.errors import InputError, Place, WordError
 from grammar.forms import Filled, Form, Times, is_reversed
@@ -19,11 +19,8 @@ from grammar.words import read_value, unquote
 class Places(Sequence[Place]):
     """The places of many statements in one file, each made when it is asked for."""
 
-    def __init__(self, file: str) -> None:
-        self.file = file
-        self.lines: list[int] = []
-        self.columns: list[int] = []
-        self.texts: list[str] = []
+    def __init__(self, file: str, lines: list[int], columns: list[int], texts: list[str]) -> None:
+        self.file, self.lines, self.columns, self.texts = file, lines, columns, texts
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
@@ -51,53 +48,39 @@ class Batch:
     """The observations of one form, as read so far."""
 
     def __init__(self, form: Form, file: str, times: Times) -> None:
-        self.form, self.times = form, times
-        self.places = Places(file)
+        self.form, self.file, self.times = form, file, times
         self.words: list[str] = []
-
-    def add(self, words: list[str], line: int, column: int, text: str) -> None:
-        """Append a row."""
-        self.words += words
-        places = self.places
-        places.lines.append(line)
-        places.columns.append(column)
-        places.texts.append(text)
+        """Those of each row in turn."""
+        self.written: list[Any] = []
+        """The line, the column and the text of each row in turn."""
 
     def finish(self) -> Observations:
         """Return the columns, or raise `InputError` at the first mistake in them."""
+        places = Places(self.file, self.written[::3], self.written[1::3], self.written[2::3])
+        width = len(self.words) // len(places)
+        columns = [self.words[word::width] for word in range(width)]
         try:
-            stamped = [self._stamped(stamp) for stamp in self.form.stamps]
-            return Observations(self.form.shape, stamped, self._reliabilities(), self.places)
+            stamped = [self._stamped(stamp, columns) for stamp in self.form.stamps]
+            reliabilities = [1.0] * len(places)
+            for word in self.form.fields.get("number", ()):
+                reliabilities = list(map(cache(_reliability), columns[word]))
         except WordError:
-            raise self._first_mistake() from None
+            raise self._first_mistake(places, columns) from None
+        return Observations(self.form.shape, stamped, reliabilities, places)
 
-    def _column(self, word: int) -> list[str]:
-        return self.words[word :: len(self.words) // len(self.places)]
-
-    def _stamped(self, stamp: Covered) -> StampedColumns:
-        starts = ends = list(map(self.times.__getitem__, self._column(stamp.start)))
+    def _stamped(self, stamp: Covered, columns: list[list[str]]) -> StampedColumns:
+        starts = ends = self.times.column(columns[stamp.start])
         if stamp.end != stamp.start:
-            ends = list(map(self.times.__getitem__, self._column(stamp.end)))
+            ends = self.times.column(columns[stamp.end])
             if any(map(is_reversed, starts, ends)):
                 raise WordError("an interval ends before it starts", "put the earlier time first")
-        return StampedColumns(starts, ends, stamp.shape, list(map(self._atoms, stamp.slots)))
+        atoms = [_atoms(slot, columns) for slot in stamp.slots]
+        return StampedColumns(starts, ends, stamp.shape, atoms)
 
-    def _atoms(self, slot: Slot) -> Sequence[Atom]:
-        names = self._column(slot.name)
-        if slot.values:
-            return list(map(cache(_comparison), names, *map(self._column, slot.values)))
-        return list(map(unquote, names)) if '"' in "".join(names) else names
-
-    def _reliabilities(self) -> list[float]:
-        if "number" not in self.form.fields:
-            return [1.0] * len(self.places)
-        return list(map(cache(_reliability), self._column(self.form.fields["number"][0])))
-
-    def _first_mistake(self) -> InputError:
+    def _first_mistake(self, places: Places, columns: list[list[str]]) -> InputError:
         """Read row by row, since a column tells neither which mistake is the first nor where."""
-        width = len(self.words) // len(self.places)
-        for row, place in enumerate(self.places):
-            it = Filled(self.form, self.words[row * width : (row + 1) * width], place, self.times)
+        for place, words in zip(places, zip(*columns)):
+            it = Filled(self.form, words, place, self.times)
             try:
                 it.timed()
                 if "number" in self.form.fields:
@@ -105,6 +88,13 @@ class Batch:
             except InputError as mistake:
                 return mistake
         raise AssertionError("the columns have a mistake that no row has")
+
+
+def _atoms(slot: Slot, columns: list[list[str]]) -> Sequence[Atom]:
+    names = columns[slot.name]
+    if slot.values:
+        return list(map(cache(_comparison), names, *(columns[word] for word in slot.values)))
+    return list(map(unquote, names)) if '"' in "".join(names) else names
 
 
 def _reliability(word: str) -> float:

@@ -7,6 +7,7 @@ statement, with the numbers of its words in place of the words.
 {'subject': [1], 'support': [3, 4]}
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
@@ -15,8 +16,8 @@ from grammar import notation
 from grammar.errors import InputError, Place, WordError
 from grammar.precedence import Covered, Slot, nest, nest_timed
 from grammar.quantities import read_bound
-from grammar.syntax import Atom, Comparison, Formula, Shape, Stamped, Timed
-from grammar.times import Time, read_time
+from grammar.syntax import ATOM, NOT, Atom, Comparison, Formula, Operator, Shape, Stamped, Timed
+from grammar.times import LAST_TIME, Time, read_time
 from grammar.tokens import Token
 from grammar.words import WORD, read_value, unquote
 
@@ -81,6 +82,31 @@ def form_of(kind: str, tokens: Sequence[Token], place: Place) -> Form:
     return Form(kind, fields, shape, (), stamps, bounds, roles)
 
 
+def with_signs(form: Form, added: set[int], removed: set[int]) -> Form | None:
+    """Return the form that has a `~` more, or one fewer, right before some words.
+
+    Nothing binds tighter than such a sign, so it is a `not` right after its atom. That holds only
+    for a name under one stamp. Any other word, as in a surprise, is for the grammar: `None`.
+    """
+    uses = Counter(slot.name for stamp in form.stamps for slot in stamp.slots)
+    if any(uses[word] != 1 for word in added | removed):
+        return None
+    stamps = []
+    for stamp in form.stamps:
+        shape: list[Operator] = []
+        operators, slots = iter(stamp.shape), iter(stamp.slots)
+        for operator in operators:
+            shape.append(operator)
+            if operator == ATOM:
+                word = next(slots).name
+                if word in added:
+                    shape.append(NOT)
+                elif word in removed:
+                    next(operators)
+        stamps.append(stamp._replace(shape=tuple(shape)))
+    return form._replace(stamps=stamps)
+
+
 class Times(dict[str, Time]):
     """Maps a word to its time, and reads each word once."""
 
@@ -98,6 +124,12 @@ class Times(dict[str, Time]):
         self[word] = time
         return time
 
+    def column(self, words: list[str]) -> Sequence[Time]:
+        """Return the times of many words. Digits alone, if too few to be too late, need no look."""
+        if "".join(words).isdecimal() and max(map(len, words)) < len(str(LAST_TIME)):
+            return list(map(int, words))
+        return list(map(self.__getitem__, words))
+
 
 def is_reversed(start: Time, end: Time) -> bool:
     """Tell whether an interval ends before it starts. Times of two kinds have no order."""
@@ -111,9 +143,9 @@ class Filled:
 
     __slots__ = ("form", "names", "place", "times", "words")
 
-    def __init__(self, form: Form, words: list[str], place: Place, times: Times) -> None:
+    def __init__(self, form: Form, words: Sequence[str], place: Place, times: Times) -> None:
         self.form, self.words, self.place, self.times = form, words, place, times
-        self.names = list(map(unquote, words)) if '"' in place.text else words
+        self.names: Sequence[str] = list(map(unquote, words)) if '"' in place.text else words
 
     def error(self, word: int, message: str, hint: str) -> InputError:
         """Return an error that points at a word."""

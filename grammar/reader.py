@@ -1,8 +1,10 @@
 """Turn text into statements.
 
 The grammar parses only the first statement of each form (see `grammar.forms`). Every other one is
-split into its words, and looked up by what is left. The observations of one form make one block,
-which stands where the first of them does.
+split into its words, and looked up by what is left. Statements that differ only in their digits
+have their words in the same places, so most of those are not even split.
+
+The observations of one form make one block, which stands where the first of them does.
 
 >>> rate, block = parse("eps(*) = 0.001; [0] a; [15] b")
 >>> block.stamped[0].starts, block.stamped[0].atoms
@@ -10,18 +12,24 @@ which stands where the first of them does.
 """
 
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import accumulate
+from operator import itemgetter
 
 from grammar import notation, paper, source
 from grammar.columns import Batch
 from grammar.declarations import BUILDERS
 from grammar.errors import InputError, Place
-from grammar.forms import Filled, Form, Times, form_of, form_of_statement
+from grammar.forms import Filled, Form, Times, form_of, form_of_statement, with_signs
 from grammar.syntax import NOT, Formula, Observations, Statement, Window, name_of
 from grammar.words import KEYWORDS, SPACES, WORD, is_numeral
 
 _PROGRESS_EVERY = 4096  # Statements, which take about a hundredth of a second.
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_SIGNS = ("~", "!", "¬")
 
+_Cutter = Callable[[str], Sequence[str]]
+"""Takes the words out of a statement."""
 _Key = tuple[str, ...]
 """A statement's pieces, with each word's class in place of the word."""
 
@@ -47,7 +55,8 @@ def parse_query(text: str, file: str = "<query>") -> Observations:
     place = _question(text, file)
     form = form_of("observation", notation.tokenize(notation.query(), place), place)
     block = Batch(form, file, Times(signed=True))
-    block.add(WORD.findall(place.text), place.line, place.column, place.text)
+    block.words += WORD.findall(place.text)
+    block.written += place.line, place.column, place.text
     return block.finish()
 
 
@@ -107,6 +116,15 @@ class _WordClasses(dict[str, str]):
         return seen
 
 
+def _without_signs(key: _Key) -> tuple[_Key, set[int]]:
+    """Drop each sign of negation that stands right before a word, and return those words too."""
+    signs = {word for word, gap in enumerate(key[:-1:2]) if gap.endswith(_SIGNS)}
+    pieces = list(key)
+    for word in signs:
+        pieces[2 * word] = pieces[2 * word][:-1]
+    return tuple(pieces), signs
+
+
 class _Reader:
     """The statements of one text, and their forms, as read so far."""
 
@@ -114,7 +132,13 @@ class _Reader:
         self.file = file
         self.times, self.classes = Times(), _WordClasses()
         self.statements: list[Statement | Batch] = []
+        self.words: dict[str, str] = {}
+        """One copy of each word. Later passes over the columns then stay in the cache."""
+        self.masks: dict[bytes, tuple[Form | Batch, _Cutter] | None] = {}
+        """By a statement's text with every digit as 0. One that has come only once has `None`."""
         self.known: dict[_Key, Form | Batch] = {}
+        self.unsigned: dict[_Key, tuple[Form, set[int]]] = {}
+        """By a key without its signs of negation: a form, and the words that had a sign there."""
         self.bounds: dict[_Key, list[int]] = {}
         self.blocks: dict[Hashable, Batch] = {}
 
@@ -122,18 +146,19 @@ class _Reader:
         self, statements: Iterable[tuple[int, int, str]], progress: Callable[[int], None] | None
     ) -> None:
         """Build each declaration, and add each observation to its block."""
-        file, times, known, append = self.file, self.times, self.known, self.statements.append
-        split, class_of = WORD.split, self.classes.__getitem__
+        file, times, masks, append = self.file, self.times, self.masks, self.statements.append
+        shared = self.words.setdefault
+        found: Form | Batch | None
         for count, (line, column, written) in enumerate(statements, 1):
-            pieces = split(written)
-            words = pieces[1::2]
-            pieces[1::2] = map(class_of, words)
-            key = tuple(pieces)
-            found = known.get(key) or self._look_further(
-                key, words, Place(file, line, column, written)
-            )
+            mask = written.encode("utf-8", "surrogatepass").translate(_ZEROS)
+            if alike := masks.get(mask):
+                found, cut = alike
+                words = cut(written)
+            else:
+                found, words = self._split(mask, line, column, written)
             if isinstance(found, Batch):
-                found.add(words, line, column, written)
+                found.words += map(shared, words, words)
+                found.written += line, column, written
             elif found:
                 place = Place(file, line, column, written)
                 append(BUILDERS[found.kind](Filled(found, words, place, times)))
@@ -153,6 +178,24 @@ class _Reader:
             raise min(mistakes, key=lambda e: e.place.position() if e.place else (0, 0)) from None
         return [finished[s] if isinstance(s, Batch) else s for s in self.statements]
 
+    def _split(
+        self, mask: bytes, line: int, column: int, written: str
+    ) -> tuple[Form | Batch | None, Sequence[str]]:
+        """Return a statement's form and its words, and note both for a mask that has come again."""
+        pieces = WORD.split(written)
+        words = pieces[1::2]
+        pieces[1::2] = map(self.classes.__getitem__, words)
+        key = tuple(pieces)
+        if not (found := self.known.get(key)):
+            return self._look_further(key, words, Place(self.file, line, column, written)), words
+        if mask in self.masks and len(words) > 1:
+            pieces[1::2] = words
+            ends = list(accumulate(map(len, pieces)))
+            self.masks[mask] = found, itemgetter(*map(slice, ends[::2], ends[1::2]))
+        else:
+            self.masks[mask] = None
+        return found, words
+
     def _look_further(self, key: _Key, words: list[str], place: Place) -> Form | Batch | None:
         """Find a form that is new, or that is known by its key together with its bounds.
 
@@ -160,12 +203,17 @@ class _Reader:
         """
         if found := self.known.get((*key, *(words[i] for i in self.bounds.get(key, ())))):
             return found
-        if (pieces := list(paper.pieces(place))) != [place]:
-            self.read([piece[1:4] for piece in pieces], None)
-            return None
-        form = form_of_statement(place)
-        if form.bounds:
-            self.bounds[key] = form.bounds
+        unsigned, signs = _without_signs(key)
+        model = self.unsigned.get(unsigned)
+        if not (form := model and with_signs(model[0], signs - model[1], model[1] - signs)):
+            if (pieces := list(paper.pieces(place))) != [place]:
+                self.read([piece[1:4] for piece in pieces], None)
+                return None
+            form = form_of_statement(place)
+            if form.bounds:
+                self.bounds[key] = form.bounds
+            else:
+                self.unsigned[unsigned] = form, signs
         found = self._block(form, len(words)) if form.kind == "observation" else form
         self.known[(*key, *(words[i] for i in form.bounds))] = found
         return found

@@ -14,6 +14,7 @@ _TEXT = r'[^#%;"(){}]*'
 _PLAIN = re.compile(rf"{_TEXT}(?:(?:\({_TEXT}\)|\{{{_TEXT}\}}){_TEXT})?")
 _MARK = re.compile(rf"{QUOTED}|\\[\\;(){{}}]|[#%;(){{}}]")  # LaTeX's escapes are passed over.
 _CLOSERS = {"(": ")", "{": "}"}
+_STRETCH = 256  # Lines that are searched for marks together, far faster than one by one.
 
 
 def statements(text: str, file: str) -> Iterator[tuple[int, int, str]]:
@@ -28,8 +29,10 @@ def statements(text: str, file: str) -> Iterator[tuple[int, int, str]]:
             yield first_line, first_column + whole.index(stripped[0]), stripped
 
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    all_plain = not any(mark in text for mark in '#%;"(){}')
     for number, line in enumerate(lines, 1):
+        if number % _STRETCH == 1:
+            stretch = "".join(lines[number - 1 : number - 1 + _STRETCH])
+            all_plain = not any(mark in stretch for mark in '#%;"(){}')
         if not depth:
             if all_plain or _PLAIN.fullmatch(line):
                 if stripped := line.strip(SPACES):

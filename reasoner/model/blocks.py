@@ -1,7 +1,9 @@
 """Observations as numbers, in columns. A log's rows are observations like any other."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -84,13 +86,21 @@ def stamps(observations: Observations) -> Iterator[Stamps]:
     """Yield what the clock needs to know of these observations."""
     for starts, ends, _, _ in observations.stamped:
         for column in (starts,) if ends is starts else (starts, ends):
-            rows = dict(zip(reversed(column), range(len(column) - 1, -1, -1)))
-            times = sorted(rows, key=rows.__getitem__)
-            integers = [time for time in times if isinstance(time, int)]
-            if len(integers) == len(times):
-                yield Stamps("integer", min(integers), max(integers), observations.places[0])
+            if (integers := _integers(column)) is not None:
+                earliest, latest = int(integers.min()), int(integers.max())
+                yield Stamps("integer", earliest, latest, observations.places[0])
             else:
-                yield from (Stamps.of(time, observations.places[rows[time]]) for time in times)
+                rows = dict(zip(reversed(column), range(len(column) - 1, -1, -1)))
+                for row in sorted(rows.values()):
+                    yield Stamps.of(column[row], observations.places[row])
+
+
+def _integers(column: Sequence[Time]) -> Ints | None:
+    """Return some times as an array, unless any is on a clock."""
+    try:
+        return np.fromiter(column, np.int64, len(column))
+    except (TypeError, ValueError):
+        return None
 
 
 class Numberer:
@@ -98,7 +108,7 @@ class Numberer:
 
     def __init__(self, symbols: Symbols, clock: Clock) -> None:
         self._symbols, self._clock = symbols, clock
-        self._atoms: dict[Atom, int] = {}
+        self._atoms = symbols.booleans()
         self._steps: dict[Time, int] = {}
 
     def block(self, observations: Observations) -> Block:
@@ -108,27 +118,31 @@ class Numberer:
             check_counters(shape, partial(places.__getitem__, 0))
             first = self._times(starts, places)
             last = first if ends is starts else self._times(ends, places)
-            atoms = [self.atoms(column, places) for column in columns]
+            atoms = self.atoms(list(chain.from_iterable(columns)), places)
             matrix = np.array(atoms, np.int64).reshape(len(columns), len(places)).T
             stamped.append(StampedColumn(first, last, shape, matrix))
         check_counters(observations.shape, partial(places.__getitem__, 0))
         return Block(observations.shape, stamped, np.arange(len(places)), places.__getitem__)
 
-    def atoms(self, column: Sequence[Atom], places: Sequence[Place]) -> list[int]:
-        """Return the numbers of some atoms, each of which stands at its place."""
-        for atom in dict.fromkeys(column):
+    def atoms(self, atoms: Sequence[Atom], places: Sequence[Place]) -> list[int]:
+        """Return the numbers of some columns of atoms, end to end, whose rows have these places."""
+
+        def place(atom: Atom) -> Place:
+            return places[atoms.index(atom) % len(places)]
+
+        with suppress(KeyError):
+            return list(map(self._atoms.__getitem__, atoms))
+        for atom in dict.fromkeys(atoms):
             if atom not in self._atoms:
-                self._atoms[atom] = self._symbols.atom(
-                    atom,
-                    lambda atom=atom: places[column.index(atom)],  # type: ignore[misc]
-                )
-        return list(map(self._atoms.__getitem__, column))
+                self._atoms[atom] = self._symbols.atom(atom, partial(place, atom))
+        return list(map(self._atoms.__getitem__, atoms))
 
     def _times(self, column: Sequence[Time], places: Sequence[Place]) -> Ints:
+        if not self._clock.continuous and (integers := _integers(column)) is not None:
+            return integers
         for time, row in dict(zip(column, range(len(column)))).items():
             if time not in self._steps:
-                plain = isinstance(time, int) and not self._clock.continuous
-                self._steps[time] = time if plain else self._clock.steps(time, places[row])  # type: ignore[assignment]
+                self._steps[time] = self._clock.steps(time, places[row])
         return np.array(list(map(self._steps.__getitem__, column)), np.int64)
 
 

@@ -1,7 +1,8 @@
 """The names of an input, numbered: variables with their values, then definitions.
 
 An *atom* says that a symbol's value is in a mask. Atoms come in pairs, so that `atom ^ 1` is the
-negation.
+negation. The pair of the symbol `s` and its first value is `2 * s`, so `2 * s + 1` says that a
+Boolean is true. Other pairs follow as they are needed.
 
 >>> from grammar import parse
 >>> symbols = Symbols(["mode"], Definitions([]), parse("variable mode in {idle, heat, cool}"), [])
@@ -10,15 +11,15 @@ negation.
 ('0b10', '0b101')
 """
 
-import difflib
 from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import compress
 
 from grammar import InputError, Place, show_name, show_value
 from grammar.syntax import Atom, Comparison, Variable
 from grammar.words import locate
 from reasoner.errors import LimitError
 from reasoner.model.definitions import Definitions
-from reasoner.model.model import MAX_VALUES, TRUE
+from reasoner.model.model import FALSE, MAX_VALUES, TRUE
 from reasoner.results.histories import Value
 from reasoner.series import Series
 
@@ -39,7 +40,7 @@ class Symbols:
         self.variables = len(self.names)
         """How many of the symbols are variables."""
         self.names += sorted(definitions)
-        self.index = {name: i for i, name in enumerate(self.names)}
+        self.index = dict(zip(self.names, range(len(self.names))))
         self.values = [BOOLEAN] * len(self.names)
         self._declared: dict[str, Variable] = {}
         self._logged: dict[str, Series] = {}
@@ -47,9 +48,11 @@ class Symbols:
             self._declare(declaration, definitions)
         for series in rows:
             self._learn(series, definitions)
-        self.subjects: list[int] = []
+        self.subjects = [0] * (2 * len(self.names))
         """The symbol of each atom."""
-        self.masks: list[int] = []
+        self.subjects[::2] = self.subjects[1::2] = list(self.index.values())
+        self.masks = [FALSE, TRUE] * len(self.names)
+        self.masks[1::2] = [(1 << len(values)) - 2 for values in self.values]
         self._atoms: dict[tuple[int, int], int] = {}
 
     def _declare(self, declaration: Variable, definitions: Definitions) -> None:
@@ -138,6 +141,11 @@ class Symbols:
             raise self.not_boolean(symbol, place())
         return self.within(symbol, TRUE)
 
+    def booleans(self) -> dict[Atom, int]:
+        """Return the number of each atom that is the name of a Boolean."""
+        atoms = zip(self.names, range(1, len(self.masks), 2))
+        return dict(compress(atoms, [values is BOOLEAN for values in self.values]))
+
     def effect(self, name: str, value: Value, place: Place) -> tuple[int, int]:
         """Return the variable and the value that a statement causes."""
         symbol = self.index[name]
@@ -165,6 +173,9 @@ class Symbols:
 
     def within(self, symbol: int, mask: int) -> int:
         """Return the atom that says that a symbol's value is in a mask."""
+        for atom in (2 * symbol, 2 * symbol + 1):
+            if self.masks[atom] == mask:
+                return atom
         if (symbol, mask) not in self._atoms:
             for own in (mask, mask ^ (1 << len(self.values[symbol])) - 1):
                 self._atoms[symbol, own] = len(self.masks)
@@ -194,6 +205,8 @@ def require_known(names: Iterable[str], known: Collection[str], place: Place) ->
 
 def suggest(name: str, known: Collection[str], otherwise: str, likeness: float = 0.6) -> str:
     """Return a hint that names the closest known name, if one is close."""
+    import difflib  # Only a mistake needs it, and start-up counts.
+
     folded = {other.casefold(): other for other in sorted(known)[:50_000]}
     close = difflib.get_close_matches(name.casefold()[:200], folded, 1, likeness)
     return f"did you mean `{show_name(folded[close[0]])}`?" if close else otherwise
