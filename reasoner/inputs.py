@@ -9,6 +9,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple, Protocol, TypeVar, cast
 
@@ -157,6 +158,8 @@ def load(stream: IO[bytes], name: str, log: bool) -> Text | Parquet:
         data = _unpacked(data, name)
     if data[:4] == data[-4:] == b"PAR1" or name.lower().endswith(".parquet"):
         return Parquet(data, name)
+    with suppress(UnicodeDecodeError):
+        return Text(data.decode("utf-8-sig"), name, log=True)
     from charset_normalizer import from_bytes
 
     # No threshold of messiness: a table is mostly digits and punctuation.

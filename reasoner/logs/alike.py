@@ -1,7 +1,7 @@
 """Group a column of times by spelling, and have polars read the fields of each group.
 
 >>> first, second = by_spelling(pl.Series(["9:05", "18:15", "soon", "19:30"]))
->>> second.rows.tolist(), second.number("hour").tolist()
+>>> second.rows().tolist(), second.number("hour").tolist()
 ([1, 3], [18, 19])
 """
 
@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from grammar.times import DAY
-from reasoner.arrays import Bools, Ints
+from reasoner.arrays import NO_INTS, Bools, Ints
 from reasoner.logs.cells import UNSEEN
-from reasoner.logs.sources import encode, grouped
+from reasoner.logs.sources import chunks, encode, grouped
 from reasoner.logs.spellings import Spelling, mask, spelling_of
 
 _ANY_INTEGER = Spelling("integer", {"whole": (0, 99)}, {})
@@ -26,9 +26,14 @@ class Alike(NamedTuple):
     """Cells that differ only in their digits."""
 
     spelling: Spelling
-    rows: Ints
-    """Where they stand in the column."""
+    where: Ints | slice
+    """Their rows in the column. Most columns have one spelling, and so need no list."""
     cells: pl.Series
+
+    def rows(self, which: Bools | None = None) -> Ints:
+        """Return the rows of the cells, or of some of them."""
+        own = np.arange(len(self.cells)) if which is None else np.flatnonzero(which)
+        return own if isinstance(self.where, slice) else self.where[own]
 
     def size(self, field: str) -> int:
         """Return how many characters a field has, or 0 where the spelling lacks it."""
@@ -40,14 +45,14 @@ class Alike(NamedTuple):
         if not (size := min(most, self.size(field))):
             return np.zeros(len(self.cells), np.int64)
         digits = self.cells if self.cells.dtype.is_integer() else self._text(field, size)
-        return digits.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+        numbers = digits.cast(pl.Int64, strict=False)
+        return np.concatenate(chunks(numbers.fill_null(-1) if numbers.has_nulls() else numbers))
 
     def fractional(self) -> Ints:
         """Return the rows whose numbers are not whole."""
         if not (size := self.size("decimals")):
-            return self.rows[:0]
-        nonzero: Bools = self._text("decimals", size).str.contains("[1-9]").to_numpy()
-        return self.rows[nonzero]
+            return NO_INTS
+        return self.rows(self._text("decimals", size).str.contains("[1-9]").to_numpy())
 
     def moments(self, day_first: bool) -> tuple[Ints, Bools]:
         """Return the date and the time to the second, in microseconds, and which exist."""
@@ -86,7 +91,7 @@ class Alike(NamedTuple):
 
 def by_spelling(cells: pl.Series) -> Iterator[Alike]:
     """Yield the cells that are times. Those like the first are found without making masks."""
-    rows = np.arange(len(cells))
+    others = np.ones(len(cells), bool)
     usual = spelling_of(first := mask(cells[0]))
     if usual and "exponent" not in usual.fields:
         if first.isdecimal():
@@ -96,11 +101,12 @@ def by_spelling(cells: pl.Series) -> Iterator[Alike]:
             pattern = pl.escape_regex(first).replace("0", "[0-9]")
             read, alike = cells, cells.str.contains(f"^{pattern}$")
         if alike.all():
-            yield Alike(usual, rows, read)
+            yield Alike(usual, slice(None), read)
             return
+        others = ~alike.to_numpy()
         if alike.any():
-            yield Alike(usual, rows[alike.to_numpy()], read.filter(alike))
-        rows = rows[~alike.to_numpy()]
+            yield Alike(usual, np.flatnonzero(~others), read.filter(alike))
+    rows = np.flatnonzero(others)
     cells = _plain(cells.gather(rows))
     masks, codes = encode(cells.str.replace_many(list("123456789"), ["0"] * 9))
     for masked, group in zip(masks, grouped(codes)[1]):

@@ -17,6 +17,7 @@ import polars as pl
 
 from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, MINUTE
 from reasoner.arrays import Bools, Ints
+from reasoner.logs.sources import Cells
 from reasoner.run import checkpoint
 
 
@@ -29,7 +30,7 @@ def instants(local: Ints, zone: str) -> tuple[Ints, Ints, Bools]:
     return first.fill_null(0).to_numpy(), last.fill_null(0).to_numpy(), exists
 
 
-def step_back(times: Ints, names: Ints, rows: Ints) -> int | None:
+def step_back(times: Ints, names: Cells, rows: Ints) -> int | None:
     """Return a row at which a name's times step back, if only changes of clock ever make them."""
     if (times[1:] >= times[:-1]).all():
         return None
@@ -53,7 +54,7 @@ def step_back(times: Ints, names: Ints, rows: Ints) -> int | None:
     return None
 
 
-def second_pass(times: Ints, names: Ints, rows: Ints, repeated: Ints) -> tuple[Ints, Ints]:
+def second_pass(times: Ints, names: Cells, rows: Ints, repeated: Ints) -> tuple[Ints, Ints]:
     """Of the rows in a repeated hour, return those in its second pass, and those left in doubt."""
     steps = np.diff(times[rows])[np.diff(names[rows]) == 0]
     way = -1 if (steps < 0).sum() > (steps > 0).sum() else 1

@@ -17,8 +17,8 @@ import polars as pl
 
 from grammar.errors import InputError, Place
 from reasoner.arrays import Ints
-from reasoner.logs.cells import Content, listed, quoted
-from reasoner.logs.headings import REMARKS, key
+from reasoner.logs.cells import BOOLEANS, Content, listed, quoted
+from reasoner.logs.headings import NAME, NAME_PART, REMARKS, key
 from reasoner.logs.sources import Source, encode
 from reasoner.logs.spellings import JOINT
 
@@ -36,7 +36,12 @@ class Column:
     content: Content
     """What most of the samples look like."""
     cells: pl.Series = field(init=False)
-    """Those of every row, once the table has been split."""
+    """Those of every row, once the table has been split: as text, or as categories."""
+
+    @property
+    def texts(self) -> pl.Series:
+        """The cells, as text."""
+        return self.cells.cast(pl.String)
 
     @cached_property
     def key(self) -> str:
@@ -46,7 +51,21 @@ class Column:
     @cached_property
     def codes(self) -> Ints:
         """A number for each row, the same where the cells are."""
-        return encode(self.cells.str.strip_chars())[1].astype(np.int64)
+        texts, cells = encode(self.cells)
+        if (stripped := texts.str.strip_chars()).equals(texts):
+            return cells.astype(np.int64)
+        return encode(stripped)[1].astype(np.int64)[cells]
+
+    @property
+    def repeats(self) -> bool:
+        """Whether the first cells keep coming back."""
+        return 2 * len(set(self.samples)) <= len(self.samples)
+
+    @property
+    def has_few_texts(self) -> bool:
+        """Whether the column is likely to hold names or states, as against times or amounts."""
+        few = self.repeats or self.key in NAME + NAME_PART
+        return self.content in BOOLEANS or (self.content == "text" and few)
 
     @property
     def is_id(self) -> bool:
@@ -160,9 +179,9 @@ def labels(columns: Sequence[Column], conjunction: str = "and", most: int = 8) -
 
 def joined(columns: Sequence[Column]) -> pl.Series:
     """Return the cells of one column, or those of several with `JOINT` between them."""
-    cells = columns[0].cells
+    cells = columns[0].texts
     for column in columns[1:]:
-        cells = cells + JOINT + column.cells
+        cells = cells + JOINT + column.texts
     return cells
 
 

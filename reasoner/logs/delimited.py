@@ -3,30 +3,33 @@ r"""Split the text of a CSV file, and know the line of every row.
 Polars splits the rows, but it is lenient about quotes and counts neither lines nor cells. So one
 pass finds the *regular* lines, which have standard quotes and the usual number of cells. Among the
 others, comments are taken out, cells are counted, and odd quotes are checked and rewritten.
+Most files show at a glance that all their lines are regular, and are never split into lines.
 
 >>> source = TextSource("# Doors\n5; door; on\n", "home.csv")
 >>> source.lines.tolist(), source.row(0), str(source.place(2, 2))
 ([2], ['5', 'door', 'on'], 'home.csv:2:10')
 """
 
+import io
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Container, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from grammar.errors import InputError, Place
-from reasoner.arrays import Bools, Ints
+from reasoner.arrays import NO_INTS, Bools, Ints
 from reasoner.logs.cells import TIMES, content, is_blank, is_comment
-from reasoner.logs.sources import Sizes
+from reasoner.logs.sources import Sizes, categorical
 from reasoner.run import checkpoint
 
 _DELIMITERS = ",;\t|"
 _DECLARED = re.compile(r'\s*"?sep=([,;\t|])', re.IGNORECASE)
 _OPENING = re.compile(r'(?:^|[,;\t|]) *"[^"]*(?:""[^"]*)*$')
 _SNIFFED = 50  # Lines on which each delimiter is tried.
+_TOP = 200  # Lines that can be had without splitting the rest: enough to find the columns.
 _WIDEST = 100  # Cells in a regular line. A pattern for more is slower than counting them.
 
 
@@ -60,45 +63,63 @@ class TextSource:
         self.file, self._first = file, first
         self.header: list[str] | None = None
         self._data = tidied(text)
-        self._texts = self._rows = texts = lines_of(self._data)
-        rows = (line[:2000] for line in texts if not (is_comment(line) or is_blank([line])))
+        """Empty once the rows differ from the lines of the file."""
+        self._top = list(islice(_each_line(self._data), _TOP))
+        lines = _each_line(self._data)
+        rows = (line[:2000] for line in lines if not (is_comment(line) or is_blank([line])))
         sample = list(islice(rows, _SNIFFED))
         declared = _DECLARED.match(text[:100].lstrip("\ufeff"))
         self.delimiter = mark = delimiter or (declared[1] if declared else _sniff(sample))
-        self._width = min(_WIDEST, max(2, len(_split("".join(sample[-1:]), mark))))
+        self._width = max(2, len(_split("".join(sample[-1:]), mark)))
+        self.comments: Sequence[tuple[int, list[str]]] = ()
+        self.lines: Ints = np.arange(first, first + _plain_lines(self._data, mark, self._width))
+        self._irregular = NO_INTS
+        if not len(self.lines):
+            self._find_rows()
+
+    @cached_property
+    def _texts(self) -> pl.Series:
+        return lines_of(self._data)
+
+    @cached_property
+    def _rows(self) -> pl.Series:
+        return self._texts
+
+    def _find_rows(self) -> None:
+        mark, texts = self.delimiter, self._texts
+        self._width = min(_WIDEST, self._width)
         regular = texts.str.contains(_row_pattern(mark, self._width)).to_numpy()
         others = np.flatnonzero(~regular)
         odd = ~texts.gather(others).str.contains(_row_pattern(mark)).to_numpy()
-
-        self.comments: Sequence[tuple[int, list[str]]]
         kept, self.comments = self._tidy_lines(others[odd].tolist())
-        self.lines: Ints = np.flatnonzero(kept) + first
+        self.lines = np.flatnonzero(kept) + self._first
         self._irregular = np.flatnonzero(~regular[kept])
         if not kept.all():
-            self._rows = self._rows.filter(kept)
+            self._rows, self._data = self._rows.filter(kept), b""
 
     def row(self, index: int) -> list[str]:
         """Return the cells of one row."""
-        return _split(self._rows[index], self.delimiter)
+        return _split(self._line(index) if self._data else self._rows[index], self.delimiter)
 
-    def split(self, width: int) -> tuple[list[pl.Series], Sizes]:
+    def split(self, width: int, repetitive: Container[int] = ()) -> tuple[list[pl.Series], Sizes]:
         """Return the first columns, and each row's cells, not counting empty ones past those."""
-        mark = self.delimiter
-        sizes = np.full(len(self._rows), self._width, np.uint32)
-        sizes[self._irregular] = self._sizes(self._rows.gather(self._irregular))
+        mark, data = self.delimiter, self._data
+        sizes = np.full(len(self.lines), self._width, np.uint32)
+        if len(self._irregular):
+            sizes[self._irregular] = self._sizes(self._rows.gather(self._irregular))
         # Polars takes the number of columns from the first line.
-        data, self._data = self._data, b""  # The lines hold it all, and memory is slow to get.
-        as_it_is = data and self._rows is self._texts and sizes[0] == width
-        if not as_it_is:
+        if not data or sizes[0] != width:
             rows = pl.concat([pl.Series([mark.join("x" * width)]), self._rows])
             data = rows.str.join("\n").item().encode()
+        schema = {str(i): categorical() if i in repetitive else pl.String() for i in range(width)}
         frame = pl.read_csv(
-            data, has_header=False, separator=mark, infer_schema=False, truncate_ragged_lines=True
+            data, has_header=False, separator=mark, schema=schema, truncate_ragged_lines=True
         )
         if (over := sizes > width).any():
             filled = self._rows.filter(over).str.replace(rf'(?:[{mark}][\s\x1a]*(?:"\s*")?)+$', "")
             sizes[over] = np.maximum(width, self._sizes(filled))
-        return frame.tail(len(sizes)).fill_null("").get_columns(), sizes
+        columns = frame.tail(len(sizes)).get_columns()
+        return [own.fill_null("") if own.has_nulls() else own for own in columns], sizes
 
     def join_tabs(self, headings: Sequence[str], samples: Sequence[Sequence[str]]) -> bool:
         """Take a run of tabs as one separator, if only that puts the cells under the headings."""
@@ -113,15 +134,18 @@ class TextSource:
             return False
         joined = self._rows.str.strip_chars().str.replace_all(r"\t[\t ]*", "\t")
         fits = joined.str.count_matches("\t", literal=True) == named - 1
-        self._irregular = np.arange(len(self._rows))
+        self._irregular, self._data = np.arange(len(self._rows)), b""
         before, self._rows = self._rows, joined.zip_with(fits, self._rows)
         return not self._rows.equals(before)
 
     def place(self, line: int, column: int = 0) -> Place:
         """Point at a cell of the row that starts on this line."""
-        text = self._texts[line - self._first]
+        text = self._line(line - self._first)
         starts = [cell.start("cell") for cell in _cells(text, self.delimiter)]
         return Place(self.file, line, 1, text, starts[column] if starts[column:] else len(text))
+
+    def _line(self, index: int) -> str:
+        return self._top[index] if index < len(self._top) else str(self._texts[index])
 
     def _sizes(self, rows: pl.Series) -> Sizes:
         bare = rows.str.replace_all('"[^"]*"', "")
@@ -145,6 +169,7 @@ class TextSource:
                 mended[i] = mark.join(f'"{cell}"' for cell in cells)
         if mended:
             self._rows = self._texts.clone().scatter(list(mended), list(mended.values()))
+            self._data = b""
         return kept, comments
 
     def _lines_of_row(self, first: int) -> list[str]:
@@ -173,6 +198,21 @@ class TextSource:
             self.place(first + self._first).at(last.start("cell")),
             'close it, or write a quote inside a quoted cell as `""`',
         )
+
+
+def _each_line(data: bytes) -> Iterator[str]:
+    return (line.decode().removesuffix("\n") for line in io.BytesIO(data))
+
+
+def _plain_lines(data: bytes, mark: str, width: int) -> int:
+    """Count the lines, if all have `width` cells and none has a quote or a comment. Else give 0."""
+    if any(sign in data for sign in b'"#%'):
+        return 0
+    usual = f"{mark * (width - 1)}\n".encode()
+    marks = data.translate(None, bytes(set(range(256)) - set(usual)))
+    marks += b"" if data.endswith(b"\n") else b"\n"
+    count = len(marks) // width
+    return count if marks == usual * count else 0
 
 
 def _row_pattern(mark: str, width: int | None = None) -> str:

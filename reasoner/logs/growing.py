@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from grammar.errors import InputError, Place, printable
 from reasoner.clock import Stamps
 from reasoner.logs import events, reader
@@ -229,7 +231,8 @@ class GrowingLog:
         rows = [Row(*own, []) for own in zip(table.lines.tolist(), times.starts.tolist())]
         kept = table.good.copy()
         if observer.found:
-            found, where = observer.observations()
+            found, taken = observer.observations()
+            where = np.arange(len(rows))[taken]
             labels = [own or (False, True) for own in found.labels]
             for row, code, x in zip(where.tolist(), found.codes.tolist(), found.values.tolist()):
                 value = labels[code][x] if x < UNKNOWN else None

@@ -8,6 +8,7 @@ A *long* table has columns of names and one of values. In a *wide* one, each col
 'times from column 3, names from column 2 and values from column 1'
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -270,6 +271,6 @@ class Roles:
 
 def _has_boolean(column: Column, but: frozenset[str] = frozenset()) -> bool:
     # A log that is sorted by name may open with many rows of amounts.
-    spread = column.cells.gather(np.linspace(0, len(column.cells) - 1, SAMPLED, dtype=np.int64))
-    cells = set(map(folded, [*column.samples, *spread])) - but
-    return any(meaning(cell) <= Meaning.TRUE for cell in cells)
+    rows = np.linspace(0, len(column.cells) - 1, SAMPLED, dtype=np.int64).tolist()
+    cells = map(folded, chain(column.samples, map(column.cells.item, rows)))
+    return any(meaning(cell) <= Meaning.TRUE for cell in cells if cell not in but)

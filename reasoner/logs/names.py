@@ -19,7 +19,7 @@ from reasoner.arrays import Bools, Ints
 from reasoner.logs.cells import clean, folded, quoted
 from reasoner.logs.columns import Column, Columns, joined, labels
 from reasoner.logs.headings import CODED, NAME, NAME_PART, TAG
-from reasoner.logs.sources import encode, ordered
+from reasoner.logs.sources import Cells, encode, ordered
 from reasoner.logs.spellings import JOINT
 
 _LONGEST_TURN = 8  # Rows, on average. A column with longer runs follows a state.
@@ -121,7 +121,7 @@ def completed(
     likely = [c for c in columns.headed_by(NAME + NAME_PART) if c.content in naming] + tags(columns)
     others = columns.holding({"text"}) + columns.holding({"integer", "bit"})
     # Amounts are costly to compare, and are no names unless they keep coming back.
-    others += filter(_few_samples, columns.holding({"number"}))
+    others += [column for column in columns.holding({"number"}) if column.repeats]
     if any(column.key == "entityid" for column in name):
         others = []  # An entity's other columns are its attributes, and change with its state.
     rows = None
@@ -129,7 +129,7 @@ def completed(
         cells = column.codes
         if not is_usual(column) and 4 * cells.max() > 3 * len(cells):
             continue  # Nearly every row has a cell of its own.
-        rows = rows or Groups(times, row_names(name)[1] if name else None)
+        rows = rows or Groups(times, row_names(name)[1].astype(np.int64) if name else None)
         # Names on which the column is constant show nothing, and must not outvote the others.
         if not (varying := rows.varying(cells)).any():
             continue
@@ -142,13 +142,13 @@ def completed(
     return sorted(name, key=lambda column: column.index)
 
 
-def row_names(name: Sequence[Column]) -> tuple[list[str], Ints]:
+def row_names(name: Sequence[Column]) -> tuple[list[str], Cells]:
     """Return the names, in order of appearance, and the index among them of each row's."""
-    texts, codes = encode(joined(name))
+    texts, codes = encode(joined(name) if name[1:] else name[0].cells)
     index: dict[str, int] = {}
     cleaned = (".".join(filter(None, map(clean, text.split(JOINT)))) for text in texts)
     merged = [index.setdefault(unicodedata.normalize("NFC", n), len(index)) for n in cleaned]
-    return list(index), np.array(merged)[codes]
+    return list(index), codes if len(index) == len(merged) else np.array(merged, np.uint32)[codes]
 
 
 def lookalikes(names: Iterable[str], known: Iterable[str]) -> list[str]:
@@ -158,10 +158,6 @@ def lookalikes(names: Iterable[str], known: Iterable[str]) -> list[str]:
         if (other := seen.setdefault(_gist(name), name)) != name:
             return [f"{quoted(other)} and {quoted(name)} are read as two names"]
     return []
-
-
-def _few_samples(column: Column) -> bool:
-    return 2 * len(set(column.samples)) <= len(column.samples)
 
 
 def _doubt(columns: Columns, name: list[Column], column: Column, by_turns: bool) -> None:

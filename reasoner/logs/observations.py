@@ -78,10 +78,12 @@ class Observer:
             implied.cells = pl.repeat("true", len(table.lines), eager=True)
             self._read_column(implied, "" if layout.name else stem, groups)
 
-    def observations(self) -> tuple[Observations, Ints]:
+    def observations(self) -> tuple[Observations, Ints | slice]:
         """Return what was found, and the table's row for each entry. Bad rows say `UNKNOWN`."""
         found, times = list(self.found.values()), self._times
-        rows = np.concatenate([one.written.rows for one in found])
+        rows: Ints | slice = slice(None)  # One name on every row needs no copies.
+        if found[1:] or len(found[0].states) < len(self._table.lines):
+            rows = np.concatenate([one.written.rows for one in found])
         values = np.concatenate([one.values.values for one in found])
         states = np.concatenate([one.states for one in found])
         if not self._table.good.all():
@@ -120,7 +122,9 @@ class Observer:
     def _rows_by_name(self, layout: Layout) -> dict[str, Ints]:
         """Group the rows, and drop those that are ignored or say nothing."""
         table, times = self._table, self._times
-        names, codes = row_names(layout.name) if layout.name else ([""], np.zeros_like(table.lines))
+        names, codes = (
+            row_names(layout.name) if layout.name else ([""], np.zeros(len(table.lines), np.uint32))
+        )
         by_name, own_rows = grouped(codes)
         groups = dict(zip(names, own_rows))
         if ignored := [name for name in groups if name and self._said.ignores(name)]:
@@ -129,7 +133,7 @@ class Observer:
         if layout.values and not times.readable.all():
             empty = ~times.readable & ~table.dropped
             for column in (*layout.values, times.start[-1]):
-                empty &= (column.cells.str.strip_chars() == "").to_numpy()
+                empty &= (column.texts.str.strip_chars() == "").to_numpy()
             table.drop(np.flatnonzero(empty), "with no time and no value")
         if layout.name and groups.pop("", None) is not None:
             nameless = Fault(layout.name[0].index, "this name is missing", "fill it in")
@@ -146,7 +150,8 @@ class Observer:
         # An empty cell is no row on its name, so among events it does not end the value above it.
         filled = ~words.empty[cells] if part else None
         # The cell of a row that is already bad must not count as one of its name's values.
-        cells = np.where(self._sound, cells, np.uint32(len(texts)))
+        if not self._sound.all():
+            cells = np.where(self._sound, cells, np.uint32(len(texts)))
         for prefix, rows in groups.items():
             checkpoint()
             name = f"{prefix}.{part}" if prefix and part else prefix or part
@@ -164,7 +169,8 @@ class Observer:
             if not len(rows):
                 self._left_out["no value"][name] = 0
                 continue
-            written = _Written(name, column, rows, words, cells[rows])
+            own = cells if len(rows) == len(cells) else cells[rows]
+            written = _Written(name, column, rows, words, own)
             for i, read in enumerate(reads or [None]):
                 self._read_name(written, read, again=i > 0)
 

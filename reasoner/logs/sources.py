@@ -6,9 +6,9 @@
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -38,8 +38,11 @@ class Source(Protocol):
     def row(self, index: int) -> list[str]:
         """Return the cells of one row."""
 
-    def split(self, width: int) -> tuple[list[pl.Series], Sizes]:
-        """Return the first columns, and each row's cells, not counting empty ones past those."""
+    def split(self, width: int, repetitive: Container[int] = ()) -> tuple[list[pl.Series], Sizes]:
+        """Return the first columns, and each row's cells, not counting empty ones past those.
+
+        The `repetitive` columns may come as categories, which take a quarter of the memory.
+        """
 
     def place(self, line: int, column: int = 0) -> Place:
         """Point at a cell of the row that starts on this line."""
@@ -74,7 +77,7 @@ class FrameSource:
         """Return the cells of one row."""
         return [column[index] for column in self._columns]
 
-    def split(self, width: int) -> tuple[list[pl.Series], Sizes]:
+    def split(self, width: int, repetitive: Container[int] = ()) -> tuple[list[pl.Series], Sizes]:
         """Return the first columns, and each row's cells, not counting empty ones past those."""
         sizes = np.full(len(self.lines), width, np.uint32)
         for size, column in enumerate(self._columns[width:], width + 1):
@@ -90,10 +93,27 @@ class FrameSource:
         return Place(self.file, line, 1, text, min(offset, len(text)))
 
 
+def categorical() -> pl.DataType:
+    """Return a type for one column of texts, numbered apart from those of any other."""
+    return pl.Categorical(pl.Categories.random())
+
+
 def encode(cells: pl.Series) -> tuple[pl.Series, Cells]:
     """Return the distinct texts in order of appearance, and the index among them of each cell."""
+    if cells.dtype == pl.String:
+        texts = cells.unique(maintain_order=True)
+        return texts, cells.cast(pl.Enum(texts)).to_physical().cast(pl.UInt32).to_numpy()
+    # Categories are numbered by whichever thread meets them first.
     texts = cells.unique(maintain_order=True)
-    return texts, cells.cast(pl.Enum(texts)).to_physical().cast(pl.UInt32).to_numpy()
+    numbers = texts.to_physical().to_numpy()
+    indices = np.zeros(numbers.max(initial=0) + 1, np.uint32)
+    indices[numbers] = np.arange(len(numbers))
+    return texts.cast(pl.String), np.concatenate([indices.take(own) for own in chunks(cells)])
+
+
+def chunks(cells: pl.Series) -> list[NDArray[Any]]:
+    """Return the numbers behind cells as polars holds them. It is slow to free a joined copy."""
+    return [own.to_numpy() for own in cells.to_physical().get_chunks()]
 
 
 def ordered(codes: Ints | Cells) -> Ints:
@@ -105,6 +125,8 @@ def ordered(codes: Ints | Cells) -> Ints:
 
 def grouped(codes: Ints | Cells) -> tuple[Ints, list[Ints]]:
     """Return the rows in the order of their codes, and the same rows split by code."""
+    if not codes.any():
+        return (rows := np.arange(len(codes))), [rows][: len(codes)]
     rows = ordered(codes)
     bounds = [0, *np.cumsum(np.bincount(codes)).tolist()]
     return rows, [rows[first:last] for first, last in pairwise(bounds)]

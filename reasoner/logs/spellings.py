@@ -24,6 +24,7 @@ _MONTHS = (
     *("september", "october", "november", "december"),
 )
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_OPENINGS = frozenset(name[:3] for name in _MONTHS + _WEEKDAYS)
 _ZEROS = str.maketrans("123456789", "0" * 9)
 
 _NUMBER = r"\+?(?P<whole>0+)(?:[.,](?P<decimals>0*))?(?P<exponent>e[-+]?0{1,3})?"
@@ -76,6 +77,8 @@ def spelling_of(masked: str) -> Spelling | None:
     start, end = len(masked) - len(masked.lstrip()), len(masked.rstrip())
     if "0" not in masked or end - start > _LONGEST:
         return None
+    if masked[start] not in "+0" and masked[start : start + 3].lower() not in _OPENINGS:
+        return None  # Names such as `link_12` are common, and the forms are slow to compile.
     for form in (_NUMBER, _CLOCK, *_DATES):
         if match := re.compile(form, re.IGNORECASE | re.ASCII).fullmatch(masked, start, end):
             return _spelling(match)

@@ -18,6 +18,7 @@ from reasoner.logs import clock_changes
 from reasoner.logs.cells import quoted, tally
 from reasoner.logs.columns import Column, joined
 from reasoner.logs.options import LogOptions
+from reasoner.logs.sources import Cells
 from reasoner.logs.table import Fault, Table
 from reasoner.logs.times import Times
 from reasoner.logs.zones import zoned_form
@@ -56,10 +57,10 @@ class RowTimes:
         self.open: Bools = np.full(self._size, bool(end))
         """Which intervals have not ended."""
         for column in set(end) - set(start):
-            self.open &= column.cells.str.contains(_NO_END).to_numpy()
+            self.open &= column.texts.str.contains(_NO_END).to_numpy()
         self._reject_unreadable()
 
-    def finish(self, names: Ints, by_name: Ints) -> None:
+    def finish(self, names: Cells, by_name: Ints) -> None:
         """Settle what depends on each row's name, given the rows in the order of their names."""
         table, times = self._table, self._times
         if times.kind == "date":
@@ -121,7 +122,7 @@ class RowTimes:
             ]
         return []
 
-    def _move_to(self, zone: str, names: Ints, rows: Ints) -> None:
+    def _move_to(self, zone: str, names: Cells, rows: Ints) -> None:
         table, times, size = self._table, self._times, self._size
         first, second, exists = clock_changes.instants(times.raw, zone)
         skipped = np.flatnonzero(times.readable & ~exists)

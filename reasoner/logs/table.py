@@ -42,18 +42,22 @@ class Table:
         self.losses: list[str] = []
         """What was left out, in a few words each."""
         self._faults: list[tuple[Bools, Callable[[int], Fault]]] = []
-        cells, sizes = self._source.split(len(columns.every))
+        repetitive = {column.index for column in columns.every if column.has_few_texts}
+        cells, sizes = self._source.split(len(columns.every), repetitive - {time.index})
         kept = self._rows_among(cells[time.index], time.heading, sizes < 2)
         if not kept.any():
             raise no_observations(self._source.file)
+        # Most tables lose only their header, which needs no copy.
+        first = int(kept.argmax())
+        rows = slice(first, None) if kept[first:].all() else np.flatnonzero(kept)
         for column, own in zip(columns.every, cells):
-            column.cells = _filtered(own, kept)
+            column.cells = own[rows]
             if column.content == "empty":
                 # A field may be added, or first used, long after a log begins.
                 later = column.cells.unique(maintain_order=True).head(SAMPLED).to_list()
                 column.samples += map(clean, later)
                 column.content = prevailing(column.samples)
-        self.lines, self._sizes = self._source.lines[kept], sizes[kept]
+        self.lines, self._sizes = self._source.lines[rows], sizes[rows]
         self.good: Bools = np.ones(len(self.lines), bool)
         self.dropped: Bools = ~self.good
         """These rows are as if absent, and so not even bad."""
@@ -119,9 +123,10 @@ class Table:
         source = self._source
         heading = "" if source.header else heading
         # Most times start with a digit, which is quicker to see than one further in.
-        others = np.flatnonzero(((times < "0") | (times >= ":")).to_numpy())
+        others = ((times < "0") | (times >= ":")).to_numpy()
+        end = len(others) - others[::-1].argmax()  # Mostly just past the header.
         suspect = lone.copy()
-        suspect[others] |= ~times.gather(others).str.contains("[0-9]").to_numpy()
+        suspect[:end] |= others[:end] & ~times[:end].str.contains("[0-9]").to_numpy()
         if _DIGIT.search(heading):
             suspect |= (times.str.strip_chars() == heading).to_numpy()
         kept: Bools = np.ones(len(times), bool)
@@ -163,12 +168,6 @@ class Table:
         if hidden:
             self.notices.append(f"a comment mark hides {tally(hidden)}")
             self.losses.append(f"{counted(len(hidden), 'row')} behind a comment mark")
-
-
-def _filtered(column: pl.Series, kept: Bools) -> pl.Series:
-    """Most tables lose only their header, which needs no copy."""
-    first = int(kept.argmax())
-    return column.slice(first) if kept[first:].all() else column.filter(kept)
 
 
 def _gist(row: list[str]) -> str:

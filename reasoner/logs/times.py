@@ -45,17 +45,17 @@ class Times:
         earlier: "Times | None" = None,
     ) -> None:
         """What an `earlier` piece of the column has settled holds here too."""
-        self._cells, self._place = cells, place
+        self._cells = cells
         self.raw: Ints = np.zeros(len(cells), np.int64)
         self.offsets = np.zeros(len(cells), np.int32)
         self.readable: Bools = np.zeros(len(cells), bool)
         self._flaws: list[tuple[Ints, str, str]] = []
-        self._spellings: list[tuple[Ints, Spelling]] = []
+        self._spellings: list[tuple[Ints | slice, Spelling]] = []
 
         groups = list(by_spelling(cells))
         kinds = Counter[Kind]()
         for group in groups:
-            kinds[group.spelling.kind] += len(group.rows)
+            kinds[group.spelling.kind] += len(group.cells)
         self.kind: Kind = max(kinds, key=kinds.__getitem__, default="integer")
         self._order: bool | None = earlier._order if earlier else options.day_first
         """Whether days come first, once an option or a date has shown it."""
@@ -64,17 +64,19 @@ class Times:
         self._written: Kind = self.kind
         for group in groups:
             if group.spelling.kind != self.kind:
-                self.reject(group.rows, "is another kind of time than the rest of its column")
+                self.reject(group.rows(), "is another kind of time than the rest of its column")
         groups = [group for group in groups if group.spelling.kind == self.kind]
         self._day_first = self._order
         if self._day_first is None:
-            self._day_first = self._find_order([group for group in groups if group.size("left")])
+            self._day_first = self._find_order(
+                [group for group in groups if group.size("left")], place
+            )
         unit = (options.epoch or _unix_unit(groups)) if self.kind == "integer" else None
         self._unit: str | None = earlier._unit if earlier else unit
         undotted = any(not group.size("decimals") for group in groups)
         for group in groups:
             checkpoint()
-            self.readable[group.rows] = True
+            self.readable[group.where] = True
             spelling = group.spelling
             if self._unit:
                 spelling = self._read_unix(group, NANOSECONDS[self._unit])
@@ -82,7 +84,7 @@ class Times:
                 self._read_steps(group, undotted)
             else:
                 self._read_clock(group)
-            self._spellings.append((group.rows, spelling))
+            self._spellings.append((group.where, spelling))
         if self._unit:
             self.kind = "date with an offset"
 
@@ -120,7 +122,7 @@ class Times:
                 return f"{quoted(text)} {message}", hint or usual
         return f"{quoted(text)} is not a time", usual
 
-    def _find_order(self, groups: list[Alike]) -> bool:
+    def _find_order(self, groups: list[Alike], place: Callable[[int], Place]) -> bool:
         """Tell whether days come first, from the dates that have day and month as numbers."""
         if all(group.spelling.words["mark"].startswith(".") for group in groups):
             return True
@@ -130,13 +132,13 @@ class Times:
             small, large = np.minimum(left, right), np.maximum(left, right)
             possible = (small >= 1) & (small <= 12) & (large <= 31)
             for found, shown in ((days, left > 12), (months, right > 12), (either, left != right)):
-                found += group.rows[possible & shown][:1].tolist()
+                found += group.rows(possible & shown)[:1].tolist()
         if days and months:
             first, second = sorted((min(days), min(months)))
             raise InputError(
                 f"{quoted(self.text(second))} has day and month the other way round from "
-                f"{quoted(self.text(first))} on line {self._place(first).line}",
-                self._place(second),
+                f"{quoted(self.text(first))} on line {place(first).line}",
+                place(second),
                 "write all dates one way, or choose one with --day-first or --month-first "
                 "and add --skip-bad-rows",
             )
@@ -144,19 +146,18 @@ class Times:
             raise InputError(
                 f"day and month cannot be told apart in {quoted(self.text(min(either)))}, "
                 "or anywhere in its column",
-                self._place(min(either)),
+                place(min(either)),
                 "say which comes first with --day-first or --month-first",
             )
         self._order = not months if days or months else None
         return not months
 
     def _read_steps(self, group: Alike, undotted: bool) -> None:
-        rows = group.rows
-        self.raw[rows] = whole = group.number("whole")
+        self.raw[group.where] = whole = group.number("whole")
         # Among numbers with no decimals, `1.000` is more likely a thousand than one.
         if undotted and group.size("decimals") == 3 and group.size("whole") <= 3:
             message = "could have decimals, or a mark between thousands"
-            self.reject(rows, message, "write digits only")
+            self.reject(group.rows(), message, "write digits only")
         self.reject(
             group.fractional(),
             "is not a whole number of steps",
@@ -164,7 +165,7 @@ class Times:
             "from a spreadsheet, save dates as text such as `2026-03-25 18:15`",
         )
         message = "is past the last time, 2^63 - 1"
-        self.reject(rows[whole < 0], message, "count time in a coarser unit")
+        self.reject(group.rows(whole < 0), message, "count time in a coarser unit")
 
     def _read_unix(self, group: Alike, unit: int) -> Spelling:
         """Read counts of `unit` nanoseconds. Floats would lose the last digits."""
@@ -173,14 +174,14 @@ class Times:
         precision = max(1, unit // 1000 // 10**digits)
         far = (whole < 0) | (whole > _LAST * 1000 // unit)
         raw = whole // 1000 if unit == 1 else np.where(far, 0, whole) * (unit // 1000)
-        self.raw[group.rows] = raw + group.number("decimals", digits) * precision
+        self.raw[group.where] = raw + group.number("decimals", digits) * precision
         message = "is past the year 9999 as a Unix time"
-        self.reject(group.rows[far], message, "give --epoch a finer unit")
+        self.reject(group.rows(far), message, "give --epoch a finer unit")
         pattern = f"%Y-%m-%dT%H:%M:%S{'.%f' * (precision < SECOND)}Z"
         return group.spelling._replace(precision=precision, pattern=pattern)
 
     def _read_clock(self, group: Alike) -> None:
-        spelling, rows = group.spelling, group.rows
+        spelling, rows = group.spelling, group.where
         raw, possible = group.moments(bool(self._day_first))
         if group.size("half"):
             hour = group.number("hour")
@@ -201,11 +202,11 @@ class Times:
             left, right = group.number("left"), group.number("right")
             day, month = (left, right) if self._day_first else (right, left)
             self.reject(
-                rows[(month > 12) & (month <= 31) & (day <= 12)],
+                group.rows((month > 12) & (month <= 31) & (day <= 12)),
                 f"is no date with the {order} first",
                 f"--{other}-first reads the whole column the other way",
             )
-        self.reject(rows[~possible], "is not on the calendar or the clock", "correct it")
+        self.reject(group.rows(~possible), "is not on the calendar or the clock", "correct it")
 
 
 def _unix_unit(groups: list[Alike]) -> str | None:

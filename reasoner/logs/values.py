@@ -74,7 +74,7 @@ class Vocabulary:
 
     def states(self, cells: Cells, coded: bool, known: Sequence[str]) -> Values | LeftOut:
         """Read cells as a Boolean or as the states that they spell, after those `known`."""
-        truths = self._truths.take(cells)
+        truths = self._truths[cells]
         if not known and (self._boolean or truths.max() < BAD):
             return Values(truths) if truths[0] < UNKNOWN or truths.min() < UNKNOWN else "no value"
         booleans = list(map(folded, self._distinct(cells[truths < UNKNOWN])[0]))
@@ -92,7 +92,7 @@ class Vocabulary:
 
         labels: dict[bool | str, str] = {}
         values = []
-        texts, indices = self._distinct(cells)
+        texts, distinct = self._distinct(cells)
         for text in texts:
             sense, key = meaning(text), identity(text)
             if _NESTED.match(text):
@@ -110,7 +110,7 @@ class Vocabulary:
             return "no value"
         if not known and all(isinstance(key, bool) for key in labels):
             return Values(truths, None, complaint)
-        return Values(np.array(values, np.uint8)[indices], tuple(labels.values()), complaint)
+        return Values(self._spread(distinct, values, cells), tuple(labels.values()), complaint)
 
     def booleans(self, cells: Cells, name: str) -> Values:
         """Read cells as true or false, where nothing says that the name has other values."""
@@ -123,7 +123,7 @@ class Vocabulary:
                 f"{{{show_value(clean(text)[:40])}, other}}`, or write `ignore {shown}`",
             )
 
-        return Values(self._truths.take(cells), None, complaint)
+        return Values(self._truths[cells], None, complaint)
 
     def declared(self, cells: Cells, name: str, labels: tuple[str, ...]) -> Values:
         """Read cells as the values that a `variable` statement lists."""
@@ -177,16 +177,20 @@ class Vocabulary:
         return _numbers(self._texts)
 
     def _distinct(self, cells: Cells) -> tuple[pl.Series, Cells]:
-        """Return the texts in order of appearance, and the index among them of each cell."""
+        """Return the texts in order of appearance, and the cell that stands for each."""
         distinct = pl.Series(cells).unique(maintain_order=True)
-        indices = np.empty(len(self._texts), np.uint32)
-        indices[distinct.to_numpy()] = np.arange(len(distinct))
-        return self._texts.gather(distinct), indices[cells]
+        return self._texts.gather(distinct), distinct.to_numpy()
+
+    def _spread(self, distinct: Cells, values: list[int], cells: Cells) -> Codes:
+        """Give each cell the value that goes with it among the distinct ones."""
+        table = np.empty(len(self._texts), np.uint8)
+        table[distinct] = values
+        return table[cells]
 
     def _each(self, cells: Cells, value: Callable[[str], int]) -> Codes:
         """Give each cell the value of its text."""
-        texts, indices = self._distinct(cells)
-        return np.array(list(map(value, texts)), np.uint8)[indices]
+        texts, distinct = self._distinct(cells)
+        return self._spread(distinct, list(map(value, texts)), cells)
 
 
 def _numbers(texts: pl.Series) -> NDArray[np.float64]:

@@ -3,12 +3,14 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from grammar import InputError, Place, show_name
 from grammar.syntax import ATOM, Operator, Pattern, Rate
-from reasoner.arrays import Ints, bounds
+from reasoner.arrays import Bools, Ints, bounds
 from reasoner.clock import Clock, Stamps
 from reasoner.model import glitches, noise
 from reasoner.model.blocks import Block, Readings, StampedColumn
@@ -59,7 +61,8 @@ class LogRows:
     def _own(self, series: Series) -> Series:
         origin, step = self._clock.origin, self._clock.step
         if (origin, step) != (0, 1):
-            starts, ends = (series.starts - origin) // step, (series.ends - origin) // step
+            starts = (series.starts - origin) // step
+            ends = starts if series.sampled else (series.ends - origin) // step
             series = series._replace(starts=starts, ends=ends)
         if series.labels is None:
             return series
@@ -123,25 +126,25 @@ class LogRows:
 
     def _sort_out(self) -> None:
         meanings = [list(self._meanings(series)) for series in self.series]
-        starts, ends, values = (np.concatenate(c) for c in zip(*(s[2:5] for s in self.series)))
-        kinds = (
-            bounds(np.array(list(map(len, meanings))))[:-1].repeat(np.diff(self.firsts)) + values
-        )
+        starts = ends = _joined([series.starts for series in self.series])
+        if not all(series.sampled for series in self.series):
+            ends = _joined([series.ends for series in self.series])
+        values = _joined([series.values for series in self.series])
+        kinds = bounds(np.array(list(map(len, meanings))))[:-1].repeat(np.diff(self.firsts))
+        kinds += values
         said, sure, sensors, calm = np.array([own for listed in meanings for own in listed]).T
 
-        def block(atoms: Ints, chosen: Ints) -> Iterator[Block]:
+        def block(atoms: Ints, chosen: Ints) -> Iterator[tuple[Block, Bools | slice]]:
             if (chosen != _NONE).any() and (rows := (chosen != _NONE)[kinds]).any():
                 whole = Block.of_atoms(starts, ends, atoms[kinds], self.place)
-                yield whole if rows.all() else whole.select(rows)
+                yield (whole, slice(None)) if rows.all() else (whole.select(rows), rows)
 
-        self.observations += block(sure, sure)
-        for own in block(said, sensors):
-            self.readings.append(
-                Readings(own, sensors[kinds[own.rows]], values[own.rows].astype(np.int64))
-            )
-        for own in block(calm, calm):
+        self.observations += [own for own, _ in block(sure, sure)]
+        for own, rows in block(said, sensors):
+            self.readings.append(Readings(own, sensors[kinds[rows]], values[rows].astype(np.int64)))
+        for own, rows in block(calm, calm):
             # The truth is as the row says exactly while there is no glitch.
-            atoms = np.stack([said, calm], axis=1)[kinds[own.rows]]
+            atoms = np.stack([said, calm], axis=1)[kinds[rows]]
             either = StampedColumn(*own.stamped[0][:2], (ATOM, ATOM, Operator("iff", 2)), atoms)
             self.glitching.append(own._replace(stamped=[either]))
             self.readings.append(Readings(own, 0 * own.rows + _NONE, 0 * own.rows + 1))
@@ -190,3 +193,7 @@ class LogRows:
                 value = statements.index(rate)
                 truth = None if rate.source is None else values[value]
                 yield Reliability(name, truth, sensors[sensor][value])
+
+
+def _joined(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    return np.concatenate(columns) if columns[1:] else columns[0]
