@@ -35,6 +35,7 @@ from grammar.syntax import (
     Read,
     Statement,
     Subject,
+    Test,
     Transient,
     Variable,
 )
@@ -73,7 +74,7 @@ def _rate(it: Filled) -> Rate:
 
 
 def _condition(it: Filled) -> Formula | None:
-    return it.formula(it.form.shape, it.form.slots) if "if" in it.form.fields else None
+    return it.formula() if "if" in it.form.fields else None
 
 
 def _outcomes(it: Filled) -> tuple[Outcome, ...]:
@@ -107,7 +108,7 @@ def _outcomes(it: Filled) -> tuple[Outcome, ...]:
 
 
 def _caused(it: Filled) -> Caused:
-    return Caused(_outcomes(it)[0].effects, it.formula(it.form.shape, it.form.slots), it.place)
+    return Caused(_outcomes(it)[0].effects, it.formula(), it.place)
 
 
 def _do(it: Filled) -> Do:
@@ -131,8 +132,7 @@ def _variable(it: Filled) -> Variable:
     return Variable(names, values, it.place)
 
 
-_Test = Literal["<", "<=", ">", ">=", "in", "not in", "between"]
-_TESTS: dict[str, _Test] = {
+_TESTS: dict[str, Test] = {
     "range": "between",  # A range also has an `in`, so it has to come first.
     "<": "<",
     "<=": "<=",
@@ -171,7 +171,7 @@ def _ignore(it: Filled) -> Ignore:
 
 
 def _definition(it: Filled) -> Definition:
-    return Definition(it.name("subject"), it.formula(it.form.shape, it.form.slots), it.place)
+    return Definition(it.name("subject"), it.formula(), it.place)
 
 
 def _evidence(it: Filled) -> Evidence:

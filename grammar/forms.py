@@ -12,13 +12,11 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
-from grammar import notation
 from grammar.errors import InputError, Place, WordError
-from grammar.precedence import Covered, Slot, nest, nest_timed
+from grammar.precedence import Covered, Slot, Token, nest, nest_timed
 from grammar.quantities import read_bound
 from grammar.syntax import ATOM, NOT, Atom, Comparison, Formula, Operator, Shape, Stamped, Timed
 from grammar.times import LAST_TIME, Time, read_time
-from grammar.tokens import Token
 from grammar.words import WORD, read_value, unquote
 
 Meaning = TypeVar("Meaning")
@@ -46,6 +44,8 @@ class Form(NamedTuple):
 
 def form_of_statement(place: Place) -> Form:
     """Parse a statement."""
+    from grammar import notation  # A table alone needs no pyparsing, and start-up counts.
+
     kind = notation.kind_of(place.text)
     return form_of(kind, notation.tokenize(notation.statement(kind), place), place)
 
@@ -193,15 +193,16 @@ class Filled:
             meanings[meaning] = None
         return tuple(meanings)
 
-    def formula(self, shape: Shape, slots: Sequence[Slot]) -> Formula:
-        """Return a stamp-free formula."""
+    def formula(self, within: Covered | None = None) -> Formula:
+        """Return the formula under a stamp, or else that of a definition or a condition."""
+        own = within or self.form
         atoms: list[Atom] = [
             Comparison(self.names[name], self.members(values, read_value))
             if values
             else self.names[name]
-            for name, values in slots
+            for name, values in own.slots
         ]
-        return Formula(shape, tuple(atoms))
+        return Formula(own.shape, tuple(atoms))
 
     def timed(self) -> Timed:
         """Return the timed formula."""
@@ -210,10 +211,10 @@ class Filled:
     def _stamped(self, stamp: Covered) -> Stamped:
         # A surprise's atom comes before its times, and the first mistake is the one to report.
         if stamp.slots and stamp.slots[0].name < stamp.start:
-            self.formula(stamp.shape, stamp.slots)
+            self.formula(stamp)
         start = self.read(stamp.start, self.times.__getitem__)
         end = self.read(stamp.end, self.times.__getitem__)
         if is_reversed(start, end):
             hint = "put the earlier time first; past midnight, write the dates"
             raise self.error(stamp.end, "this interval ends before it starts", hint)
-        return Stamped(start, end, self.formula(stamp.shape, stamp.slots))
+        return Stamped(start, end, self.formula(stamp))

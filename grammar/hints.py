@@ -5,6 +5,8 @@ expected a value after `=`
 """
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 
 from grammar.errors import InputError, Place
 from grammar.words import OPENERS, SPACES, WORD, is_pattern
@@ -66,7 +68,7 @@ def _hint(expected: str, before: str, rest: str) -> str:
             return "count formulas as in `atleast(2, a, b, c)` or `atmost(1, a, b, c)`"
     if opener in _EXAMPLES:
         return usage(opener)
-    if close := _misspelled(opener):
+    if close := closest(opener[:40], OPENERS, 0.7):
         return f"did you mean `{close}`, as in {_EXAMPLES[close]}?"
     if expected == "a surprise" or before.count("<") > before.count(">"):
         return "write a surprise as in `<a, 0, 5>`, `<~a, 0, 5>` or `<mode = idle, 0, 5>`"
@@ -77,7 +79,14 @@ def _hint(expected: str, before: str, rest: str) -> str:
     return "write an observation as in `[5] a | c`"
 
 
-def _misspelled(word: str) -> str | None:
+def closest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    """Return the known name that this one may be a slip for, whatever their letter case.
+
+    >>> closest("dor", ["Door", "pump"])
+    'Door'
+    """
     import difflib  # Only a mistake needs it, and start-up counts.
 
-    return next(iter(difflib.get_close_matches(word[:40], OPENERS, 1, 0.7)), None)
+    folded = {other.casefold(): other for other in islice(known, 50_000)}
+    close = difflib.get_close_matches(name.casefold()[:200], folded, 1, likeness)
+    return folded[close[0]] if close else None

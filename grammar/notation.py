@@ -56,8 +56,9 @@ import pyparsing as pp
 
 from grammar.errors import Place
 from grammar.hints import syntax_error
+from grammar.precedence import Token
 from grammar.syntax import Connective
-from grammar.tokens import Terminal, Token, Word, either, sign, spelled
+from grammar.terminals import Terminal, Word, either, sign, spelled
 from grammar.words import OPENERS, SPACES, SPELLINGS, WORD, is_name, is_numeral, is_pattern
 
 _COMMA, _EQUALS, _OPEN, _CLOSE = sign(","), sign("="), sign("("), sign(")")

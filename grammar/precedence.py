@@ -15,7 +15,6 @@ from typing import NamedTuple, cast
 
 from grammar.errors import InputError, Place
 from grammar.syntax import ATOM, BINDING, NOT, Connective, Operator, Shape
-from grammar.tokens import Token
 from grammar.words import WORD
 
 _STAMPS = ("stamp", "surprise")
@@ -28,6 +27,19 @@ _LEAVES: dict[str, Shape] = {
     "true": (Operator("true", 0),),
     "false": (Operator("false", 0),),
 }
+
+
+class Token(NamedTuple):
+    """A piece of a statement that matters. The grammar gives it only its role and its offset."""
+
+    role: str
+    offset: int
+    word: int = -1
+    """Which of the statement's words it is, counting from 0."""
+    values: tuple[int, ...] = ()
+    """The words that a name is compared with."""
+    bound: int = 0
+    """That of an `atleast` or an `atmost`."""
 
 
 class Slot(NamedTuple):

@@ -16,11 +16,12 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import accumulate
 from operator import itemgetter
 
-from grammar import notation, paper, source
+from grammar import paper, source
 from grammar.columns import Batch
 from grammar.declarations import BUILDERS
 from grammar.errors import InputError, Place
 from grammar.forms import Filled, Form, Times, form_of, form_of_statement, with_signs
+from grammar.precedence import Token
 from grammar.syntax import NOT, Formula, Observations, Statement, Window, name_of
 from grammar.words import KEYWORDS, SPACES, WORD, is_numeral
 
@@ -52,9 +53,8 @@ def parse(
 
 def parse_query(text: str, file: str = "<query>") -> Observations:
     """Read one timed formula, whose times may be negative, as a block of one row."""
-    place = _question(text, file)
-    form = form_of("observation", notation.tokenize(notation.query(), place), place)
-    block = Batch(form, file, Times(signed=True))
+    place, tokens = _question(text, file)
+    block = Batch(form_of("observation", tokens, place), file, Times(signed=True))
     block.words += WORD.findall(place.text)
     block.written += place.line, place.column, place.text
     return block.finish()
@@ -62,20 +62,17 @@ def parse_query(text: str, file: str = "<query>") -> Observations:
 
 def parse_formula(text: str, file: str = "<query>") -> tuple[Formula, Place]:
     """Read one formula with no stamp."""
-    place = _question(text, file)
-    tokens = notation.tokenize(notation.query(), place)
+    place, tokens = _question(text, file)
     if bracket := re.match(r'(?:"[^"]*"|[^"[])*\[', place.text):
         hint = "leave it out: the formula is about the time of each row"
         raise InputError("this formula takes no stamp", place.at(bracket.end() - 1), hint)
     form = form_of("define", tokens, place)
-    filled = Filled(form, WORD.findall(place.text), place, Times())
-    return filled.formula(form.shape, form.slots), place
+    return Filled(form, WORD.findall(place.text), place, Times()).formula(), place
 
 
 def parse_surprises(text: str, file: str = "<surprises>") -> tuple[list[Window], Place]:
     """Read a set of surprises such as `<a, 0, 15>, <~c, 7>, <mode = idle, 0, 5>`."""
-    place = _question(text, file)
-    tokens = notation.tokenize(notation.surprises(), place)
+    place, tokens = _question(text, file, surprises=True)
     for i, token in enumerate(tokens):
         if token.role in ("!=", "in") or (token.role == "=" and tokens[i - 2].role == "not"):
             raise InputError(
@@ -98,8 +95,11 @@ def parse_surprises(text: str, file: str = "<surprises>") -> tuple[list[Window],
     return windows, place
 
 
-def _question(text: str, file: str) -> Place:
-    return Place(file, 1, 1, paper.without_latex(text).strip(SPACES))
+def _question(text: str, file: str, surprises: bool = False) -> tuple[Place, list[Token]]:
+    from grammar import notation  # As in `form_of_statement`.
+
+    place = Place(file, 1, 1, paper.without_latex(text).strip(SPACES))
+    return place, notation.tokenize(notation.surprises() if surprises else notation.query(), place)
 
 
 class _WordClasses(dict[str, str]):

@@ -23,6 +23,7 @@ BINDING: dict[Connective, int] = {"iff": 1, "implies": 2, "or": 3, "xor": 4, "an
 """Higher binds tighter."""
 
 Parameter = Literal["p", "eps", "reliability"]
+Test = Literal["<", "<=", ">", ">=", "in", "not in", "between"]
 Result = TypeVar("Result")
 
 
@@ -191,7 +192,7 @@ class Read(NamedTuple):
     """`read Light > 365 as lit`, `read code in 200..399`, `read "63" as kitchen` and the like."""
 
     subject: Subject
-    test: Literal["<", "<=", ">", ">=", "in", "not in", "between"] | None
+    test: Test | None
     """`=` is `in` with one operand, `!=` is `not in`, and `in 200..399` is `between`."""
     operands: tuple[str, ...]
     """As written, without quotes. They are numbers that `float` reads, except for `in`/`not in`."""

@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any, NamedTuple, Protocol, TypeVar, cast
+from typing import IO, Any, NamedTuple, Protocol, TypeGuard, TypeVar, cast
 
 from grammar import InputError, Place, parse
 from grammar.syntax import Statement, Window
@@ -84,8 +84,8 @@ def read(inputs: Iterable[Input], options: LogOptions | None) -> tuple[list[Stat
     """Return the statements of all inputs, and then the logs as those say to read them."""
     options = options or LogOptions()
     tables = list(map(_load, inputs))
-    texts = [source for source in tables if isinstance(source, Text) and not source.log]
-    tables = [source for source in tables if not isinstance(source, Text) or source.log]
+    texts = list(filter(_is_notation, tables))
+    tables = [source for source in tables if not _is_notation(source)]
     statements = in_zone([statement for text in texts for statement in _parse(text)], options)
     return statements, _read_logs(tables, options, statements) if tables else []
 
@@ -98,7 +98,7 @@ def read_hierarchy(
     If hypotheses are `required`, then tables alone cannot all be logs.
     """
     sources = [source if isinstance(source, Hypotheses) else _load(source) for source in inputs]
-    tabular = [source for source in sources if not isinstance(source, Text) or source.log]
+    tabular = [source for source in sources if not _is_notation(source)]
     if not tabular:
         return *read(sources, options), ()
     from reasoner.hierarchy import table
@@ -214,6 +214,10 @@ def _load(source: Input) -> Text | Rows | Parquet:
         raise InputError(
             f"cannot read `{name}`: {getattr(error, 'strerror', error)}", None, hint
         ) from None
+
+
+def _is_notation(source: object) -> TypeGuard[Text]:
+    return isinstance(source, Text) and not source.log
 
 
 def _parse(source: Text) -> list[Statement]:

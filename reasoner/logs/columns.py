@@ -57,14 +57,14 @@ class Column:
         return encode(stripped)[1].astype(np.int64)[cells]
 
     @property
-    def repeats(self) -> bool:
+    def is_repetitive(self) -> bool:
         """Whether the first cells keep coming back."""
         return 2 * len(set(self.samples)) <= len(self.samples)
 
     @property
     def has_few_texts(self) -> bool:
         """Whether the column is likely to hold names or states, as against times or amounts."""
-        few = self.repeats or self.key in NAME + NAME_PART
+        few = self.is_repetitive or self.key in NAME + NAME_PART
         return self.content in BOOLEANS or (self.content == "text" and few)
 
     @property

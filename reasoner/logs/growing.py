@@ -219,12 +219,10 @@ class GrowingLog:
     def _first_fault(self, table: Table) -> tuple[InputError | None, int]:
         """Return the error that ends the log, if there is one, and the line at which to stop."""
         if len(bad := table.bad()):
-            column, message, hint = table.fault(int(bad[0]))
-            place = table.place(int(bad[0]), column)
+            error, line = table.error(bad.item(0)), table.lines.item(bad[0])
             if not self._options.skip_bad_rows:
-                hint += "; --skip-bad-rows goes on without such rows"
-                return InputError(message, place, hint), place.line
-            self.bad.add(len(bad), f"{self.file}:{place.line}: {message}")
+                return error, line
+            self.bad.add(len(bad), f"{self.file}:{line}: {error.message}")
         return None, self.line
 
     def _rows(self, table: Table, times: RowTimes, observer: Observer, opening: bool) -> list[Row]:

@@ -121,7 +121,7 @@ def completed(
     likely = [c for c in columns.headed_by(NAME + NAME_PART) if c.content in naming] + tags(columns)
     others = columns.holding({"text"}) + columns.holding({"integer", "bit"})
     # Amounts are costly to compare, and are no names unless they keep coming back.
-    others += [column for column in columns.holding({"number"}) if column.repeats]
+    others += [column for column in columns.holding({"number"}) if column.is_repetitive]
     if any(column.key == "entityid" for column in name):
         others = []  # An entity's other columns are its attributes, and change with its state.
     rows = None

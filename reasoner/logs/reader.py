@@ -13,10 +13,10 @@ home.csv: 2 rows, read as samples, with times from `time` and a name for the col
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import PureWindowsPath
 
 from grammar.errors import InputError, printable
+from grammar.hints import closest
 from grammar.syntax import Pattern
 from reasoner.logs import events
 from reasoner.logs.cells import counted, listed, quoted
@@ -191,8 +191,7 @@ def _unused_reads(said: Statements) -> list[str]:
     for subject, reads in said.reads.items():
         text = subject.text if isinstance(subject, Pattern) else subject
         if subject not in said.used and not said.ignores(text):
-            known = {name.casefold(): name for name in said.offered[:50_000]}
-            close = get_close_matches(text.casefold()[:200], known, 1)
-            hint = f"; did you mean {quoted(known[close[0]])}?" if close else ""
+            close = closest(text, said.offered)
+            hint = f"; did you mean {quoted(close)}?" if close else ""
             notices.append(printable(f"{reads[0].place}: no log has rows on {quoted(text)}{hint}"))
     return notices

@@ -15,7 +15,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grammar.errors import Place
-from reasoner.arrays import Ints
+from reasoner.arrays import Ints, bounds
 
 Cells = NDArray[np.uint32]
 Sizes = NDArray[np.uint32]
@@ -100,11 +100,10 @@ def categorical() -> pl.DataType:
 
 def encode(cells: pl.Series) -> tuple[pl.Series, Cells]:
     """Return the distinct texts in order of appearance, and the index among them of each cell."""
+    texts = cells.unique(maintain_order=True)
     if cells.dtype == pl.String:
-        texts = cells.unique(maintain_order=True)
         return texts, cells.cast(pl.Enum(texts)).to_physical().cast(pl.UInt32).to_numpy()
     # Categories are numbered by whichever thread meets them first.
-    texts = cells.unique(maintain_order=True)
     numbers = texts.to_physical().to_numpy()
     indices = np.zeros(numbers.max(initial=0) + 1, np.uint32)
     indices[numbers] = np.arange(len(numbers))
@@ -125,11 +124,11 @@ def ordered(codes: Ints | Cells) -> Ints:
 
 def grouped(codes: Ints | Cells) -> tuple[Ints, list[Ints]]:
     """Return the rows in the order of their codes, and the same rows split by code."""
-    if not codes.any():
-        return (rows := np.arange(len(codes))), [rows][: len(codes)]
+    if len(codes) and not codes.any():
+        rows = np.arange(len(codes))
+        return rows, [rows]
     rows = ordered(codes)
-    bounds = [0, *np.cumsum(np.bincount(codes)).tolist()]
-    return rows, [rows[first:last] for first, last in pairwise(bounds)]
+    return rows, [rows[first:last] for first, last in pairwise(bounds(np.bincount(codes)).tolist())]
 
 
 def _leaves(

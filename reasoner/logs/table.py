@@ -101,19 +101,20 @@ class Table:
         """Return the rows that have been rejected."""
         return np.flatnonzero(~self.good & ~self.dropped)
 
-    def fault(self, row: int) -> Fault:
+    def error(self, row: int, skippable: bool = True) -> InputError:
         """Say what is wrong with one of them."""
-        return next(describe(row) for rows, describe in self._faults if rows[row])
+        column, message, hint = next(describe(row) for rows, describe in self._faults if rows[row])
+        hint += "; --skip-bad-rows goes on without such rows" * skippable
+        return InputError(message, self.place(row, column), hint)
 
     def settle(self, skip_bad_rows: bool) -> None:
         """Stop at the first bad row, or else count them all in a notice."""
         if not len(bad := self.bad()):
             return
-        row = int(bad[0])
-        column, message, hint = self.fault(row)
-        if not (skip_bad_rows and self.good.any()):
-            hint += "; --skip-bad-rows goes on without such rows" if self.good.any() else ""
-            raise InputError(message, self.place(row, column), hint)
+        row, skippable = int(bad[0]), bool(self.good.any())
+        if not (skip_bad_rows and skippable):
+            raise self.error(row, skippable)
+        message = self.error(row).message
         self.losses.append(counted(len(bad), "bad row"))
         where = "on" if len(bad) == 1 else "the first on"
         self.notices.append(f"skipped {self.losses[-1]}, {where} line {self.lines[row]}: {message}")

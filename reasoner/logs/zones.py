@@ -7,11 +7,11 @@
 """
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from typing import TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
 from grammar.errors import InputError, Place
+from grammar.hints import closest
 from grammar.syntax import Do, Hypothesis, Observations, Stamped, Statement, Window
 from grammar.times import DAY, EPOCH, MICROSECOND, MINUTE, SECOND, ClockTime, Time, write_moment
 
@@ -23,9 +23,8 @@ def check_zone(zone: str) -> None:
     try:
         ZoneInfo(zone)
     except (KeyError, ValueError, OSError):
-        known = {name.casefold(): name for name in sorted(available_timezones())}
-        close = get_close_matches(zone.casefold(), known, 1)
-        hint = f"did you mean `{known[close[0]]}`?" if close else "write one as `Europe/Berlin`"
+        close = closest(zone, sorted(available_timezones()))
+        hint = f"did you mean `{close}`?" if close else "write one as `Europe/Berlin`"
         raise InputError(f"`{zone}` is not a time zone", None, hint) from None
 
 

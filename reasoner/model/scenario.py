@@ -26,7 +26,7 @@ from grammar.syntax import (
     Variable,
 )
 from grammar.words import locate
-from reasoner.arrays import Ints
+from reasoner.arrays import Ints, unique
 from reasoner.clock import Clock, Stamps
 from reasoner.model.actions import Actions
 from reasoner.model.blocks import Block, Numberer, Readings, in_order, stamps
@@ -80,21 +80,22 @@ class Scenario:
         acting = {law.action for law in by_type[Law]}
         doing = [one for one, _ in series if one.name in acting]
         series = [own for own in series if own[0].name not in acting]
+        rows = [one for one, _ in series]
         self.actions = actions = Actions(by_type[Law], by_type[Do], doing, self.clock)
 
-        logged = {one.name for one, _ in series}
+        logged = {one.name for one in rows}
         used = names_in(timed) | logged | actions.mentioned()
         names = Names(by_type, definitions, used, names_in(claimed.values()), queries)
         self.notices += names.misspellings(logged)
         chosen = names.choose(only)
-        glitches = Glitches(by_type[Glitch], [one for one, _ in series], names.all, self.clock)
+        glitches = Glitches(by_type[Glitch], rows, names.all, self.clock)
         hidden = set(glitches.hidden.values())
         declared = actions.declarations(names.all | hidden)
         self.symbols = symbols = Symbols(
             names.all | hidden | {own.names[0] for own in declared},
             definitions,
             by_type[Variable] + declared,
-            [one for one, _ in series],
+            rows,
         )
         self.chosen = [symbols.index[name] for name in chosen]
         self.rates = RateTable(by_type[Rate] + glitches.rates, symbols, self.clock)
@@ -147,7 +148,7 @@ class Scenario:
 
     def variables_in(self, atoms: Ints) -> list[int]:
         """Return the variables that these atoms are about, through definitions too."""
-        return self.formulas.variables(np.unique(atoms).tolist())
+        return self.formulas.variables(unique(atoms).tolist())
 
     def variables_of(self, symbol: int) -> list[int]:
         """Return the variable, or those of a definition."""

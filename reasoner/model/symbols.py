@@ -15,6 +15,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import compress
 
 from grammar import InputError, Place, show_name, show_value
+from grammar.hints import closest
 from grammar.syntax import Atom, Comparison, Variable
 from grammar.words import locate
 from reasoner.errors import LimitError
@@ -205,8 +206,5 @@ def require_known(names: Iterable[str], known: Collection[str], place: Place) ->
 
 def suggest(name: str, known: Collection[str], otherwise: str, likeness: float = 0.6) -> str:
     """Return a hint that names the closest known name, if one is close."""
-    import difflib  # Only a mistake needs it, and start-up counts.
-
-    folded = {other.casefold(): other for other in sorted(known)[:50_000]}
-    close = difflib.get_close_matches(name.casefold()[:200], folded, 1, likeness)
-    return f"did you mean `{show_name(folded[close[0]])}`?" if close else otherwise
+    close = closest(name, sorted(known), likeness)
+    return otherwise if close is None else f"did you mean `{show_name(close)}`?"

@@ -4,7 +4,7 @@ import random
 from itertools import pairwise, permutations
 
 import pytest
-from log_helpers import notices, read, refusal, stretches
+from log_helpers import notices, read, refusal, stretches, values
 
 from grammar.errors import InputError
 
@@ -252,3 +252,23 @@ def test_a_very_wide_table():
     names = [f"v{i}" for i in range(300)]
     log = read(f"time,{','.join(names)}\n3{',on' * 300}\n7{',off' * 300}\n")
     assert stretches(log) == {name: [(3, 3, True), (7, 7, False)] for name in names}
+
+
+def test_a_plain_file_is_read_as_it_is_line_by_line(seeds):
+    def outcome(text, **options):
+        try:
+            log = read(text, **options)
+        except InputError as error:
+            return error.message, error.hint, error.place
+        return stretches(log), values(log), log.summary, log.notices
+
+    for rng in map(random.Random, seeds):
+        mark, names = rng.choice(",;\t|"), rng.choice([["a"], ["a", " a", "é", "b"]])
+        words = rng.choice([["on", "off"], ["heat", "cool", "idle", ""]])
+        rows = [[str(t), rng.choice(names), rng.choice(words)] for t in range(rng.choice([3, 300]))]
+        for row in rng.sample(rows, rng.randrange(3)):
+            row[rng.randrange(3) : rng.randrange(4)] = rng.choice([[""], ["x"], ["5"], []])
+        text = "\n".join(map(mark.join, [["time", "name", "value"], *rows]))
+        skip = rng.random() < 0.5
+        checked = outcome(text + "\n# A comment has each line checked.", skip_bad_rows=skip)
+        assert outcome(text + rng.choice(["", "\n"]), skip_bad_rows=skip) == checked

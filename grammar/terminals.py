@@ -1,4 +1,4 @@
-"""Tokens, and the terminals of the grammar, which yield them.
+"""The terminals of the grammar, which yield tokens.
 
 >>> [token.role for token in (sign("[", "stamp") + sign("]")).parse_string("[ ]")]
 ['stamp']
@@ -7,27 +7,14 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
 
 import pyparsing as pp
 
+from grammar.precedence import Token
 from grammar.words import SPACES, WORD
 
 # Classes of Unicode ranges are slow to compile, and words of the notation need no marks after them.
 _WORD_END = r"(?![\w.*])"
-
-
-class Token(NamedTuple):
-    """A piece of a statement that matters. The grammar gives it only its role and its offset."""
-
-    role: str
-    offset: int
-    word: int = -1
-    """Which of the statement's words it is, counting from 0."""
-    values: tuple[int, ...] = ()
-    """The words that a name is compared with."""
-    bound: int = 0
-    """That of an `atleast` or an `atmost`."""
 
 
 class Terminal(pp.Token):
