@@ -26,6 +26,7 @@ from grammar.syntax import NOT, Formula, Observations, Statement, Window, name_o
 from grammar.words import KEYWORDS, SPACES, WORD, is_numeral
 
 _PROGRESS_EVERY = 4096  # Statements, which take about a hundredth of a second.
+_COMMON = 4  # Statements with one mask. Noting where its words lie costs about as many splits.
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _SIGNS = ("~", "!", "¬")
 
@@ -134,8 +135,9 @@ class _Reader:
         self.statements: list[Statement | Batch] = []
         self.words: dict[str, str] = {}
         """One copy of each word. Later passes over the columns then stay in the cache."""
-        self.masks: dict[bytes, tuple[Form | Batch, _Cutter] | None] = {}
-        """By a statement's text with every digit as 0. One that has come only once has `None`."""
+        self.masks: dict[bytes, tuple[Form | Batch, _Cutter]] = {}
+        """By a statement's text with every digit as 0."""
+        self.splits: dict[bytes, int] = {}
         self.known: dict[_Key, Form | Batch] = {}
         self.unsigned: dict[_Key, tuple[Form, set[int]]] = {}
         """By a key without its signs of negation: a form, and the words that had a sign there."""
@@ -181,19 +183,18 @@ class _Reader:
     def _split(
         self, mask: bytes, line: int, column: int, written: str
     ) -> tuple[Form | Batch | None, Sequence[str]]:
-        """Return a statement's form and its words, and note both for a mask that has come again."""
+        """Return a statement's form and its words, and note both if its mask is a common one."""
         pieces = WORD.split(written)
         words = pieces[1::2]
         pieces[1::2] = map(self.classes.__getitem__, words)
         key = tuple(pieces)
         if not (found := self.known.get(key)):
             return self._look_further(key, words, Place(self.file, line, column, written)), words
-        if mask in self.masks and len(words) > 1:
+        self.splits[mask] = splits = self.splits.get(mask, 0) + 1
+        if splits == _COMMON and len(words) > 1:  # Of one slice, `itemgetter` makes no tuple.
             pieces[1::2] = words
             ends = list(accumulate(map(len, pieces)))
             self.masks[mask] = found, itemgetter(*map(slice, ends[::2], ends[1::2]))
-        else:
-            self.masks[mask] = None
         return found, words
 
     def _look_further(self, key: _Key, words: list[str], place: Place) -> Form | Batch | None:

@@ -18,7 +18,7 @@ import polars as pl
 from grammar.errors import InputError, Place
 from reasoner.arrays import Ints
 from reasoner.logs.cells import BOOLEANS, Content, listed, quoted
-from reasoner.logs.headings import NAME, NAME_PART, REMARKS, key
+from reasoner.logs.headings import NAME, NAME_PART, REMARKS, VALUE, key
 from reasoner.logs.sources import Source, encode
 from reasoner.logs.spellings import JOINT
 
@@ -64,8 +64,9 @@ class Column:
     @property
     def has_few_texts(self) -> bool:
         """Whether the column is likely to hold names or states, as against times or amounts."""
-        few = self.is_repetitive or self.key in NAME + NAME_PART
-        return self.content in BOOLEANS or (self.content == "text" and few)
+        if self.content == "text":
+            return self.key in NAME + NAME_PART or (self.key in VALUE and self.is_repetitive)
+        return self.content in BOOLEANS and not self.is_remark
 
     @property
     def is_id(self) -> bool:

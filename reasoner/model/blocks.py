@@ -1,7 +1,6 @@
 """Observations as numbers, in columns. A log's rows are observations like any other."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -126,16 +125,16 @@ class Numberer:
 
     def atoms(self, atoms: Sequence[Atom], places: Sequence[Place]) -> list[int]:
         """Return the numbers of some columns of atoms, end to end, whose rows have these places."""
+        try:
+            return list(map(self._atoms.__getitem__, atoms))
+        except KeyError:
+            fresh = [atom for atom in dict.fromkeys(atoms) if atom not in self._atoms]
 
         def place(atom: Atom) -> Place:
             return places[atoms.index(atom) % len(places)]
 
-        with suppress(KeyError):
-            return list(map(self._atoms.__getitem__, atoms))
-        for atom in dict.fromkeys(atoms):
-            if atom not in self._atoms:
-                self._atoms[atom] = self._symbols.atom(atom, partial(place, atom))
-        return list(map(self._atoms.__getitem__, atoms))
+        self._atoms |= {atom: self._symbols.atom(atom, partial(place, atom)) for atom in fresh}
+        return self.atoms(atoms, places)
 
     def _times(self, column: Sequence[Time], places: Sequence[Place]) -> Ints:
         if not self._clock.continuous and (integers := _integers(column)) is not None:

@@ -45,7 +45,7 @@ def test_statements_are_read_together_as_they_are_alone(seeds):
     for rng in map(random.Random, seeds):
         models = [show(random_timed(rng, ATOMS, 9, 2)), *rng.sample(OTHERS, 2)]
         good, meanings = [], []
-        for line in (varied(rng.choice(models), rng) for _ in range(20)):
+        for line in (varied(rng.choice(models), rng) for _ in range(40)):
             alone = outcome([*[""] * len(good), line])
             if isinstance(alone, list):
                 good.append(line)
