@@ -3,10 +3,12 @@
 import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from reasoner.errors import Timeout
@@ -14,7 +16,8 @@ from reasoner.errors import Timeout
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-_BATCHES = 64
+_BATCHES = 32  # At least, so that the cores finish together.
+_BATCH = 2**14  # At most, in size.
 _GRACE = 0.25  # Seconds past the deadline in which a batch may still hand in what it has.
 
 Task = TypeVar("Task")
@@ -72,30 +75,35 @@ def checkpoint(status: str | None = None) -> None:
         run.status = status
 
 
-def solve_each(solve: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[Answer | None]:
-    """Solve every task, in batches on the run's executor if it has one.
+def solve_in_batches(
+    solve: Callable[[Sequence[Task]], Iterator[Answer]], tasks: Sequence[Task], sizes: Sequence[int]
+) -> list[Answer | None]:
+    """Solve every task, on the run's executor if it has one. The largest are to come first.
 
-    The tasks that the deadline cuts off get `None`.
+    `solve` yields the answers of a batch. The batches depend on nothing but the tasks' `sizes`, so
+    neither do the answers. The tasks that the deadline cuts off get `None`.
     """
-    run = _current.get(None) or Run()
-    if run.executor is None or len(tasks) < 2:
-        return _solve_batch(solve, tasks, run.deadline)
+    run, ends = _current.get(None) or Run(), list(accumulate(sizes, initial=0))
+    most = min(_BATCH, max(1, ends[-1] // _BATCHES))
+    starts = [i for i in range(len(tasks)) if not i or ends[i] // most > ends[i - 1] // most]
+    batches = deque(tasks[i:j] for i, j in pairwise([*starts, len(tasks)]))
     answers: list[Answer | None] = []
-    while run.patience > 0 and len(answers) < len(tasks):
+
+    def progress() -> None:
+        run.status = f"solving part {len(answers) + 1:,} of {len(tasks):,}"
+
+    while batches and (run.executor is None or run.patience > 0 or len(starts) == 1):
+        progress()
         started = time.time()
-        answers += _solve_batch(solve, [tasks[len(answers)]], run.deadline)
+        answers += _solve_batch(solve, batches.popleft(), run.deadline)
         run.patience -= time.time() - started
-    done, count = len(answers), min(_BATCHES, len(tasks) - len(answers))
-    answers += [None] * (len(tasks) - done)
-    futures = [
-        run.executor.submit(_solve_batch, solve, tasks[done + i :: count], run.deadline)
-        for i in range(count)
-    ]
+    if run.executor is None:
+        return answers
+    futures = [run.executor.submit(_solve_batch, solve, batch, run.deadline) for batch in batches]
     try:
-        for i, future in enumerate(futures):
-            run.status = f"solving batch {i + 1} of {count}"
-            if batch := _awaited(future, run.deadline + _GRACE):
-                answers[done + i :: count] = batch
+        for batch, future in zip(batches, futures):
+            progress()
+            answers += _awaited(future, run.deadline + _GRACE) or [None] * len(batch)
     finally:
         for future in futures:
             future.cancel()
@@ -117,11 +125,12 @@ def _awaited(future: "Future[Answer]", deadline: float) -> Answer | None:
 
 
 def _solve_batch(
-    solve: Callable[[Task], Answer], tasks: Sequence[Task], deadline: float
+    solve: Callable[[Sequence[Task]], Iterator[Answer]], tasks: Sequence[Task], deadline: float
 ) -> list[Answer | None]:
-    answers: list[Answer | None] = [None] * len(tasks)
+    answers: list[Answer | None] = []
     with running(deadline - time.time()), suppress(Timeout):
-        for i, task in enumerate(tasks):
-            checkpoint(f"solving part {i + 1:,} of {len(tasks):,}")
-            answers[i] = solve(task)
-    return answers
+        checkpoint()
+        for answer in solve(tasks):
+            answers.append(answer)
+            checkpoint()
+    return answers + [None] * (len(tasks) - len(answers))

@@ -7,12 +7,13 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
 import reasoner
 from reasoner.cli import workers
-from reasoner.run import running, solve_each
+from reasoner.run import running, solve_in_batches
 
 NOTICED = ["explain", "--json", "-e", "[0] a; [5] ~a; evidence e"]
 PARTS = "[0] a & b & c & d & e; [5] ~a | ~b; [7] ~c | ~d | ~e"
@@ -61,6 +62,10 @@ def test_an_internal_error_does_not_pass_for_a_contradiction(fault):
     )
     assert ran.returncode == 70
     assert ran.stderr.endswith("error: this is a fault in reasoner, and not in the input\n")
+
+
+def solve_each(solve, tasks):
+    return solve_in_batches(partial(map, solve), tasks, [1] * len(tasks))
 
 
 def test_a_timeout_bounds_the_wait_on_a_busy_executor():

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reasoner.arrays import Bools, Floats, Ints, bounds, groups, tally
-from reasoner.engine.layout import MAX_CELLS, Layout, TooWide
+from reasoner.engine.layout import MAX_CELLS, Layout, TooWide, last_uses
 from reasoner.engine.order import narrow_order
 from reasoner.engine.posterior import CellPosterior, Sample, require_precision
 from reasoner.model.model import Model
@@ -69,7 +69,7 @@ class Blocks(Layout):
             raise TooWide
         super().__init__(model, order)
         self._sizes: list[int] = model.nodes.sizes[order].tolist()
-        self._last: list[int] = _last_uses(model, self.position).tolist()
+        self._last: list[int] = last_uses(model, self.position).tolist()
         self._ending = dict(self._clauses())
         self.blocks = list(self._blocks())
 
@@ -128,22 +128,10 @@ class Blocks(Layout):
         return cells[:, allowed], allowed.ravel()
 
 
-def _last_uses(model: Model, position: Ints) -> Ints:
-    """Return, for each layer, the last one that reads its value."""
-    last = np.arange(len(position))
-    linked, clauses = model.linked.nonzero()[0], model.clauses.select(~model.clauses.stepwise)
-    links = np.tile(np.arange(len(linked)), 2), np.append(linked - 1, linked)
-    for owners, nodes in (links, clauses.literals[:2], model.factors.scopes[:2]):
-        ends = np.zeros(owners.max(initial=0) + 1, np.int64)
-        np.maximum.at(ends, owners, position[nodes])
-        np.maximum.at(last, position[nodes], ends[owners])
-    return last
-
-
 def _entries(model: Model, order: Ints) -> Floats:
     """Return the size of the message after each layer."""
     bits = np.log2(model.nodes.sizes[order])
-    closed = tally(_last_uses(model, order.argsort()), bits, len(order))
+    closed = tally(last_uses(model, order.argsort()), bits, len(order))
     entries: Floats = np.exp2((bits - closed).cumsum().clip(max=900))
     return entries
 

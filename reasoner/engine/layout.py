@@ -37,8 +37,8 @@ class Layout:
         x, y = self.position[linked - 1], self.position[linked]
         read = self._factor_layers[scopes.factors] * size + scoped
         links = np.maximum(x, y) * size + np.minimum(x, y)
-        self._axes = unique(np.concatenate([read, links, own * (size + 1)]))
-        layers, members = np.divmod(self._axes, max(size, 1))
+        self._keys = unique(np.concatenate([read, links, own * (size + 1)]))
+        layers, members = np.divmod(self._keys, max(size, 1))
         sizes = model.nodes.sizes[self.order[members]]
         if tally(layers, np.log2(sizes), size).max(initial=0) > np.log2(MAX_CELLS) + 1e-9:
             raise TooWide
@@ -46,16 +46,22 @@ class Layout:
         self.starts = bounds(cells)
         """Where each layer's table starts among all cells."""
 
-        self.contexts: dict[int, list[int]] = defaultdict(list)
+        self.axes = layers, members, self._places
+        """Of all tables: each one's layer, the layer whose value it takes, and its stride."""
+
+    @cached_property
+    def contexts(self) -> dict[int, list[int]]:
         """The earlier layers in each layer's table, which has an axis for each and then its own."""
-        for layer, member in zip(layers.tolist(), members.tolist()):
+        contexts = defaultdict(list)
+        for layer, member in zip(self.axes[0].tolist(), self.axes[1].tolist()):
             if member != layer:
-                self.contexts[layer].append(member)
+                contexts[layer].append(member)
+        return contexts
 
     def _place(self, layers: Ints, nodes: Ints) -> Ints:
         """Return the stride of each node in a layer's table."""
         return self._places[
-            self._axes.searchsorted(layers * len(self.order) + self.position[nodes])
+            self._keys.searchsorted(layers * len(self.order) + self.position[nodes])
         ]
 
     def _cells(self, layers: Ints) -> tuple[Ints, Ints]:
@@ -96,3 +102,15 @@ class Layout:
     def default_tables(self, log_weights: Floats) -> Floats:
         """Return the log-weight of every cell, given one for giving up each default."""
         return tally(self.breaks[0], log_weights[self.breaks[1]], self.starts[-1])
+
+
+def last_uses(model: Model, position: Ints) -> Ints:
+    """Return, for each layer, the last one that reads its value."""
+    last = np.arange(len(position))
+    linked, clauses = model.linked.nonzero()[0], model.clauses.select(~model.clauses.stepwise)
+    links = np.tile(np.arange(len(linked)), 2), np.append(linked - 1, linked)
+    for owners, nodes in (links, clauses.literals[:2], model.factors.scopes[:2]):
+        ends = np.zeros(owners.max(initial=0) + 1, np.int64)
+        np.maximum.at(ends, owners, position[nodes])
+        np.maximum.at(last, position[nodes], ends[owners])
+    return last

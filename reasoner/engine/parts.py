@@ -8,7 +8,8 @@ A part's model is in a canonical form, which nothing outside that part has a say
 ([0, 2], [1, 3], True)
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -38,12 +39,15 @@ from reasoner.model.model import (
     lookups,
     row_major,
 )
-from reasoner.run import checkpoint, solve_each
+from reasoner.run import checkpoint, solve_in_batches
 
 _LARGE = 2**12  # Factors. No other part is likely to equal one with more.
 
 Answer = TypeVar("Answer")
 Context = TypeVar("Context", bound=Hashable)
+Task = tuple[Model, list[tuple[Floats, Context]]]
+"""A model, and the cases in which it is to be solved."""
+
 Models = dict[tuple[bytes, ...], Model]
 """The distinct models that have been met."""
 
@@ -133,7 +137,7 @@ def split(
 
 
 def solve_parts(
-    solve: Callable[[tuple[Model, list[tuple[Floats, Context]]]], Sequence[Answer]],
+    solve: Callable[[Task[Context]], Sequence[Answer]],
     parts: Sequence[Submodel],
     weights: Floats,
     contexts: Iterable[Context],
@@ -142,14 +146,24 @@ def solve_parts(
 
     Return each part's answer, or `None` where the deadline cut it off.
     """
-    tasks: dict[Model, dict[tuple[bytes, Context], tuple[int, tuple[Floats, Context]]]] = {}
+    return solve_together(partial(map, solve), parts, weights, contexts)
+
+
+def solve_together(
+    solve: Callable[[Sequence[Task[Context]]], Iterator[Sequence[Answer]]],
+    parts: Sequence[Submodel],
+    weights: Floats,
+    contexts: Iterable[Context],
+) -> list[Answer | None]:
+    """Do the same for a `solve` that takes several models, and yields the answers for each."""
+    cases: dict[Model, dict[tuple[bytes, Context], tuple[int, tuple[Floats, Context]]]] = {}
     places = []
     for part, context in zip(parts, contexts):
-        own, seen = weights[part.entries], tasks.setdefault(part.model, {})
+        own, seen = weights[part.entries], cases.setdefault(part.model, {})
         places.append(seen.setdefault((own.tobytes(), context), (len(seen), (own, context)))[0])
-    models = sorted(tasks, key=lambda model: -model.size)
-    solved = solve_each(solve, [(m, [case for _, case in tasks[m].values()]) for m in models])
-    answers = dict(zip(models, solved))
+    models = sorted(cases, key=lambda model: -model.size)
+    tasks = [(model, [case for _, case in cases[model].values()]) for model in models]
+    answers = dict(zip(models, solve_in_batches(solve, tasks, [model.size for model in models])))
     return [
         found[place] if (found := answers[part.model]) else None
         for part, place in zip(parts, places)

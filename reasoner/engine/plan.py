@@ -18,6 +18,7 @@ from reasoner.engine.bits import cheapest, pack
 from reasoner.engine.compaction import Box, Cover, compact, overlap, singly, windows
 from reasoner.engine.diagram import Diagram
 from reasoner.engine.listing import Lister
+from reasoner.engine.posterior import Posterior
 from reasoner.engine.pruning import possible
 from reasoner.engine.ranking import heaviest
 from reasoner.engine.search import Best, Costs, Search
@@ -105,9 +106,11 @@ class Plan:
             min(limit, FEW), paid, defaults + 1 if singles and defaults <= limit // 10 else 0
         )
 
-    def weigher(self, weights: Floats, summing: bool = False) -> Weigher:
+    def weigher(
+        self, weights: Floats, summing: bool = False, known: Posterior | None = None
+    ) -> Weigher:
         """Return what weighs this part's answers, and if `summing` its solutions at any width."""
-        return Weigher(self.model, weights, self.diagram, self.sums if summing else None)
+        return Weigher(self.model, weights, self.diagram, self.sums if summing else None, known)
 
     def count(self) -> int | None:
         """Return the number of answers, unless it is past the budget."""

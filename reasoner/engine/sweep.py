@@ -26,7 +26,8 @@ from reasoner.engine.diagram import Diagram
 from reasoner.engine.posterior import CellPosterior, Sample
 from reasoner.run import checkpoint
 
-_LOWEST = -1e300  # Stands in for the logarithm of 0 where that is subtracted.
+LOWEST = -1e300
+"""Stands in for the logarithm of 0 where that is subtracted."""
 
 
 class Semiring(NamedTuple):
@@ -86,7 +87,7 @@ class DiagramPosterior(CellPosterior):
         below, boosts = self._below[layer + 1], self.diagram.boosts
         shares: Floats = (below + boosts[layer + 1] if layer + 1 in boosts else below)[target]
         shares += self.tables[self._starts[layer] :][cell]
-        shares -= np.maximum(self._below[layer], _LOWEST)
+        shares -= np.maximum(self._below[layer], LOWEST)
         return np.exp(shares, shares)
 
     @cached_property
@@ -108,7 +109,7 @@ class DiagramPosterior(CellPosterior):
     @cached_property
     def entropy(self) -> float:
         """The logarithm of the number of solutions that the distribution in effect rests on."""
-        return self.log_total - float(self._forwards[1] @ np.maximum(self.tables, _LOWEST))
+        return self.log_total - float(self._forwards[1] @ np.maximum(self.tables, LOWEST))
 
     @property
     def cells(self) -> Floats:

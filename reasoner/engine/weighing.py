@@ -90,8 +90,10 @@ class Weigher:
         weights: Floats,
         diagram: Callable[[], Diagram | None],
         sums: Sums | None = None,
+        known: Posterior | None = None,
     ) -> None:
-        """With `sums`, a posterior is looked for even where there is no diagram."""
+        """With `sums`, a posterior is looked for even where there is no diagram, unless `known`."""
+        self._known = known
         self.model, self.weights, self._diagram, self._sums = model, weights, diagram, sums
         self._models: Models = {}
         self._totals: dict[tuple[Model, bytes], float | None] = {}
@@ -107,8 +109,8 @@ class Weigher:
 
     @cached_property
     def _exactly(self) -> Posterior | None:
-        if self._sums is None:
-            return self.posterior
+        if self._known or self._sums is None:
+            return self._known or self.posterior
         if self._sums.exact is not False and not self._sums.chain and self.posterior:
             return self.posterior
         return self._sums.exactly(self.weights)

@@ -13,7 +13,7 @@ of a node's values is a *mask*, with a bit for each.
 Weights and minimality are thus separate: a factor needs no default, nor a default a factor.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from reasoner.arrays import (
     NO_INTS,
     Bools,
     Ints,
+    Table,
     bounds,
     firsts,
     ramp,
@@ -60,6 +61,12 @@ def lowest(masks: Ints) -> Ints:
     """Return the least value in each mask."""
     bits: Ints = (masks & -masks).astype(np.float64).view(np.int64)
     return np.maximum((bits >> 52) - 1023, -1, out=bits)  # A float's exponent.
+
+
+def _numbered_on(tables: Sequence[Table], counts: Sequence[int]) -> Table:
+    """Stack tables whose first columns number so many things each, and number on through them."""
+    whole, lengths = stack(tables), [len(own[0]) for own in tables]
+    return type(whole)(whole[0] + bounds(np.array(counts))[:-1].repeat(lengths), *whole[1:])
 
 
 class Nodes(NamedTuple):
@@ -100,12 +107,10 @@ class Clauses(NamedTuple):
     @classmethod
     def join(cls, several: Sequence["Clauses"]) -> "Clauses":
         """Return all of these."""
-        starts = bounds(np.array([len(own.stepwise) for own in several]))
-        literals = [
-            own.literals._replace(clauses=own.literals.clauses + start)
-            for own, start in zip(several, starts)
-        ]
-        return cls(stack(literals), np.concatenate([own.stepwise for own in several]))
+        literals = _numbered_on(
+            [own.literals for own in several], [len(own.stepwise) for own in several]
+        )
+        return cls(literals, np.concatenate([own.stepwise for own in several]))
 
     def select(self, chosen: Bools, literals: Bools | bool = True) -> "Clauses":
         """Return the chosen clauses, with only these of their literals."""
@@ -156,13 +161,11 @@ class Factors(NamedTuple):
     @classmethod
     def join(cls, several: Sequence["Factors"]) -> "Factors":
         """Return all of these, numbered anew."""
-        starts = bounds(np.array([len(own.offsets) for own in several]))
-        scopes = [
-            own.scopes._replace(factors=own.scopes.factors + start)
-            for own, start in zip(several, starts)
-        ]
+        scopes = _numbered_on(
+            [own.scopes for own in several], [len(own.offsets) for own in several]
+        )
         offsets = np.concatenate([own.offsets for own in several])
-        return cls(stack(scopes), offsets, np.arange(len(offsets)))
+        return cls(scopes, offsets, np.arange(len(offsets)))
 
 
 class Evidence(NamedTuple):
@@ -205,6 +208,32 @@ class Model:
     def empty(cls) -> "Model":
         """Return the model with no node."""
         return cls(Nodes(NO_INTS, NO_INTS, NO_INTS, NO_INTS))
+
+    @classmethod
+    def join(cls, models: Sequence["Model"], offsets: Sequence[int]) -> "Model":
+        """Return some parts as one model, given where the weights of each start."""
+        nodes, defaults = stack([m.nodes for m in models]), stack([m.defaults for m in models])
+        clauses = Clauses.join([own.clauses for own in models])
+        factors = Factors.join([own.factors for own in models])
+        starts = bounds(np.array([len(own.linked) for own in models]))[:-1]
+
+        def shifted(
+            column: Ints, lengths: Iterable[int], by: Sequence[int] | Ints = starts
+        ) -> Ints:
+            return np.where(column == KNOWN, KNOWN, column + np.repeat(by, list(lengths)))
+
+        ranks = shifted(nodes.ranks, (len(own.linked) for own in models))
+        read = shifted(clauses.literals.nodes, (len(m.clauses.literals.nodes) for m in models))
+        scoped = shifted(factors.scopes.nodes, (len(m.factors.scopes.nodes) for m in models))
+        tables = shifted(factors.offsets, (len(m.factors.offsets) for m in models), offsets)
+        counts = [len(own.defaults.ids) for own in models]
+        before, after = shifted(defaults.before, counts), shifted(defaults.after, counts)
+        return cls(
+            nodes._replace(ranks=ranks, ids=np.arange(len(ranks))),
+            clauses._replace(literals=clauses.literals._replace(nodes=read)),
+            factors._replace(scopes=factors.scopes._replace(nodes=scoped), offsets=tables),
+            defaults._replace(before=before, after=after, ids=np.arange(len(before))),
+        )
 
     @property
     def size(self) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from grammar import InputError
 from reasoner.arrays import Floats
 from reasoner.engine.kept import Kept
-from reasoner.engine.parts import Submodel, require_stepwise, solve_parts
+from reasoner.engine.parts import Submodel, require_stepwise, solve_parts, solve_together
 from reasoner.engine.plan import Plan, Request
 from reasoner.engine.ranking import product
 from reasoner.engine.rules import Extensions, Rules
@@ -214,7 +214,7 @@ class _Explainer:
         self, request: Request, weights: Floats, first_order: bool
     ) -> Sequence[Outcome | None]:
         each = partial(solve, request, first_order)
-        return solve_parts(each, self._histories.parts, weights, self._contexts)
+        return solve_together(each, self._histories.parts, weights, self._contexts)
 
     def candidates(self) -> Explanations:
         """Return the same number of candidates."""
@@ -244,7 +244,7 @@ def _only_changes(grounding: Grounding, exact: Exact) -> tuple[Explanations, Sum
     histories.require_settled_possible()
     findings = Findings(histories)
     contexts = (Context(needs=needs) for needs in findings.needs())
-    outcomes = solve_parts(
+    outcomes = solve_together(
         partial(solve, Request(0, LIMIT, exact=exact), False),
         histories.parts,
         histories.weights,

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, groups, ramp
+from reasoner.arrays import Bools, Floats, Ints, groups, ramp, tally
+from reasoner.engine.abreast import Abreast, AbreastPosterior, suited
 from reasoner.engine.hmm import Smoother
 from reasoner.engine.layout import TooWide
 from reasoner.engine.sums import Exact, Sums
@@ -50,7 +51,14 @@ class Likelihood:
             wanted[:] = False
             wanted[: len(points.times)] = np.isin(points.variables, list(variables))
         sums = cache(partial(Sums, exact=exact))
-        self._parts = [(own, sums(own.model)) for own in histories.parts if wanted[own.nodes].any()]
+        parts = dict(enumerate(own for own in histories.parts if wanted[own.nodes].any()))
+        self._abreast: list[tuple[Abreast, Ints]] = []
+        for places in suited([own.model for own in parts.values() if exact is not False]):
+            models, *_, entries = zip(*map(parts.pop, places))
+            self._abreast.append(
+                (Abreast(models, list(map(len, entries))), np.concatenate(entries))
+            )
+        self._parts = [(own, sums(own.model)) for own in parts.values()]
         self._sensors = [hmm for run, hmm in histories.sensors if wanted[run].any()]
         self._approximations: dict[int, Approximation] = {}
         self.focus(histories.parameters, rough=True)
@@ -92,6 +100,12 @@ class Likelihood:
         weights = self.tables.weights(parameters, scaled=True)
         reads = self._forced.astype(np.float64)
         total = float(weights[reads > 0] @ reads[reads > 0])
+        for layout, entries in self._abreast:
+            several = AbreastPosterior(layout, weights[entries])
+            total, reads = (
+                total + several.log_total,
+                reads + tally(entries, several.reads, len(reads)),
+            )
         for hmm in self._sensors:
             try:
                 smoother = Smoother(hmm, weights)

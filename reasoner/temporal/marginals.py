@@ -1,7 +1,7 @@
 """The posterior of all of a scenario's nodes, put together from that of each part."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import repeat
 from typing import NamedTuple
@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reasoner.arrays import NO_INTS, Bools, Floats, Ints, firsts, ranges
+from reasoner.engine.abreast import posteriors
 from reasoner.engine.hmm import Smoother
-from reasoner.engine.parts import solve_parts
-from reasoner.engine.posterior import Sample
+from reasoner.engine.parts import Task, solve_together
+from reasoner.engine.posterior import Posterior, Sample
 from reasoner.engine.sums import Exact, Sums
 from reasoner.model.grounding import Grounding
 from reasoner.model.model import TRUE, Model, Unsatisfiable
@@ -80,7 +81,9 @@ class Marginals:
             parts = [part for part in parts if marks[part.nodes].any()]
         if len(parts) < len(histories.parts):
             histories.require_possible()
-        answers = solve_parts(partial(_solve, exact, draws), parts, histories.weights, repeat(None))
+        answers = solve_together(
+            partial(_solve, exact, draws), parts, histories.weights, repeat(None)
+        )
         for part, own in zip(parts, answers):
             if own is not None and not len(own.marginals):
                 histories.require_possible()
@@ -184,19 +187,23 @@ def _links(model: Model) -> tuple[Ints, Ints]:
     return nodes[firsts(factors).nonzero()[0][pairs] + 1], offsets[pairs]
 
 
-def _solve(exact: Exact, draws: int, task: tuple[Model, list[tuple[Floats, None]]]) -> list[_Found]:
-    """Sum a model under each of its weights. There are no marginals where that is out of reach."""
-    sums, found = Sums(task[0], exact), []
-    for weights, _ in task[1]:
-        if (posterior := sums.posterior(weights)) is None:
-            found.append(_Found(np.zeros(0), None))
-            continue
-        if posterior.log_total == -math.inf:
-            raise Unsatisfiable
-        found.append(_Found(posterior.marginals, posterior.drift))
-        if draws:
-            # Seeded by the part itself, so that no two draw alike and no order of work matters.
-            rng = np.random.default_rng(crc32(weights.tobytes()))
-            sample = posterior.sample(draws, rng)
-            found[-1] = found[-1]._replace(reads=posterior.expected_reads(), sample=sample)
-    return found
+def _solve(exact: Exact, draws: int, tasks: Sequence[Task[None]]) -> Iterator[list[_Found]]:
+    """Sum each model under each of its weights."""
+    cases = [(model, weights) for model, own in tasks for weights, _ in own]
+    summed = iter(posteriors(cases) if exact is not False and not draws else ())
+    for model, own in tasks:
+        sums = Sums(model, exact)
+        yield [_found(next(summed, None) or sums.posterior(w), w, draws) for w, _ in own]
+
+
+def _found(posterior: Posterior | None, weights: Floats, draws: int) -> _Found:
+    """There are no marginals where the posterior is out of reach."""
+    if posterior is None:
+        return _Found(np.zeros(0), None)
+    if posterior.log_total == -math.inf:
+        raise Unsatisfiable
+    if not draws:
+        return _Found(posterior.marginals, posterior.drift)
+    # Seeded by the part itself, so that no two draw alike and no order of work matters.
+    sample = posterior.sample(draws, np.random.default_rng(crc32(weights.tobytes())))
+    return _Found(posterior.marginals, posterior.drift, posterior.expected_reads(), sample)

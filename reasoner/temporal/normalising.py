@@ -61,8 +61,9 @@ def normalise(ranking: Ranking, weigher: Weigher, exact: bool, priors: Sequence[
         posterior = weigher.summed if exact else None
         suspected = suspects(weigher, posterior, ranking.boxes[0][0], priors)
         # Exact shares among all the candidates are not given up for an approximate total.
-        shares = ranking.log_answers is not None and weigher.posterior is None
-        if posterior and ranking.weighed and not (shares and posterior.drift is not None):
+        approximate = posterior and posterior.drift is not None
+        shares = approximate and ranking.log_answers is not None and weigher.posterior is None
+        if posterior and ranking.weighed and not shares:
             listed = {window for box in ranking.boxes for window in windows(box)}
             chances = {window: chance(posterior, window) for window in listed}
             return Solved(

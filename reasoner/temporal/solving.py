@@ -1,12 +1,15 @@
 """Solve one part of a scenario: its explanations, and its likely changes."""
 
 import math
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reasoner.arrays import Floats
+from reasoner.engine.abreast import posteriors
 from reasoner.engine.kept import Kept
+from reasoner.engine.parts import Task
 from reasoner.engine.plan import Plan, Ranking, Request
+from reasoner.engine.posterior import Posterior
 from reasoner.engine.rules import Rules
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
@@ -39,6 +42,11 @@ class Context(NamedTuple):
     rules: Rules | None = None
     """Those of an extension, if there is one."""
 
+    @property
+    def plain(self) -> bool:
+        """Whether its model and its weights are all there is to its posterior."""
+        return self.real is None and self.rules is None
+
 
 class Outcome(NamedTuple):
     """What was asked for of a part, as far as it is in reach."""
@@ -53,36 +61,52 @@ class Outcome(NamedTuple):
 
 
 def solve(
-    request: Request, first_order: bool, task: tuple[Model, list[tuple[Floats, Context]]]
-) -> list[Outcome]:
-    """Solve a model under each of its weights. If the top 0 are asked for, list nothing."""
-    model, cases = task
-    plans = cache(lambda noisy: Plan(model, PERSISTENCE, request._replace(noisy=noisy)))
-    outcomes = []
-    kept = cache(partial(Kept, model, PERSISTENCE, request))
+    request: Request, first_order: bool, tasks: Sequence[Task[Context]]
+) -> Iterator[list[Outcome]]:
+    """Solve each model under each of its weights. If the top 0 are asked for, list nothing."""
+    summing = not first_order and request.exact is not False
+    cases = [(model, weights) for model, cases in tasks for weights, own in cases if own.plain]
+    summed = iter(posteriors(cases * summing))
+    for model, own in tasks:
+        yield list(_cases(request, first_order, model, own, summed))
+
+
+def _cases(
+    request: Request,
+    first_order: bool,
+    model: Model,
+    cases: Sequence[tuple[Floats, Context]],
+    summed: Iterator[Posterior | None],
+) -> Iterator[Outcome]:
+    plans: dict[bool, Plan] = {}
+    kept: dict[Rules, Kept] = {}
     for weights, own in cases:
         if own.rules is not None:
-            outcomes.append(_under_rules(kept(own.rules), weights, own.priors))
+            if own.rules not in kept:
+                kept[own.rules] = Kept(model, PERSISTENCE, request, own.rules)
+            yield _under_rules(kept[own.rules], weights, own.priors)
             continue
-        plan = plans(own.noisy)
-        outcomes.append(
-            _solve(plan, request, first_order, plan.weigher(weights, not first_order), own)
-        )
-    return outcomes
+        if own.noisy not in plans:
+            plans[own.noisy] = Plan(model, PERSISTENCE, request._replace(noisy=own.noisy))
+        plan, known = plans[own.noisy], next(summed, None) if own.plain else None
+        if request.top == 0:
+            assert own.needs
+            yield _changes(model, known or plan.sums.posterior(weights), own.needs)
+        else:
+            weigher = plan.weigher(weights, not first_order, known)
+            yield _solve(plan, request, first_order, weigher, own)
+
+
+def _changes(model: Model, posterior: Posterior | None, needs: Needs) -> Outcome:
+    if posterior.log_total == -math.inf if posterior else not satisfiable(model):
+        raise Unsatisfiable
+    return Outcome(None, likely(posterior, needs)) if posterior else Outcome(None, wide=True)
 
 
 def _solve(
     plan: Plan, request: Request, first_order: bool, weigher: Weigher, context: Context
 ) -> Outcome:
     priors, real, needs, axioms, *_ = context
-    if request.top == 0:
-        posterior = plan.sums.posterior(weigher.weights)
-        if posterior.log_total == -math.inf if posterior else not satisfiable(plan.model):
-            raise Unsatisfiable
-        assert needs
-        if posterior is None:
-            return Outcome(None, wide=True)
-        return Outcome(None, likely(posterior, needs))
     if real:
         wanted = request._replace(top=request.top and max(request.top, TOP))
         solved = ShortenedPart(plan.model, real, wanted, first_order).solve(weigher.weights, priors)
