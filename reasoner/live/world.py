@@ -38,6 +38,7 @@ from reasoner.live.beliefs import Belief, Names
 from reasoner.live.evidence import Condition, Evidence, certainly
 from reasoner.live.motion import Motion
 from reasoner.model import blocks
+from reasoner.model.actions import draw_chances
 from reasoner.model.definitions import Definitions
 from reasoner.model.formulas import Numbered
 from reasoner.model.groups import MAX_JOINT, Group
@@ -140,11 +141,10 @@ class World:
                 raise InputError("`watch` needs this number given", rate.place, hint)
         self.laws: dict[str, list[Effects]] = {action: [] for action in outline.actions}
         for law, condition, outcomes, _ in self.scenario.actions.laws:
-            chances = [own.probability for own in law.outcomes if own.probability]
-            left = 1 - math.fsum(chances)
+            chances = draw_chances(law)
             sets = [{self._symbols.names[v]: x for v, x in own.values.items()} for own in outcomes]
             when = condition and Condition(condition, self.formulas)
-            weights = log([left * (left > 1e-9), *chances])
+            weights = log([sum(chances[len(sets) :]), *chances[: len(sets)]])
             self.laws[law.action].append(Effects(when, [{}, *sets], weights, law.place))
         self.system, self.row = cache(self._system), cache(self._row)
         self.motion = lru_cache(maxsize=4096)(self._motion)

@@ -134,8 +134,8 @@ class Actions:
 
         for i, law in enumerate(self._laws):
             if len(self._rows[law.action]):
-                if len(chances := _chances(law)) > 1:
-                    declare(law, f"{law.action}~draw{i}", len(chances), law.place)
+                if (size := len(draw_chances(law))) > 1:
+                    declare(law, f"{law.action}~draw{i}", size, law.place)
                 for name, value in (effect for own in law.outcomes for effect in own.effects):
                     values[name].setdefault(value, law.place)
         for name, own in values.items():
@@ -168,7 +168,7 @@ class Actions:
     def _outcomes(self, law: Law, symbols: Symbols) -> Iterator[Outcome]:
         draw = symbols.index[self._hidden[law]] if law in self._hidden else None
         if draw is not None:
-            self.chains[draw] = Chain.drawn(_chances(law))._replace(hidden=True)
+            self.chains[draw] = Chain.drawn(draw_chances(law))._replace(hidden=True)
         numbered = [
             dict(symbols.effect(*e, law.place) for e in own.effects) for own in law.outcomes
         ]
@@ -204,8 +204,8 @@ class Actions:
         return np.unique(self.times[np.concatenate([NO_INTS, *rows])])
 
 
-def _chances(law: Law) -> list[float]:
-    """Return the probabilities of the outcomes that can be drawn, and then that of none."""
+def draw_chances(law: Law) -> list[float]:
+    """Return the probabilities of the outcomes that can be drawn, and then any that is left."""
     chances = [own.probability for own in law.outcomes if own.probability]
     left = 1 - math.fsum(chances)
     return [*chances, left] if left > 1e-9 else chances

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from grammar.errors import printable
+from grammar.errors import Place, printable
 from grammar.printer import show_name, show_value
 from reasoner.clock import UNITS, Clock, Moment
 from reasoner.results.explanations import Cause, Change, Surprise
@@ -82,6 +82,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def name(text: str) -> str:
     """Write a user's name as the notation does, and safely for a terminal."""
     return printable(show_name(text))
+
+
+def where(place: Place) -> str:
+    """Write `probes.csv:12`."""
+    return f"{printable(place.file)}:{place.line}"
 
 
 def listed(items: Sequence[str], most: int | None = 6) -> str:

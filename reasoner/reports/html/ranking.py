@@ -16,7 +16,6 @@ from reasoner.reports.text.alternatives import (
     overlap,
     share,
 )
-from reasoner.reports.text.layout import where
 from reasoner.results.explanations import Explanation, Explanations, Part, Surprise
 
 _LINES = 6  # For one explanation, or each side of its difference from the first.
@@ -101,7 +100,7 @@ def _lines(items: Sequence[Item], clock: Clock, exact: bool) -> list[Line]:
 
 def _line(item: Item, clock: Clock, exact: bool) -> Line:
     if isinstance(item, Place):
-        return Line("discarded", item.quoted(), "was wrong", where(item))
+        return Line("discarded", item.quoted(), "was wrong", words.where(item))
     if isinstance(item, Atom):
         return Line(name=printable(item.text), aside=item.role)
     return Line(

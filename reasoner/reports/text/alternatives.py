@@ -9,7 +9,7 @@ from grammar.errors import printable
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.items import Atom, Item, difference, items_of, needless
-from reasoner.reports.text.layout import Room, left_out, table, where
+from reasoner.reports.text.layout import Room, left_out, table
 from reasoner.reports.words import percent
 from reasoner.results.explanations import Explanation, Explanations, Part
 
@@ -22,7 +22,7 @@ Row = tuple[str, ...]
 def item_row(item: Item, part: Part, clock: Clock, story: bool) -> Row:
     """Return the cells of an item. After a `story` of spells, they leave out the notation."""
     if isinstance(item, Place):
-        return (f"{where(item)} was wrong", item.quoted())
+        return (f"{words.where(item)} was wrong", item.quoted())
     if isinstance(item, Atom):
         return (f"{item.role}: {printable(item.text)}",)
     own = "" if item.probability is None else f"({words.chance(item.probability, part.exact)})"

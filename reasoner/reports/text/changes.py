@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from reasoner.clock import Clock
 from reasoner.reports import words
 from reasoner.reports.spells import Spell, is_likely, spells, story
-from reasoner.reports.text.layout import Room, paragraph, table, titled, where
+from reasoner.reports.text.layout import Room, paragraph, table, titled
 from reasoner.reports.words import counted
 from reasoner.results.explanations import Change, Explanations, Surprise, WrongReading
 
@@ -82,7 +82,8 @@ def lead(result: Explanations, room: Room) -> Iterator[list[str]]:
 def wrong_rows(readings: Sequence[WrongReading]) -> list[tuple[str, str, str]]:
     """Return how surely each was wrong, where it is, and what it says."""
     return [
-        (words.chance(p, exact), where(place), place.quoted()) for _, place, _, p, exact in readings
+        (words.chance(p, exact), words.where(place), place.quoted())
+        for _, place, _, p, exact in readings
     ]
 
 
@@ -137,7 +138,7 @@ def caused_lines(result: Explanations, room: Room) -> list[str]:
             words.chance(own.probability * cause.share, own.exact),
             words.sentence(Surprise(*own[:4]), clock, own.became),
             words.cause(cause) + ("" if cause.time is None else f" at {clock.text(cause.time)}"),
-            where(cause.place),
+            words.where(cause.place),
         )
         for own, cause in shown
     ]

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple, TypeVar
 
-from grammar.errors import Place, printable
 from reasoner.reports.words import counted
 
 Item = TypeVar("Item")
@@ -37,11 +36,6 @@ def table(rows: Sequence[Sequence[str]], right: int = 0) -> list[str]:
 def titled(title: str, rows: Sequence[Sequence[str]], rest: list[str], right: int = 1) -> list[str]:
     """Put a table between its title and the line about the `rest`, unless it has no rows."""
     return [title, *table(rows, right), *rest] if rows else []
-
-
-def where(place: Place) -> str:
-    """Write `probes.csv:12`."""
-    return f"{printable(place.file)}:{place.line}"
 
 
 def paragraph(text: str) -> list[str]:
