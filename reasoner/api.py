@@ -23,12 +23,13 @@ Each imports its own machinery when called, so that no question waits for anothe
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
 from grammar import InputError, parse_query, parse_surprises, syntax
+from reasoner.arguments import LEFT_OUT, Declaration, checked, require_inputs
 from reasoner.clock import Length, Moment
 from reasoner.engine import rules
 from reasoner.inputs import Input, in_zone, normalised, read, read_hierarchy
@@ -38,7 +39,7 @@ from reasoner.model.model import Unsatisfiable
 from reasoner.model.scenario import Scenario
 from reasoner.results.base import Result, greatest
 from reasoner.results.durations import Durations, Probes
-from reasoner.results.explanations import Check, Count, Explanations
+from reasoner.results.explanations import Check, Count, Explanations, Surprise
 from reasoner.results.histories import Answers, Fit, Timeline
 from reasoner.results.interpretations import Interpretations
 from reasoner.run import Executor, running
@@ -47,9 +48,9 @@ Constants = Mapping[str, int | str] | None
 Extensions = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _Result = TypeVar("_Result", bound=Result)
-_HIERARCHY = syntax.Evidence | syntax.Hypothesis | syntax.Conflict
 
 
+@checked
 def explain(
     *inputs: Input,
     top: int | None = 10,
@@ -74,10 +75,11 @@ def explain(
     _require_positive(top=top or None, limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
         sources = _added(extensions, constants)
-        asked = top, not candidates, first_order, steps, limit, sources, exact
+        asked = top, not candidates, bool(first_order), steps, limit, sources, exact
         return _weighed(grounding, exact, lambda: explain.explain(grounding, *asked))
 
 
+@checked
 def count(
     *inputs: Input,
     extensions: Extensions = (),
@@ -95,25 +97,31 @@ def count(
         return _with_logs(explain.count(grounding, limit, _added(extensions, constants)), grounding)
 
 
+@checked
 def check(
     *inputs: Input,
-    surprises: str,
+    surprises: str | Surprise | Iterable[str | Surprise],
     extensions: Extensions = (),
     constants: Constants = None,
     logs: LogOptions | None = None,
     limit: int | None = None,
     timeout: float | None = None,
 ) -> Check:
-    """Tell whether `surprises` such as `"<a,0,15>, <c,5,20>"` explain, minimally and compactly."""
+    """Tell whether `surprises` such as `"<a,0,15>, <c,5,20>"` explain, minimally and compactly.
+
+    They may also be the `surprises` of an `Explanation`.
+    """
     from reasoner.temporal import check
 
     _require_positive(limit=limit)
     with running(timeout), _grounded(inputs, logs) as grounding:
-        windows, place = parse_surprises(normalised(surprises))
+        given = [surprises] if isinstance(surprises, str | Surprise) else surprises
+        windows, place = parse_surprises(normalised(", ".join(map(_surprise, given))))
         windows, added = in_zone(windows, logs, place), _added(extensions, constants)
         return _with_logs(check.check(grounding, windows, place, limit, added), grounding)
 
 
+@checked
 def query(
     *inputs: Input,
     formulas: str | Sequence[str],
@@ -135,6 +143,7 @@ def query(
         return _weighed(grounding, exact, lambda: query.query(grounding, limit, added, exact))
 
 
+@checked
 def timeline(
     *inputs: Input,
     every: Length | None = None,
@@ -156,6 +165,7 @@ def timeline(
         return _weighed(grounding, exact, lambda: timeline.timeline(grounding, *asked))
 
 
+@checked
 def durations(
     *inputs: Input,
     only: str | Sequence[str] = (),
@@ -175,6 +185,7 @@ def durations(
         return _weighed(grounding, exact, lambda: durations.durations(grounding, by, exact))
 
 
+@checked
 def next(
     *inputs: Input,
     at: Moment | str | None = None,
@@ -191,6 +202,7 @@ def next(
         return _weighed(grounding, exact, lambda: probes.next_probe(grounding, exact))
 
 
+@checked
 def fit(
     *inputs: Input,
     exact: bool | None = None,
@@ -204,6 +216,7 @@ def fit(
         return _with_logs(fit.fit(grounding, exact), grounding)
 
 
+@checked
 def interpret(
     *inputs: Input,
     top: int | None = 10,
@@ -227,6 +240,7 @@ def interpret(
     """
     from reasoner.hierarchy import interpret, selection, space
 
+    require_inputs(inputs)
     _require_positive(top=top, limit=limit)
     with running(timeout, executor):
         statements, tables, summaries = read_hierarchy(inputs, logs, required=True)
@@ -237,6 +251,7 @@ def interpret(
             return replace(result, logs=summaries)
 
 
+@checked
 def facts(
     *inputs: Input,
     level: int | None = None,
@@ -247,9 +262,10 @@ def facts(
     """Write the ASP facts of a hierarchy, or if the input has none, of a scenario."""
     from reasoner import export
 
+    require_inputs(inputs)
     with running(timeout):
         statements, tables, _ = read_hierarchy(inputs, logs, required=False)
-        hierarchical = any(isinstance(statement, _HIERARCHY) for statement in statements)
+        hierarchical = any(isinstance(statement, Declaration) for statement in statements)
         with _explaining_clashes(Scenario(statements, tables, claims=hierarchical)) as scenario:
             if hierarchical:
                 return export.hierarchy(statements, scenario, level, alternatives)
@@ -263,16 +279,17 @@ def _grounded(
     queries: Sequence[syntax.Observations] = (),
     only: str | Sequence[str] = (),
 ) -> Iterator[Grounding]:
+    require_inputs(inputs)
     statements, tables = read(inputs, logs)
     names = list(map(normalised, [only] if isinstance(only, str) else only))
     scenario = Scenario(statements, tables, queries, only=names)
     observed = not scenario.empty
-    foreign = [statement for statement in statements if isinstance(statement, _HIERARCHY)]
+    foreign = [statement for statement in statements if isinstance(statement, Declaration)]
     if foreign and not observed and not queries:
         hint = "use `reasoner interpret`"
         raise InputError("this input has hypotheses, but no observations", foreign[0].place, hint)
     if foreign:
-        scenario.notices.append("hypotheses and evidence are for `interpret`, and are left out")
+        scenario.notices.append(LEFT_OUT)
     elif not observed and not queries:
         hint = "add some, as in `[0] a`, or give a log"
         raise InputError("the input has no observations", None, hint)
@@ -294,8 +311,20 @@ def _weighed(grounding: Grounding, exact: bool | None, ask: Callable[[], _Result
     return replace(result, drift=greatest([drift, result.drift]))
 
 
+def _surprise(given: str | Surprise) -> str:
+    from reasoner.reports.words import fluent
+
+    if isinstance(given, str):
+        return given
+    return f"<{fluent(given.variable, given.was)}, {_written(given.start)}, {_written(given.end)}>"
+
+
+def _written(time: Moment | str) -> str:
+    return time.isoformat() if hasattr(time, "isoformat") else str(time)
+
+
 def _stamp(time: Moment | str) -> syntax.Observations:
-    text = time if isinstance(time, int | str) else time.isoformat()
+    text = _written(time)
     try:
         stamp = parse_query(f"[{text}] true")
         if len(stamp.stamped) == 1 and stamp.stamped[0].starts == stamp.stamped[0].ends:

@@ -19,6 +19,7 @@ LAYERS = [
     "hierarchy",
     "export",
     "inputs",
+    "arguments",
     "live",
     "reports",
     "api",

@@ -16,11 +16,6 @@ from grammar.words import locate
 from reasoner.model.definitions import show_cycle
 from reasoner.model.symbols import suggest
 
-Declaration = Evidence | Hypothesis | Conflict
-
-LEFT_OUT = "hypotheses and evidence are for `interpret`, and are left out"
-"""The notice of any other question whose input has a `Declaration`."""
-
 
 class Declarations:
     """Evidence is kept as a hypothesis of level 0, whose weight is its probability."""

@@ -15,9 +15,9 @@ from typing import Any
 from grammar import InputError, parse_formula, show_name, show_value
 from grammar.errors import printable
 from grammar.syntax import Glitch, Pattern
+from reasoner.arguments import LEFT_OUT, Declaration, checked, listed, require_inputs, require_rows
 from reasoner.clock import Clock, Moment, Stamps
 from reasoner.errors import Contradiction
-from reasoner.hierarchy.declarations import LEFT_OUT, Declaration
 from reasoner.inputs import Input, normalised, read
 from reasoner.live.agenda import Agenda, Clash
 from reasoner.live.beliefs import WIDTH
@@ -44,6 +44,7 @@ class Monitor:
     states its figures are approximate. After an error it takes no more rows.
     """
 
+    @checked
     def __init__(
         self,
         *inputs: Input,
@@ -53,6 +54,7 @@ class Monitor:
         name: str = "<rows>",
         width: int = WIDTH,
     ) -> None:
+        require_inputs(inputs)
         if not 0.5 <= sure <= 1:
             raise InputError(f"`sure` must be from 0.5 to 1, not {sure}")
         options, self._width = logs or LogOptions(), width
@@ -91,6 +93,7 @@ class Monitor:
 
     def feed(self, rows: Any) -> list[Alert]:
         """Take further rows, of any kind that `Rows` does, and return their alerts."""
+        require_rows(rows)
         self.alerts = []
         for alert in self._alerts(self._log.read_rows(rows)):
             self.alerts.append(alert)
@@ -98,7 +101,7 @@ class Monitor:
 
     def read(self, lines: Iterable[str], first: int | None = None) -> Iterator[Alert]:
         """Take whole lines of a log's text, and yield their alerts. `first` renumbers them."""
-        texts = (normalised(line.rstrip("\r\n")) for line in lines)
+        texts = (normalised(line.rstrip("\r\n")) for line in listed("lines", lines))
         own = [part for text in texts for part in LINE_BREAK.split(text)]
         return self._alerts(self._log.read_lines(own, first))
 
