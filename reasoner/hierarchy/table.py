@@ -11,13 +11,14 @@ what separates the cells. Supports that nothing else declares are evidence.
 import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from grammar.declarations import WEIGHTS
 from grammar.errors import InputError, Place, WordError, printable
 from grammar.syntax import Evidence, Hypothesis, Statement
+from reasoner.hierarchy import supports
 from reasoner.logs.cells import clean, counted, is_blank, is_comment, listed, quoted
 from reasoner.logs.headings import key
 
@@ -30,7 +31,7 @@ _HINT = (
     "name the columns `hypothesis`, `supports` and one of `weight`, `logweight` and `probability`"
 )
 _TITLES = 50  # Lines that may stand above the header.
-_LIST_MARKS = re.compile(r"""^[\[({]|[\])}]$|['"]|[,;|]\s""")
+_ARRAY = re.compile(r'"(?:array\()?\[')
 _SIGNS = str.maketrans(",\u2212\u2013", ".--")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -146,14 +147,17 @@ def _is_header(cells: Sequence[str]) -> bool:
 def _split(lines: list[str], first: int, mark: str, file: str) -> Iterator[_Row]:
     """Yield the rows from a line on, without the comments."""
     csv_rows = csv.reader(lines[first:], delimiter=mark, skipinitialspace=True)
-    for line in range(first + 1, len(lines) + 1):
+    while (line := first + csv_rows.line_num + 1) <= len(lines):
         text = lines[line - 1]
         place = Place(file, line, 1, text)
         try:
             cells = next(csv_rows)
         except csv.Error:
             cells = []
-        if first + csv_rows.line_num > line or (text.strip() and not cells):
+        rest = lines[line : first + csv_rows.line_num]
+        # NumPy writes an array on several lines, and indents all but the first.
+        array = _ARRAY.search(text) and all(own.startswith(" ") for own in rest)
+        if (rest and not array) or (text.strip() and not cells):
             hint = 'keep each row on one line, and write a quote inside a quoted cell as `""`'
             raise InputError(
                 "this row has a quote that is never closed, or is too long", place, hint
@@ -165,16 +169,17 @@ def _typed(cells: Sequence[object], place: Place) -> _Row:
     def text(cell: object) -> str:
         if cell is None or str(cell) == "<NA>" or (isinstance(cell, float) and cell != cell):
             return ""
+        if _is_list(cell) and not isinstance(cell, Mapping | Set):
+            return supports.compound(map(text, cell))
         spelled = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
         return unicodedata.normalize("NFC", spelled)
 
-    texts = [
-        list(map(text, cell))
-        if isinstance(cell, Iterable) and not isinstance(cell, str)
-        else text(cell)
-        for cell in cells
-    ]
+    texts = [list(map(text, cell)) if _is_list(cell) else text(cell) for cell in cells]
     return _Row(place._replace(text=", ".join(map(str, texts)).replace("\n", " ")), texts)
+
+
+def _is_list(cell: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(cell, Iterable) and not isinstance(cell, str | bytes)
 
 
 def _read(header: _Row, rows: Iterable[_Row]) -> Table:
@@ -189,7 +194,7 @@ def _read(header: _Row, rows: Iterable[_Row]) -> Table:
             problem = f"this table has {'more than one' if found else 'no'} column of {what}"
             raise InputError(problem, header.place, _HINT)
     columns = [roles.index(role) for role in ("hypothesis", "supports", kinds[0])]
-    places, names, supports, numbers, remarks = [], [], [], [], 0
+    places, names, lists, numbers, remarks = [], [], [], [], 0
     for place, cells in rows:
         if len(cells) != len(roles) or not (cells[columns[0]] and cells[columns[2]]):
             texts = list(map(clean, map(str, cells)))
@@ -205,20 +210,20 @@ def _read(header: _Row, rows: Iterable[_Row]) -> Table:
         elif number[-1:].isdigit() or not (_role(number) or is_blank([name, number])):
             places.append(place)
             names.append(name)
-            supports.append(cells[columns[1]] if len(cells) > columns[1] else "")
+            lists.append(cells[columns[1]] if len(cells) > columns[1] else "")
             numbers.append(number)
         elif _role(number) and list(map(_role, cells))[: len(roles)] != roles:
             problem = f"this header differs from the one on line {header.place.line}"
             raise InputError(problem, place, "save each table as a file of its own")
     if not places:
         raise InputError("this table has no hypothesis", header.place, "add a row for each")
-    if re.fullmatch(r"(?i)(grand )?(totals?|sum):?", names[-1]) and len(supports[-1]) == 0:
+    if re.fullmatch(r"(?i)(grand )?(totals?|sum):?", names[-1]) and len(lists[-1]) == 0:
         hint = "remove it, or if it is a hypothesis, give it another name"
         raise InputError("this row looks like a total", places[-1], hint)
     weights = _log_weights(numbers, kinds[0], places)
     hypotheses = [
         Hypothesis(name, own, None, weight, None, place, kinds[0] == "probability")
-        for name, own, weight, place in zip(names, _supports(supports, places), weights, places)
+        for name, own, weight, place in zip(names, supports.read(lists, places), weights, places)
     ]
     unread = [quoted(cell) for cell, role in zip(header.cells, roles) if cell.strip() and not role]
     losses = [f"the column{'s' * (len(unread) > 1)} {listed(unread)}"] if unread else []
@@ -237,24 +242,6 @@ def _require_cells(cells: list[str], width: int, columns: Sequence[int], place: 
     for what, column in (("name", columns[0]), ("weight", columns[2])):
         if not any(cells[column : column + 1]):
             raise InputError(f"this row has no {what}", place, "fill it in, or remove the row")
-
-
-def _supports(cells: Sequence[Any], places: Sequence[Place]) -> list[tuple[str, ...]]:
-    """Split each cell at spaces, also where it was saved as a list such as `['d1', 'd2']`."""
-    found = []
-    for cell in cells:
-        if isinstance(cell, str):
-            cell = clean(cell)
-            as_list = cell.startswith(("[", "{")) or ", " in cell or "; " in cell
-            cell = (_LIST_MARKS.sub(" ", cell) if as_list else cell).split()
-        found.append(tuple(dict.fromkeys(cell)))
-    if all(len(own) < 2 for own in found):
-        for own, cell, place in zip(found, cells, places):
-            if isinstance(cell, str) and own and re.search("[,;|]", own[0]):
-                problem = f"{quoted(own[0])} may be one support or several"
-                hint = "split supports by spaces, and keep `,`, `;` and `|` out of their names"
-                raise InputError(problem, _at(place, own[0]), hint)
-    return found
 
 
 def _log_weights(cells: Sequence[str], kind: str, places: Sequence[Place]) -> list[float]:

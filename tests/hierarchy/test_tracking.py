@@ -4,6 +4,7 @@ import json
 import math
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -71,6 +72,9 @@ def test_notices(text, optional, notice):
         TABLE.replace(",", ";").replace(".", ","),
         TABLE.replace(",", "\t") + "# the end\n",
         TABLE + TABLE[:27],
+        TABLE.replace(" ", ";"),
+        TABLE.replace(" ", "|"),
+        TABLE.replace("d1 d2", '"d1,d2"').replace("d2 d3", '"d2, d3"'),
         '"Weight", "id", "Hypothesis", "Supports"\n"2,5",1,A,d1  d2\n4,2,B,d2 d3\n"0,5",3,C,d3',
         pd.DataFrame(DICTS).to_csv(),
         "\n".join(map(json.dumps, DICTS)),
@@ -123,13 +127,68 @@ def test_a_parquet_file_with_lists(tmp_path):
         (TABLE + "A,d4,1", "`A` is already declared at t.csv:2:1", 5),
         (TABLE + 'D,"d4,1\nE,d5,1', "this row has a quote that is never closed, or is too long", 5),
         (TABLE + "hypothesis,supports,logweight", "this header differs from the one on line 1", 5),
-        (TABLE[:27] + "A,d1;d2,1", "`d1;d2` may be one support or several", 2),
+        (TABLE[:27] + 'A,"0,1",1\nB,"1,2",1', "`0,1` may be one support or several", 2),
+        (TABLE + "D,0 1;1 2,1", "`0 1;1 2` can be split into supports in more than one way", 5),
+        (TABLE + "D,[d4 d5,1", "`[d4 d5` has brackets that do not match, or nest too deeply", 5),
     ],
 )
 def test_bad_tables(text, message, line):
     with pytest.raises(InputError) as caught:
         from_table(text)
     assert (caught.value.message, caught.value.place.line) == (message, line)
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        list,
+        tuple,
+        set,
+        frozenset,
+        np.array,
+        json.dumps,
+        lambda pairs: json.dumps(pairs, separators=",:"),
+        lambda pairs: repr(np.array(pairs, np.int32)),
+        lambda pairs: list(np.array(pairs)),
+        lambda pairs: [tuple(own) for own in np.array(pairs)],
+        lambda pairs: " ".join(map(str, pairs)),
+    ],
+)
+def test_a_support_may_be_a_tuple(spelled):
+    tracks = {"A": [(0, 1), (1, 2)], "B": [(0, 2), (1, 1), (2, 10)], "C": [(0, 1)], "D": []}
+    rows = [
+        {"hypothesis": name, "supports": spelled(pairs), "logweight": 5.2}
+        for name, pairs in tracks.items()
+    ]
+    for result in (
+        from_table(pd.DataFrame(rows).to_csv()),
+        from_table(pd.DataFrame(rows).to_json(orient="records", lines=True)),
+        reasoner.interpret(Hypotheses(rows)),
+    ):
+        assert {h.name: set(h.support) for h in result.hypotheses} == {
+            name: set(map(str, pairs)) for name, pairs in tracks.items()
+        }
+
+
+def test_tuples_that_share_members_do_not_conflict():
+    text = 'hypothesis,supports,logweight\nA,"[(0, 1), (1, 2)]",5.2\nB,"[(0, 2), (1, 1)]",3.1'
+    (best,) = from_table(text).interpretations
+    assert (best.hypotheses, best.probability) == (("A", "B"), 1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("['front door', \"it's, (so\"]", {"front door", "it's, (so"}),
+        ("('d1',)", {"d1"}),
+        ("[np.str_('d1'), np.int64(2)]", {"d1", "2"}),
+        ("[Hit(scan=0, id=1), Hit(scan=1, id=1)]", {"Hit(scan=0, id=1)", "Hit(scan=1, id=1)"}),
+        ("x[0] f(a,b) o'clock", {"x[0]", "f(a,b)", "o'clock"}),
+    ],
+)
+def test_a_name_keeps_what_is_inside_its_quotes_or_brackets(cell, expected):
+    table = pd.DataFrame([{"hypothesis": "A", "supports": cell, "weight": 2}]).to_csv()
+    assert set(from_table(table).hypotheses[0].support) == expected
 
 
 def test_numbered_tracks_are_not_their_numbered_detections():
