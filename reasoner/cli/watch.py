@@ -2,17 +2,22 @@
 
 import gc
 import sys
+import time
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from grammar.errors import InputError, printable
 from reasoner.cli.commands import inputs_of, log_options
 from reasoner.cli.streams import say
-from reasoner.errors import Contradiction
+from reasoner.errors import Contradiction, Timeout
 from reasoner.inputs import is_log
-from reasoner.live.following import drain, follow
+from reasoner.live.following import Lines, drain, follow
 from reasoner.live.monitor import Monitor
 from reasoner.reports import alerts
+from reasoner.results.alerts import Alert
+
+_SILENCE = 2.0  # Seconds: longer than most writers take between rows, and short for an alert.
 
 
 def watch(options: Namespace) -> None:
@@ -31,19 +36,13 @@ def watch(options: Namespace) -> None:
         logs=log_options(options),
         name=name,
     )
+    source = drain(lambda: sys.stdin.buffer, name) if log == "-" else follow(log)
     try:
-        for lines, first, notice in (
-            drain(lambda: sys.stdin.buffer, name) if log == "-" else follow(log)
-        ):
-            monitor.notices += [notice] * bool(notice)
-            for alert in monitor.read(lines, first):
-                _tell(monitor)
-                line = (
-                    alerts.json_line(alert) if options.json else alerts.text(alert, monitor.clock)
-                )
-                sys.stdout.write(f"{line}\n")
-                sys.stdout.flush()
+        for alert in _alerts(monitor, source):
             _tell(monitor)
+            line = alerts.json_line(alert) if options.json else alerts.text(alert, monitor.clock)
+            sys.stdout.write(f"{line}\n")
+            sys.stdout.flush()
         monitor.close()
     except (InputError, Contradiction):
         raise
@@ -53,6 +52,24 @@ def watch(options: Namespace) -> None:
         raise
     finally:
         _tell(monitor)
+
+
+def _alerts(monitor: Monitor, source: Iterable[Lines | None]) -> Iterator[Alert]:
+    """Yield the alerts, taking a time's rows to be all there once the log falls silent or ends."""
+    heard = time.monotonic()
+    try:
+        for arrived in source:
+            if arrived:
+                monitor.notices += [arrived.notice] * bool(arrived.notice)
+                yield from monitor.read(arrived.lines, arrived.first, more=True)
+                heard = time.monotonic()
+            elif time.monotonic() - heard > _SILENCE:
+                yield from monitor.flush()
+            _tell(monitor)
+    except Timeout:
+        yield from monitor.flush()
+        raise
+    yield from monitor.flush()
 
 
 def _log(options: Namespace) -> str:

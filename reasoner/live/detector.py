@@ -77,18 +77,23 @@ class Detector:
             self._mark_unreported(state, name)
         state.touched.update(names)
 
-    def look(self, state: Filter, formulas: Mapping[str, Condition]) -> Iterator[Found]:
-        """Yield what is news now."""
+    def look(self, state: Filter, formulas: Mapping[str, Condition], more: bool) -> Iterator[Found]:
+        """Yield what is news now. If `more` rows may come for now, only of what was observed."""
+
+        def due(names: Names) -> bool:
+            return not more or all(state.seen.get(name) == state.now for name in names)
+
         self._refresh(state)
         gaps = (state.now - self._since) * self._free
         bounds = (self._chances + self._inflows * gaps[:, None]) * self._unreported
         rows = (bounds >= self._sure - _ROUNDING).nonzero()[0].tolist()
         for name in sorted({self._names[row] for row in rows}):
-            if found := self._news(name, (name,), estimate(state, name), False):
+            if due((name,)) and (found := self._news(name, (name,), estimate(state, name), False)):
                 self._mark_unreported(state, name)
                 yield found
         for text, condition in formulas.items():
-            if found := self._news(text, condition.names, estimate(state, condition), True):
+            names = condition.names
+            if due(names) and (found := self._news(text, names, estimate(state, condition), True)):
                 yield found
 
     def _news(self, subject: str, names: Names, own: Estimate, formula: bool) -> Found | None:

@@ -65,8 +65,8 @@ def _unreadable(name: str, error: OSError) -> InputError:
     return InputError(f"cannot read `{name}`: {error.strerror}", None, "check the path")
 
 
-def follow(path: str) -> Iterator[Lines]:
-    """Yield a file's lines for ever, or if it is a pipe, until it ends."""
+def follow(path: str) -> Iterator[Lines | None]:
+    """Yield a file's lines for ever, or a pipe's until it ends, and `None` after each pause."""
     try:
         if stat.S_ISREG(os.stat(path).st_mode):
             while True:
@@ -77,7 +77,7 @@ def follow(path: str) -> Iterator[Lines]:
         raise _unreadable(path, error) from None
 
 
-def _until_rotated(file: IO[bytes], path: str) -> Iterator[Lines]:
+def _until_rotated(file: IO[bytes], path: str) -> Iterator[Lines | None]:
     splitter, offset, last = _Splitter(path), 0, b""
     while True:
         checkpoint()
@@ -96,6 +96,7 @@ def _until_rotated(file: IO[bytes], path: str) -> Iterator[Lines]:
             return
         else:
             time.sleep(_PAUSE)
+            yield None
 
 
 def _is_replaced(file: IO[bytes], path: str) -> bool:
@@ -107,8 +108,8 @@ def _is_replaced(file: IO[bytes], path: str) -> bool:
     return new.st_size > 0 and not os.path.samestat(new, os.fstat(file.fileno()))
 
 
-def drain(opened: Callable[[], Any], name: str) -> Iterator[Lines]:
-    """Yield a stream's lines until it ends. A thread waits for it, so that the deadline holds."""
+def drain(opened: Callable[[], Any], name: str) -> Iterator[Lines | None]:
+    """Yield a stream's lines as `follow` does. A thread reads it, so that the deadline holds."""
     chunks: Queue[bytes | OSError] = Queue(256)
 
     def receive() -> None:
@@ -127,6 +128,7 @@ def drain(opened: Callable[[], Any], name: str) -> Iterator[Lines]:
         try:
             chunk = chunks.get(timeout=_PAUSE)
         except Empty:
+            yield None
             continue
         if isinstance(chunk, OSError):
             raise _unreadable(name, chunk)

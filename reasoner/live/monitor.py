@@ -84,6 +84,8 @@ class Monitor:
         """A contradiction that a further event at the same time may yet resolve."""
         self._events: dict[str, Value | None] = {}
         """The events at the time of the last row."""
+        self._unjudged: tuple[Piece, Row] | None = None
+        """The last row, until all alerts at its time have been given."""
         self._time, self._line, self._told = 0, 0, set[str]()
 
     @property
@@ -91,19 +93,29 @@ class Monitor:
         """That of the last row."""
         return self._moment(self._time) if self._state else None
 
-    def feed(self, rows: Any) -> list[Alert]:
-        """Take further rows, of any kind that `Rows` does, and return their alerts."""
+    def feed(self, rows: Any, more: bool = False) -> list[Alert]:
+        """Take further rows, of any kind that `Rows` does, and return their alerts.
+
+        Rows at one time are judged together. If `more` may follow at the last row's time, alerts
+        on what has not been observed at that time wait for a later row, or for `flush`.
+        """
         require_rows(rows)
         self.alerts = []
-        for alert in self._alerts(self._log.read_rows(rows)):
+        for alert in self._alerts(self._log.read_rows(rows), more):
             self.alerts.append(alert)
         return self.alerts
 
-    def read(self, lines: Iterable[str], first: int | None = None) -> Iterator[Alert]:
-        """Take whole lines of a log's text, and yield their alerts. `first` renumbers them."""
+    def read(
+        self, lines: Iterable[str], first: int | None = None, more: bool = False
+    ) -> Iterator[Alert]:
+        """Take whole lines of a log's text, and yield as `feed` returns. `first` renumbers them."""
         texts = (normalised(line.rstrip("\r\n")) for line in listed("lines", lines))
         own = [part for text in texts for part in LINE_BREAK.split(text)]
-        return self._alerts(self._log.read_lines(own, first))
+        return self._alerts(self._log.read_lines(own, first), more)
+
+    def flush(self) -> list[Alert]:
+        """Return the alerts that were waiting for more rows at the last row's time."""
+        return list(self._alerts(iter(()), more=False))
 
     def probabilities(self) -> dict[str, Estimate]:
         """Return those of every variable and formula, at the time of the last row."""
@@ -142,14 +154,16 @@ class Monitor:
                     require_known([name], outline.names, place)
         Agenda(outline, world)
 
-    def _alerts(self, pieces: Iterator[Piece]) -> Iterator[Alert]:
+    def _alerts(self, pieces: Iterator[Piece], more: bool) -> Iterator[Alert]:
         if self._failure:
             raise self._failure
         try:
             for piece in pieces:
                 yield from self._piece(piece)
+            yield from self._judge(more)
         except (InputError, Contradiction) as error:
             self._failure = error
+            yield from self._judge()
             raise
 
     def _piece(self, piece: Piece) -> Iterator[Alert]:
@@ -161,21 +175,31 @@ class Monitor:
             if row.time < self._time:
                 self._late.add(1, self._lateness(row))
                 continue
+            if row.time > self._time:
+                yield from self._judge()
             with self._blaming(piece, row):
                 self._admit(state, row, piece)
                 self._state = state = self._take(state, row, piece)
-                self._time, self._line = row.time, row.line
-                news = [] if self._pending else list(self._detector.look(state, self._conditions))
+            self._time, self._line, self._unjudged = row.time, row.line, (piece, row)
             if state.restarts:
                 self._tell(
                     f"{self._log.file}:{row.line}: this row fits none of the states in the beam, "
                     "so its variables start afresh; it may contradict earlier rows",
                     "restart",
                 )
-            while self._detector.doubted:
-                self._tell_doubt(state, *self._detector.doubted.pop(0))
-            for found in news:
-                yield self._alert(state, found)
+
+    def _judge(self, more: bool = False) -> Iterator[Alert]:
+        """Yield the alerts at the last row's time, except those that wait for `more` rows."""
+        state, last, self._unjudged = self._state, self._unjudged, None
+        if not (state and last) or self._pending:
+            return
+        with self._blaming(*last):
+            news = list(self._detector.look(state, self._conditions, more))
+        self._unjudged = last if more else None
+        while self._detector.doubted:
+            self._tell_doubt(state, *self._detector.doubted.pop(0))
+        for found in news:
+            yield self._alert(state, found)
 
     def _prepare(self, piece: Piece) -> Filter:
         """Return the filter, in a world that has the names and the step of these rows."""

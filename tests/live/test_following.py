@@ -17,8 +17,8 @@ POSIX = pytest.mark.skipif(sys.platform == "win32", reason="signals, and renamin
 
 
 @contextmanager
-def watching(log, timeout=60):
-    command = ["watch", "-e", "eps(*) = 0.01", str(log), "--json", "--timeout", str(timeout)]
+def watching(log, timeout=60, rates="eps(*) = 0.01"):
+    command = ["watch", "-e", rates, str(log), "--json", "--timeout", str(timeout)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-m", "reasoner", *command], text=True, **pipes) as own:
         try:
@@ -47,6 +47,16 @@ def test_a_pipe():
         process.stdin.close()
         assert heard(process) == (3, True)
         assert process.wait() == 0
+
+
+def test_a_recovery_by_time_alone_waits_for_the_rest_of_its_time_or_for_silence():
+    with watching("-", rates="eps(*) = 0.01; eps(~*) = 0.3") as process:
+        send(process.stdin, HEADER + "10,b,0\n")
+        assert heard(process) == (10, False)
+        send(process.stdin, "20,a,1\n")
+        assert heard(process) == (20, True)
+        send(process.stdin, "20,b,0\n30,a,1\n")
+        assert heard(process) == (30, True)
 
 
 def test_the_deadline_holds_on_a_silent_pipe():

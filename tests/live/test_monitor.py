@@ -215,3 +215,36 @@ def test_a_new_name_cannot_join_a_system():
     monitor.feed([(0, "pump1", True)])
     with pytest.raises(InputError, match="a pattern ties the new name `pump2`"):
         monitor.feed([(1, "pump2", True)])
+
+
+RECOVERING = "eps(*) = 0.01; eps(~*) = 0.3"
+ROUNDS = ["time,name,value", "0,a,1", "0,b,1", "10,a,1", "10,b,0", "20,a,1", "20,b,0"]
+
+
+def test_rows_at_one_time_are_judged_together(cli):
+    status, out, _ = cli("watch", "-e", RECOVERING, "-", stdin="\n".join(ROUNDS))
+    assert (status, out.splitlines()) == (
+        0,
+        ["0     100%  a is true", "0     100%  b is true", "10     100%  b is false, was true"],
+    )
+
+
+def test_what_a_row_observes_is_told_at_once_and_the_rest_waits():
+    monitor = Monitor(RECOVERING, formulas="a & b")
+    each = [
+        [own[:3] for own in monitor.read([line], more=True)]
+        for line in [*ROUNDS, "30,a,1", "40,b,0", "50,a,1"]
+    ]
+    assert each[1:] == [
+        [(0, "a", True)],
+        [(0, "b", True), (0, "a & b", True)],
+        [],
+        [(10, "b", False), (10, "a & b", False)],
+        [],
+        [],
+        [],
+        [(30, "b", True), (30, "a & b", True), (40, "b", False)],
+        [(40, "a & b", False)],
+    ]
+    assert [own[:3] for own in monitor.flush()] == [(50, "b", True), (50, "a & b", True)]
+    assert monitor.flush() == []
