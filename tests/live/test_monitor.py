@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from reasoner import Contradiction, InputError, LogOptions, Text, query
+from reasoner import Contradiction, InputError, LogOptions, Text, fit, query
 from reasoner.live.monitor import Monitor
 
 STEPS = "eps(*) = 0.01; eps(~*) = 0.02; reliability(*) = 0.95"
@@ -248,3 +248,35 @@ def test_what_a_row_observes_is_told_at_once_and_the_rest_waits():
     ]
     assert [own[:3] for own in monitor.flush()] == [(50, "b", True), (50, "a & b", True)]
     assert monitor.flush() == []
+
+
+WORDS = "time,a\n0,up\n5,broken\n9,up\n"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "log", "values"),
+    [
+        ("", WORDS, ["up", "broken", "up"]),
+        ("variable a in {idle, Broken, up}", WORDS, ["up", "Broken", "up"]),
+        ("", WORDS.replace("broken", "stand by"), ["up", "stand by", "up"]),
+        ("", "time,name,status\n0,a,200\n5,a,503\n9,a,200\n", ["200", "503", "200"]),
+    ],
+)
+def test_what_fit_prints_will_do(scenario, log, values):
+    table = Text(log, log=True)
+    fitted = str(fit(scenario, table))
+    assert [own.value for own in Monitor(scenario, fitted).read(log)] == values
+    (answer,) = query(scenario, fitted, table, formulas=f'[5] a = "{values[1]}"').queries
+    assert answer.verdict == "certain"
+
+
+def test_a_value_that_fit_never_saw_is_pointed_out():
+    fitted, later = str(fit(Text(WORDS, log=True))), WORDS + "12,idle\n"
+    assert "variable a in {up, broken}" in fitted.splitlines()
+    for ask in (
+        lambda: list(Monitor(fitted).read(later)),
+        lambda: query(fitted, Text(later, log=True), formulas="[3] a = up"),
+    ):
+        with pytest.raises(InputError, match="`idle` is not a value of `a`") as raised:
+            ask()
+        assert "add it to the `variable` statement" in raised.value.hint

@@ -96,6 +96,9 @@ def fit(result: Fit, _: Room) -> Iterator[list[str]]:
     lines = [f"# {about}Maximum-likelihood rates. The log-likelihood is {value}."]
     lines += [f"# {line}" for own in approximate_remarks(result) for line in paragraph(own)]
     for rates in result.fluents.values():
+        if rates.p is None and len(rates.prior) > 1:  # `watch` cannot learn values from its rows.
+            values = ", ".join(words.value(x) for x, _ in rates.prior)
+            lines.append(f"variable {words.name(rates.variable)} in {{{values}}}")
         if "p" in rates.fitted:
             # One value is left to take the rest, so that rounding cannot make them add up to more.
             lines += [f"p({words.fluent(rates.variable, x)}) = {p:.6g}" for x, p in rates.prior[1:]]
