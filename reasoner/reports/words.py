@@ -131,23 +131,35 @@ def between(start: Moment, end: Moment, clock: Clock, after: Moment | None = Non
 
 
 def lasting(least: int, most: int, clock: Clock, likeliest: int | None = None) -> str:
-    """Write a length of time, as in `30 min`, `about 2.5 h` or `5 to 35 min, likeliest 20`."""
-    scale, unit = 1.0, "step" if most == 1 else "steps"
-    if clock.continuous:
-        unit = next((u for u, size in UNITS.items() if most * clock.step >= 2 * size), "ms")
-        unit = unit if UNITS[unit] >= clock.step or unit == "ms" else clock.unit() or unit
-        scale = clock.step / UNITS[unit]
+    """Write a length of time, as in `30 min`, `about 2.5 h` or `5 to 35 min, likeliest 20`.
 
-    def rounded(steps: float) -> str:
-        return f"{steps * scale:,.0f}" if steps * scale >= 10 else f"{steps * scale:.2g}"
+    A figure that would be a fraction of the unit has its own, as in `1 min to 2.6 h`.
+    """
+    unit, scale = _unit(most, clock)
 
-    unit = "days" if unit == "day" and rounded(most) != "1" else unit
+    def rounded(steps: float, united: bool = False) -> str:
+        own, size = _unit(steps, clock) if 0 < steps * scale < 1 else (unit, scale)
+        number = f"{steps * size:,.0f}" if steps * size >= 10 else f"{steps * size:.2g}"
+        return f"{number} {own}" if united or own != unit else number
+
     if least == most:
         return f"{round(most * scale, 2):,.15g} {unit}"
     if most <= 1.2 * least:
-        return f"about {rounded((least + most) / 2)} {unit}"
-    text = f"{rounded(least)} to {rounded(most)} {unit}"
-    return f"{text}, likeliest {rounded(likeliest)}" if likeliest and most > 2 * least else text
+        return f"about {rounded((least + most) / 2, united=True)}"
+    text = f"{rounded(least)} to {rounded(most, united=True)}"
+    if likeliest and most > 2 * least:
+        text += f", likeliest {rounded(likeliest, united=' ' in rounded(least))}"
+    return text
+
+
+def _unit(steps: float, clock: Clock) -> tuple[str, float]:
+    """Return the unit that suits a length of time, and how much of it a step is."""
+    if not clock.continuous:
+        return "step" if steps == 1 else "steps", 1
+    unit = next((u for u, size in UNITS.items() if steps * clock.step >= 2 * size), "ms")
+    unit = unit if UNITS[unit] >= clock.step or unit == "ms" else clock.unit() or unit
+    scale = clock.step / UNITS[unit]
+    return "days" if unit == "day" and steps * scale != 1 else unit, scale
 
 
 def sentence(surprise: Surprise, clock: Clock, became: Value | None = None) -> str:

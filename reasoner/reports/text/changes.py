@@ -24,22 +24,17 @@ def headline(result: Explanations) -> str:
     """Say how much changed, and how many readings were wrong."""
     changes, rivals, wrong = story(result), rivals_of(result), result.wrong_readings or ()
     likely = list(filter(is_likely, changes))
-    possible = len(changes) - len(likely) - len(rivals)
+    possible = [own for own in changes if not is_likely(own) and own not in rivals]
     if likely:
-        variables = {change.variable for change in likely}
-        subject = (
-            words.name(likely[0].variable)
-            if len(variables) == 1
-            else counted(len(variables), "variable")
-        )
-        text = f"{counted(len(likely), 'change')} in {subject}"
+        text = f"{counted(len(likely), 'change')} in {_subject(likely)}"
         text = f"The likeliest explanation has {text}" if result.changes is None else text
         if caused := sum(isinstance(own, Change) and own.blamed is not None for own in likely):
             text += f", of which {caused:,} {'was' if caused == 1 else 'were'} caused"
         if possible:
-            text += f", and {possible:,} more that {'is' if possible == 1 else 'are'} possible"
+            text += f", and {counted(len(possible), 'possible change')} in {_subject(possible)}"
     elif possible:
-        text = f"{counted(possible, 'change is', 'changes are')} possible, none likelier than not"
+        text = counted(len(possible), "change is", "changes are")
+        text += " possible, none likelier than not"
         if sum(change.probability or 0 for change in changes) > 0.9:
             text = f"Something likely changed: {text}"
     elif rivals or result.round_trips:
@@ -56,6 +51,11 @@ def headline(result: Explanations) -> str:
     if wrong:
         text += f". {counted(len(wrong), 'reading was', 'readings were')} likely wrong"
     return text + "."
+
+
+def _subject(changes: Sequence[Change | Surprise]) -> str:
+    count = len({change.variable for change in changes})
+    return words.name(changes[0].variable) if count == 1 else counted(count, "variable")
 
 
 def lead(result: Explanations, room: Room) -> Iterator[list[str]]:

@@ -32,21 +32,28 @@ def series(result: Durations) -> list[list[Duration]]:
 
 
 def length(own: Duration, clock: Clock) -> tuple[str, str]:
-    """Write the expected time and its range, in one unit."""
-    unit, size = "", 1.0
-    if clock.continuous:
-        sizes = {name: micros / UNITS["s"] for name, micros in UNITS.items()}
-        small = "ms" if 0 < own.high < 1 else "s"
-        unit = next((name for name in ("day", "h", "min") if own.high >= 2 * sizes[name]), small)
-        unit, size = " days" if unit == "day" else f" {unit}", sizes[unit]
+    """Write the expected time and its range, in one unit but for what is a fraction of it."""
 
-    def number(time: float) -> str:
+    def written(time: float) -> tuple[str, str]:
+        unit, size = _unit(own.high, clock)
+        if 0 < time < size:
+            unit, size = _unit(time, clock)
         time /= size
-        return f"{time:,.0f}" if time >= 100 else f"{round(time, 3):.3g}"
+        return f"{time:,.0f}" if time >= 100 else f"{round(time, 3):.3g}", unit
 
-    spread = f"{number(own.low)} to {number(own.high)}{unit}"
-    about = "" if own.exact else "≈"
-    return f"{about}{number(own.expected)}{unit}", spread * (number(own.low) != number(own.high))
+    low, high = written(own.low), written(own.high)
+    spread = f"{low[0]}{low[1] * (low[1] != high[1])} to {''.join(high)}"
+    return "≈" * (not own.exact) + "".join(written(own.expected)), spread * (low != high)
+
+
+def _unit(time: float, clock: Clock) -> tuple[str, float]:
+    """Return what follows the figure for so many seconds or steps, and what divides it."""
+    if not clock.continuous:
+        return "", 1
+    sizes = {name: micros / UNITS["s"] for name, micros in UNITS.items()}
+    small = "ms" if 0 < time < 1 else "s"
+    unit = next((name for name in ("day", "h", "min") if time >= 2 * sizes[name]), small)
+    return " days" if unit == "day" else f" {unit}", sizes[unit]
 
 
 def share(own: Duration) -> str:
