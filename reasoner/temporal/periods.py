@@ -5,14 +5,15 @@
 """
 
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
+from itertools import count
 
 import numpy as np
 
 from grammar import InputError
 from grammar.errors import WordError
 from grammar.quantities import read_duration
-from grammar.times import EPOCH, MICROSECOND, SECOND
+from grammar.times import EPOCH, HOUR, MICROSECOND, SECOND
 from reasoner.arrays import Ints
 from reasoner.clock import UNITS, Clock, Length
 from reasoner.errors import LimitError
@@ -46,10 +47,10 @@ def steps_in(length: Length, clock: Clock, option: str) -> int:
 def grid(clock: Clock, every: Length, names: int) -> Ints:
     """Return the times from the first stamp on, up to the last."""
     stride = steps_in(every, clock, "`--every`")
-    count = (clock.last - clock.first) // stride + 1
-    if count * names > MAX_FIGURES:
+    times = (clock.last - clock.first) // stride + 1
+    if times * names > MAX_FIGURES:
         raise LimitError(
-            f"that grid has {count:,} times for {names:,} names; the limit is {MAX_FIGURES:,}",
+            f"that grid has {times:,} times for {names:,} names; the limit is {MAX_FIGURES:,}",
             None,
             "give a longer `--every`, or choose names with `--only`",
         )
@@ -59,8 +60,14 @@ def grid(clock: Clock, every: Length, names: int) -> Ints:
 def boundaries(clock: Clock, by: Length | None, names: int = 1) -> Ints:
     """Return where the periods start, and where the last one ends."""
     most, starts = min(MAX_PERIODS, MAX_FIGURES // max(1, names)), [clock.first]
-    if isinstance(by, str) and by.strip().lower() in _CALENDAR:
-        later = _calendar(clock, by.strip().lower())
+    period = str(by).strip().lower()
+    if period == "hour":
+        later = _hours(clock)
+    elif period in _CALENDAR:
+        later = _calendar(clock, period)
+    elif period.isalpha() and by is not None:
+        hint = "give `hour`, `day`, `week`, `month`, a number of steps, or a length such as `6h`"
+        raise InputError(f"`--by`: `{by}` is no period", None, hint)
     else:
         stride = clock.span if by is None else steps_in(by, clock, "`--by`")
         later = iter(range(clock.first + stride, clock.last, stride))
@@ -72,6 +79,16 @@ def boundaries(clock: Clock, by: Length | None, names: int = 1) -> Ints:
             hint = "give a longer `--by`, or choose names with `--only`"
             raise LimitError(f"that is over {most:,} periods", None, hint)
     return np.array([*starts, clock.last], np.int64)
+
+
+def _hours(clock: Clock) -> Iterator[int]:
+    """Return the steps at which the later hours begin, by the first stamp's local time."""
+    first = clock.moment(clock.first)
+    if not isinstance(first, datetime | time):
+        hint = "give a number of steps" + ", or `day`" * clock.continuous
+        raise InputError("`--by hour` needs times of day, and the input has none", None, hint)
+    past = (60 * first.minute + first.second) * SECOND + first.microsecond
+    return count(clock.first + (HOUR - past) // clock.step, HOUR // clock.step)
 
 
 def _calendar(clock: Clock, period: str) -> Iterator[int]:

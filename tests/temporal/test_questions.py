@@ -168,6 +168,27 @@ def test_days_follow_the_local_calendar():
         assert [own.start.day for own in found if own.value] == starts
 
 
+@pytest.mark.parametrize("stamp", ["{}", "{}:00.5", "2026-03-01 {}", "2026-03-01T{}+05:30"])
+def test_hours_begin_on_the_local_hour(stamp):
+    text = f"[{stamp.format('09:40')}] up; [{stamp.format('11:10')}] up"
+    starts = [own.start for own in reasoner.durations(text, by="hour").durations if own.value]
+    assert [f"{own:%H:%M:%S.%f}" for own in starts[1:]] == ["10:00:00.000000", "11:00:00.000000"]
+
+
+@pytest.mark.parametrize(
+    ("text", "by", "message"),
+    [
+        ("[0] a; [9] a", "hour", "`--by hour` needs times of day, and the input has none"),
+        ("[2026-03-01] a", "hour", "`--by hour` needs times of day, and the input has none"),
+        ("[09:00] a; [09:30] a", "hourly", "`--by`: `hourly` is no period"),
+    ],
+)
+def test_bad_periods(text, by, message):
+    with pytest.raises(reasoner.InputError) as caught:
+        reasoner.durations(text, by=by)
+    assert caught.value.message == message
+
+
 def test_a_clock_is_integrated_between_its_steps():
     text = "eps(*) = 0.01/min; [09:00] a & b; [09:03] ~a & b; [09:05] ~a; define c = a & b"
     fine = text.replace("09:00", "09:00:00.0")
