@@ -11,6 +11,7 @@ from reasoner.reports.text.interpretations import (
     branch_lines,
     differences,
     headline,
+    maximality,
     ranked,
     small_print,
 )
@@ -33,6 +34,7 @@ def interpretations(result: Interpretations) -> View:
         levels.picture(result),
         lead=_doubt_tables(result) if large else (),
         remarks=[
+            *filter(None, [maximality(result, ROOM)]),
             *(" ".join(map(str.strip, branch_lines(branch, ROOM))) for branch in result.tree),
             *small_print(result, ROOM),
         ],

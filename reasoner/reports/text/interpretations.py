@@ -48,6 +48,7 @@ def interpretations(result: Interpretations, room: Room) -> Iterator[list[str]]:
         yield paragraph(others)
     lead = paragraph(f"{best_line(result)} Relative to it:") if large else []
     yield lead + _ranking(result, room)
+    yield paragraph(maximality(result, room))
     brief = large and not room.full
     yield _hypotheses(result, room, brief)
     yield [] if brief else _conflicts(result, room)
@@ -202,6 +203,21 @@ def branch_lines(branch: Branch, room: Room) -> list[str]:
     return lines
 
 
+def maximality(result: Interpretations, room: Room) -> str:
+    """Say so if the best set would score more without some of its members."""
+    if result.optional or result.levels[-1].probabilities or not result.interpretations:
+        return ""
+    best = set(result.interpretations[0].hypotheses)
+    weak = [h.name for h in result.hypotheses if h.log10_score < 0 and h.name in best]
+    if not (weak and result.level):
+        return ""
+    reason = "since" if result.extended else "only because"  # Its rules may ask for them too.
+    return (
+        f"Despite a weight below 1, the best set holds {names(weak, room, 6)}, {reason} sets must "
+        "be maximal: nothing that fits may be left out. If weights are odds, give --optional."
+    )
+
+
 def small_print(result: Interpretations, room: Room) -> Iterator[str]:
     """Yield what a reader has to know about the figures."""
     impossible = [name for level in result.levels for name in level.impossible]
@@ -219,14 +235,6 @@ def small_print(result: Interpretations, room: Room) -> Iterator[str]:
             f"something else would beat {names(winners, room, 6) or 'the empty set'}. Weights are "
             "not normalised."
         )
-    if result.interpretations and not (result.optional or result.levels[-1].probabilities):
-        best = set(result.interpretations[0].hypotheses)
-        weak = [h.name for h in result.hypotheses if h.log10_score < 0 and h.name in best]
-        if weak and result.level and any(h.log10_score > 0 for h in result.hypotheses):
-            yield (
-                f"Despite a weight below 1, the best holds {names(weak, room, 6)}, since nothing "
-                "that fits may be left out. If weights are odds, give --optional."
-            )
     if result.count is None and not (result.timed_out or result.ranking_only):
         yield (
             "A group is not summed exactly, as it is past the work budget (--limit) or "
