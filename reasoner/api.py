@@ -177,7 +177,7 @@ def durations(
 ) -> Durations:
     """Give the time that each variable spent in each value, in all or `by` period.
 
-    That is `"day"`, `"week"`, `"month"`, a number of steps, or a length such as `"6h"`.
+    That is `"hour"`, `"day"`, `"week"`, `"month"`, a number of steps, or a length such as `"6h"`.
     """
     from reasoner.temporal import durations
 
@@ -256,6 +256,7 @@ def facts(
     *inputs: Input,
     level: int | None = None,
     alternatives: bool = True,
+    optional: bool = False,
     logs: LogOptions | None = None,
     timeout: float | None = None,
 ) -> str:
@@ -268,7 +269,7 @@ def facts(
         hierarchical = any(isinstance(statement, Declaration) for statement in statements)
         with _explaining_clashes(Scenario(statements, tables, claims=hierarchical)) as scenario:
             if hierarchical:
-                return export.hierarchy(statements, scenario, level, alternatives)
+                return export.hierarchy(statements, scenario, level, alternatives, optional)
             return export.scenario(scenario)
 
 

@@ -34,14 +34,18 @@ def scenario(source: Scenario) -> str:
 
 
 def hierarchy(
-    statements: Sequence[Statement], source: Scenario, level: int | None, alternatives: bool
+    statements: Sequence[Statement],
+    source: Scenario,
+    level: int | None,
+    alternatives: bool,
+    optional: bool,
 ) -> str:
     """Write facts whose minimal answer sets are the interpretations."""
     levels = space.Hierarchy(statements, source, level, alternatives)
-    odds = levels.declarations.are_odds(len(levels.tiers) - 1)
+    optional = optional or levels.declarations.are_odds(len(levels.tiers) - 1)
     places = (own.place for own in statements if not isinstance(own, Observations))
     facts = _harmless(levels.space().facts(), places)
-    return _header("interpretation", space.ENCODINGS, not odds) + facts
+    return _header("interpretation", space.ENCODINGS, not optional) + facts
 
 
 def _harmless(text: str, places: Iterable[Place]) -> str:

@@ -92,7 +92,7 @@ COMMANDS = {
     ),
     "facts": Command(
         "print the ASP facts, headed by the clingo command that runs them",
-        ("--level", "--no-alternatives"),
+        ("--level", "--no-alternatives", "--optional"),
         'reasoner facts -e "[0] a; [15] b; [20] ~a | ~b"',
     ),
 }
@@ -192,7 +192,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "NAME",
         "help": "a variable or a defined name, with * for any text; may be repeated",
     },
-    "--by": {"metavar": "PERIOD", "help": "day, week, month, or a length as in 100 or 6h"},
+    "--by": {"metavar": "PERIOD", "help": "hour, day, week, month, or a length as in 100 or 6h"},
     "--at": {"metavar": "TIME", "help": "when (default: one step after the last stamp)"},
     "--html": {"metavar": "FILE", "help": "also write a self-contained page"},
     "--full": {"action": "store_true", "help": "leave nothing out of a long text report"},
@@ -217,7 +217,12 @@ _EITHER: dict[str, list[tuple[str, object, str]]] = {
         ("--month-first", False, "01/02/2026 is in January"),
     ],
 }
-_TABLES = {"explain": "the likely changes", "timeline": "them", "durations": "them"}
+_TABLES = {
+    "explain": "the likely changes",
+    "timeline": "them",
+    "durations": "them",
+    "interpret": "the hypotheses",
+}
 _EXACTNESS = [
     ("--exact", True, "refuse, where a figure would have to be approximated"),
     ("--approximate", False, "approximate even where there is no need, to check that route"),

@@ -16,6 +16,7 @@ from reasoner.inputs import Input, LogFile, Text, load
 from reasoner.logs.options import LogOptions
 from reasoner.results.base import Result
 from reasoner.results.explanations import Explanations
+from reasoner.results.interpretations import Interpretations
 from reasoner.run import checkpoint, expired
 
 _PASSED_ON = (
@@ -54,7 +55,8 @@ def answer(options: Namespace) -> Output:
     if given.get("constants"):
         keywords["constants"] = dict(options.constants)
     if "top" in given:
-        keywords["top"] = 0 if given.get("csv") else None if options.all else options.top
+        unlisted = options.csv and options.command == "explain"
+        keywords["top"] = 0 if unlisted else None if options.all else options.top
     keywords["logs"] = log_options(options)
     if given.get("html"):
         _require_page(Path(options.html))
@@ -67,12 +69,18 @@ def answer(options: Namespace) -> Output:
     if options.json:
         text = _dumps(result.to_json())
     elif given.get("csv"):
-        text = result.to_csv().rstrip("\n")
+        text = _table(result).rstrip("\n")
         notices += tuple(_beyond_a_table(result))
     else:
         text = result.to_text(full=given.get("full") or given.get("all", False))
     page = result.to_html() if given.get("html") and not result.timed_out else None
     return Output(text, notices, result.timed_out, page)
+
+
+def _table(result: Any) -> str:
+    from reasoner.reports.csv import hypotheses
+
+    return hypotheses(result) if isinstance(result, Interpretations) else str(result.to_csv())
 
 
 def _beyond_a_table(result: Result) -> Iterator[str]:
@@ -81,6 +89,8 @@ def _beyond_a_table(result: Result) -> Iterator[str]:
         yield "the time ran out, so the table is incomplete"
     if result.drift is not None:
         yield f"some figures are approximate, and last moved by at most {result.drift:.2g}"
+    if isinstance(result, Interpretations) and not (result.proven or result.timed_out):
+        yield "the search ran past the work budget (--limit), so a better set may exist"
     if isinstance(result, Explanations) and result.round_trips:
         name = result.round_trips[0].variable
         yield f"`{name}` likely changed and changed back, which no row can show"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from grammar.errors import printable
 from reasoner.results.base import Record
+from reasoner.results.interpretations import Interpretations
 
 
 def table(columns: Sequence[str], rows: Iterable[Record]) -> str:
@@ -16,6 +17,13 @@ def table(columns: Sequence[str], rows: Iterable[Record]) -> str:
     writer.writerow(columns)
     writer.writerows([_cell(row[column]) for column in columns] for row in rows)
     return text.getvalue()
+
+
+def hypotheses(result: Interpretations) -> str:
+    """Return a row for each hypothesis, which says whether the best interpretation holds it."""
+    best = {name for found in result.interpretations[:1] for name in found.hypotheses}
+    rows = (h._asdict() | {"hypothesis": h.name, "best": h.name in best} for h in result.hypotheses)
+    return table(("hypothesis", "best", "marginal", "exact"), rows)
 
 
 def _cell(value: object) -> object:

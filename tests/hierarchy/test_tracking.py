@@ -2,6 +2,9 @@
 
 import json
 import math
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -236,6 +239,33 @@ def test_it_says_when_unrelated_hypotheses_sway_the_winner():
     assert beside.interpretations[0].hypotheses == ("W", "Z")
     assert "normalised as a whole" in beside.to_text()
     assert "normalised as a whole" not in alone.to_text()
+
+
+def test_it_says_under_the_ranking_what_only_maximality_keeps(examples):
+    tracks = examples / "tracks.scn"
+    assert reasoner.interpret(tracks).to_text().split("\n\n")[2].replace("\n", " ") == (
+        "Despite a weight below 1, the best set holds ghost, only because sets must be maximal: "
+        "nothing that fits may be left out. If weights are odds, give --optional."
+    )
+    assert "must be maximal" in reasoner.interpret("hypothesis H weight 0.2").to_html()
+    assert "maximal" not in reasoner.interpret(tracks, optional=True).to_text()
+    assert "maximal" not in reasoner.interpret(examples / "figure1.scn").to_text()
+
+
+def test_the_hypotheses_as_a_table(cli):
+    text = "hypothesis A weight 3; hypothesis B weight 1; conflict A, B"
+    assert cli("interpret", "-e", text, "--csv", "--ranking-only").out == (
+        "hypothesis,best,marginal,exact\nA,true,,true\nB,false,,true\n"
+    )
+
+
+def test_optional_facts_have_an_answer_set_for_each_interpretation(cli, examples, tmp_path):
+    facts = cli("facts", examples / "tracks.scn", "--optional").out
+    (tmp_path / "facts.lp").write_text(facts)
+    folder, command = (shlex.split(line[2:]) for line in facts.splitlines()[1:3])
+    words = [word.replace("$E", folder[0][2:]) for word in command[1:]]
+    ran = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, text=True)
+    assert ran.stdout.count("Answer:") == 14
 
 
 def test_ranking_only(cli, examples):
