@@ -57,6 +57,7 @@ def explain(
     candidates: bool = False,
     first_order: bool = False,
     steps: bool = False,
+    brief: bool = False,
     exact: bool | None = None,
     extensions: Extensions = (),
     constants: Constants = None,
@@ -69,13 +70,14 @@ def explain(
 
     With `top=0` there are only the likely changes.
     `first_order` gives the paper's approximate probabilities, and `steps` adds its working.
+    On a long log, `brief` ranks only the parts in doubt, which are all that the report shows.
     """
     from reasoner.temporal import explain
 
     _require_positive(top=top or None, limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
         sources = _added(extensions, constants)
-        asked = top, not candidates, bool(first_order), steps, limit, sources, exact
+        asked = top, not candidates, bool(first_order), steps, brief, limit, sources, exact
         return _weighed(grounding, exact, lambda: explain.explain(grounding, *asked))
 
 

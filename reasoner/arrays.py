@@ -94,10 +94,11 @@ def distinct(*columns: Ints) -> tuple[Ints, Ints]:
         np.minimum.at(rows, keys, np.arange(count))
         return rows[rows < count], ((rows < count).cumsum() - 1)[keys]
     else:
-        order = _order(keys, span)
-        fresh = firsts(keys[order])
+        order, fresh = _sorted(keys, span)
+    del keys
     kinds = np.empty(count, np.int64)
-    kinds[order] = fresh.cumsum() - 1
+    kinds[order] = fresh.cumsum()
+    kinds -= 1
     return order[fresh], kinds
 
 
@@ -114,23 +115,26 @@ def _packed(columns: Sequence[Ints]) -> tuple[Ints | None, int]:
     return np.zeros(len(columns[0]), np.int64) if keys is None else keys, span
 
 
-def _order(keys: Ints, span: int) -> Ints:
-    """Return the rows in the stable order of keys from 0 to `span`. Sorting beats `argsort`."""
+def _sorted(keys: Ints, span: int) -> tuple[Ints, Bools]:
+    """Return the rows in the stable order of keys from 0 to `span`, and mark each key's first."""
     bits = len(keys).bit_length()
     if span.bit_length() + bits > 63:
-        return keys.argsort(kind="stable")
-    both = keys << bits | np.arange(len(keys))
+        return (order := keys.argsort(kind="stable")), firsts(keys[order])
+    both = keys << bits  # With its row in the low bits, since sorting beats `argsort`.
+    both |= np.arange(len(keys))
     both.sort()
+    fresh = firsts(both >> bits)
     both &= (1 << bits) - 1
-    return both
+    return both, fresh
 
 
 def groups(keys: Ints) -> Iterator[tuple[int, Ints]]:
     """Yield each distinct key, ascending, with its rows."""
-    order = keys.argsort(kind="stable")
-    starts = [*firsts(keys[order]).nonzero()[0].tolist(), len(order)]
+    order = None if (keys[:-1] <= keys[1:]).all() else keys.argsort(kind="stable")
+    starts = [*firsts(keys if order is None else keys[order]).nonzero()[0].tolist(), len(keys)]
     for start, stop in pairwise(starts):
-        yield keys.item(order[start]), order[start:stop]
+        rows = np.arange(start, stop) if order is None else order[start:stop]
+        yield keys.item(rows[0]), rows
 
 
 def slots(keys: Ints) -> list[Ints]:

@@ -57,6 +57,8 @@ def answer(options: Namespace) -> Output:
     if "top" in given:
         unlisted = options.csv and options.command == "explain"
         keywords["top"] = 0 if unlisted else None if options.all else options.top
+    if options.command == "explain":
+        keywords["brief"] = not (options.json or options.full or options.html)
     keywords["logs"] = log_options(options)
     if given.get("html"):
         _require_page(Path(options.html))

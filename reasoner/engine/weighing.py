@@ -48,29 +48,29 @@ def pins(model: Model, given_up: Bools) -> Masks:
     if not given_up.any():
         return model.unchanged.astype(kind)[:, None].repeat(given_up.shape[1], axis=1)
     masks = domains.astype(kind)[:, None].repeat(given_up.shape[1], axis=1)
-    changed = np.zeros(masks.shape, kind)  # All bits, where the link into a node changes.
-    broken, value = -given_up.view(np.int8).astype(kind, copy=False), (1 << values).astype(kind)
-    for ends, others, if_broken in ((before, after, value), (after, before, ~value)):
-        known = others == KNOWN
-        if_kept = np.where(known, ~if_broken, -1).astype(kind)[:, None]
-        rows = (ends != KNOWN).nonzero()[0]
-        rows = rows[ends[rows].argsort(kind="stable")]
-        for slot in slots(ends[rows]):
-            own = rows[slot]
-            masks[ends[own]] &= if_kept[own] ^ (broken[own] & (if_kept[own] ^ if_broken[own, None]))
-            if ends is after and not known[own].all():
-                own = own[~known[own]]
-                changed[ends[own]] |= broken[own]
-    # Points with no change between them are alike: a scan each way, in doubling strides.
-    changed[~model.linked] = -1
-    stride = 1
-    while model.linked.any() and not changed[stride:].all():
-        apart = changed[stride:]
-        masks[stride:] &= masks[:-stride] | apart
-        masks[:-stride] &= masks[stride:] | apart
-        changed[stride:] |= changed[:-stride].copy()
-        stride *= 2
-    return masks
+
+    # A default with a known end says whether its other end has the value.
+    ends = np.maximum(before, after)
+    rows = ((np.minimum(before, after) == KNOWN) & (ends != KNOWN)).nonzero()[0]
+    rows, bits = rows[ends[rows].argsort(kind="stable")], (1 << values).astype(kind)
+    if_kept = np.where(before == KNOWN, bits, ~bits)[:, None]
+    for slot in slots(ends[rows]):
+        own = rows[slot]
+        masks[ends[own]] &= if_kept[own] ^ -given_up[own].view(np.int8)
+    if not model.linked.any():
+        return masks
+
+    links = ((before != KNOWN) & (after != KNOWN)).nonzero()[0]
+    rows, columns = given_up[links].nonzero()
+    own, changed = links[rows], ~model.linked[None].repeat(masks.shape[1], axis=0)
+    masks[before[own], columns] &= bits[own]
+    masks[after[own], columns] &= ~bits[own]
+    changed[columns, after[own]] = True
+    # Points with no change between them are alike.
+    starts = np.flatnonzero(changed)
+    runs = np.bitwise_and.reduceat(masks.T.ravel(), starts)
+    alike: Masks = runs.repeat(np.diff(starts, append=masks.size)).reshape(changed.shape)
+    return np.ascontiguousarray(alike.T)
 
 
 def log_multiplicity(model: Model) -> float:

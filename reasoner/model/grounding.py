@@ -194,7 +194,9 @@ class Grounding:
         template = asserted(shape, sign, guards is None)
         if count := len(template.demanded):
             demanded = (atoms[:, template.demanded] ^ template.negated).ravel()
-            self._mention(Mentions(demanded, times.repeat(count), np.full(len(demanded), DEMANDED)))
+            self._mention(
+                Mentions(demanded, times.repeat(count), np.broadcast_to(DEMANDED, len(demanded)))
+            )
         if template.length or len(template.read):
             self._apply(template, atoms, times, guards)
 
@@ -281,8 +283,10 @@ class Grounding:
         if not self._shapes:
             self.mentions.append(mentions)
             return
-        for depth, rows in groups(self._symbol_depths[self.subjects[mentions.atoms]]):
-            (self._pending[depth] if depth else self.mentions).append(take(mentions, rows))
+        depths = self._symbol_depths[self.subjects[mentions.atoms]]
+        for depth in np.flatnonzero(np.bincount(depths)).tolist():
+            own = take(mentions, depths == depth)
+            (self._pending[depth] if depth else self.mentions).append(own)
 
     def expand(self) -> None:
         """Replace the mentions of definitions by what they mean, from the outermost in."""

@@ -91,15 +91,7 @@ class Network:
         mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
         held = stack([Held(NO_INTS, NO_INTS, NO_INTS, NO_INTS), *grounding.held])
         ends = [Mentions(held.atoms, own, held.guards) for own in (held.starts, held.ends)]
-        atoms, times, _ = stack([mentions, *ends])
-        variables = grounding.subjects[atoms]
-        rows, points = distinct(variables, times)
-        variables, times = variables[rows], times[rows]
-        transient = np.zeros(len(self.scenario.symbols.names), np.bool_)
-        transient[[v for v, chain in chains.items() if chain.transient]] = True
-        linked = ~firsts(variables) & ~transient[variables]
-        self.points = Points(variables, times, linked, *np.zeros((4, len(rows)), np.bool_))
-
+        self.points, points = self._points(grounding, stack([mentions, *ends]))
         mentioned, starts, stops = np.split(
             points, [len(mentions.atoms), len(points) - len(held.atoms)]
         )
@@ -122,8 +114,21 @@ class Network:
         self.points.standing_in[self.literals(marks)[0]] = True
         self.readings = self._readings(grounding, mentions, mentioned)
 
+    def _points(self, grounding: Grounding, mentions: Mentions) -> tuple[Points, Ints]:
+        """Return the points, and that of each mention."""
+        rows, points = distinct(grounding.subjects[mentions.atoms], mentions.times)
+        variables = grounding.subjects[mentions.atoms[rows]]
+        transient = np.zeros(len(self.scenario.symbols.names), np.bool_)
+        transient[[v for v, chain in self.chains.items() if chain.transient]] = True
+        linked, marks = (
+            ~firsts(variables) & ~transient[variables],
+            np.zeros((4, len(rows)), np.bool_),
+        )
+        return Points(variables, mentions.times[rows], linked, *marks), points
+
     def _readings(self, grounding: Grounding, mentions: Mentions, points: Ints) -> Said:
-        plain = take(Said(points, grounding.masks[mentions.atoms]), mentions.propositions == READ)
+        read = mentions.propositions == READ
+        plain = Said(points[read], grounding.masks[mentions.atoms[read]])
         several, first = [Said(NO_INTS, NO_INTS)], 0
         for literals, (block, _, _) in zip(grounding.readings, self.scenario.readings):
             if literals is None:
@@ -135,7 +140,7 @@ class Network:
     def _number(self, grounding: Grounding, mentions: Mentions, points: Ints) -> None:
         """Make the nodes, and find what each proposition says of them."""
         count, named = len(self.points.times), (mentions.propositions > DEMANDED).nonzero()[0]
-        demanded = (mentions.propositions == DEMANDED).nonzero()[0]
+        demanded = mentions.propositions == DEMANDED
         read, masks = take(mentions, named), grounding.masks
         self._aliases = np.arange(grounding.size)
         for propositions, literals in grounding.aliases:
@@ -154,16 +159,17 @@ class Network:
         sizes = np.append(values[self.points.variables], np.full(len(gates), 2))
         domains = full(sizes)
         domains[self._nodes[ONE]] = TRUE
-        np.bitwise_and.at(domains, points[demanded], masks[mentions.atoms[demanded]])
+        if demanded.any():
+            np.bitwise_and.at(domains, points, np.where(demanded, masks[mentions.atoms], -1))
         # At one time, a definition goes before what uses it, and a gate right after its inputs.
         depths = np.repeat(grounding.depths, list(map(len, grounding.times)))
         keys = np.arange(grounding.size) - depths * grounding.size
-        order = np.zeros(len(sizes), np.int64)
-        order[count:], order[points[named]] = keys[gates], grounding.size
-        np.minimum.at(order, points[named], keys[read.propositions])
-        times = np.append(self.points.times, np.concatenate(grounding.times)[gates])
-        ranks, still_open = np.zeros(len(sizes), np.int64), ~single(domains)
-        ranks[still_open] = distinct(times[still_open], order[still_open])[1]
+        ranks = np.zeros(len(sizes), np.int64)  # First, the order among those at one time.
+        ranks[count:], ranks[points[named]] = keys[gates], grounding.size
+        np.minimum.at(ranks, points[named], keys[read.propositions])
+        still_open, times = ~single(domains), np.concatenate(grounding.times)[gates]
+        times = np.append(self.points.times[still_open[:count]], times[still_open[count:]])
+        ranks[still_open] = distinct(times, ranks[still_open])[1]
         self.nodes = Nodes(sizes, domains, ranks, np.arange(len(sizes)))
 
     def _resolve(self, literals: Ints) -> Ints:

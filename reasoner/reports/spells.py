@@ -56,9 +56,9 @@ def is_likely(change: Change | Surprise) -> bool:
 
 def story(result: Explanations) -> list[Change | Surprise]:
     """Return the likely changes, and where those are out of reach the best explanation's."""
-    best = result.explanations[0].surprises if result.explanations else ()
     if result.changes is None:
-        return list(best)
+        return list(result.explanations[0].surprises if result.explanations else ())
+    best = (own for part in result.parts for own in part.explanations[0].surprises)
     known = {change[:4] for change in result.changes}
     wide = [own for own in best if own.variable in result.too_wide and own[:4] not in known]
     return sorted([*result.changes, *wide], key=lambda change: change[:3])

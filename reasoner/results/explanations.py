@@ -11,6 +11,9 @@ from reasoner.results.histories import Rates, Reliability, Value
 
 Normalised = Literal["all", "minimal", "mixed"]
 
+SURE = 0.95
+"""The probability from which a change or an explanation is not in doubt."""
+
 CHANGE_COLUMNS = (
     "variable",
     "was",
@@ -251,6 +254,8 @@ class Explanations(Result):
     """At these rates it is likelier than not that there were no changes, seen or unseen."""
     listed: bool = True
     """Explanations were asked for."""
+    brief: bool = False
+    """Only the parts in doubt were ranked, so there are no `explanations` of the whole."""
     compact: bool
     """These are compact explanations, not candidates."""
     first_order: bool = False

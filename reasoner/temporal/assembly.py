@@ -28,7 +28,7 @@ from reasoner.temporal.findings import Summary
 from reasoner.temporal.histories import Histories
 from reasoner.temporal.normalising import Cut, Solved, Window
 from reasoner.temporal.solving import SHORT, Outcome
-from reasoner.temporal.suspects import rare_priors
+from reasoner.temporal.suspects import likely_suspects, rare_priors
 from reasoner.temporal.tracks import ReadingsByName, Tracks
 
 _HIGHLY = 0.1  # A rate times the span. The paper asks for "far below 1"; the error is about this.
@@ -46,6 +46,7 @@ def assemble(
 
     To first order, each part that was solved comes `unapproximated` too.
     """
+    outcomes = [(part, own) for part, own in outcomes if own.solved]
     solved = [(part, own.solved) for part, own in outcomes if own.solved]
     certain, *described = _with_findings(
         histories,
@@ -66,7 +67,7 @@ def assemble(
     if not varied or only.surprises or only.discarded or only.abduced or only.shown or doubtful:
         varied.insert(0, (settled, [0.0]))
     parts = [part for part, _ in varied]
-    whole = len(solved) == len(histories.parts)
+    whole = len(solved) == len(histories.parts) and not histories.sensors
     count = product([part.count for part in parts]) if whole else None
     return replace(
         unlisted(histories, summary),
@@ -77,7 +78,7 @@ def assemble(
         parts=tuple(parts),
         listed=True,
         compact=request.compact,
-        suspects=_suspects(histories, solved),
+        suspects=_suspects(histories, solved, summary),
         drift=greatest([summary.drift if summary else None, *(own.drift for _, own in solved)]),
     )
 
@@ -317,17 +318,21 @@ def _overall(kinds: Iterable[Normalised]) -> Normalised:
 
 
 def _suspects(
-    histories: Histories, solved: Sequence[tuple[Submodel, Solved]]
+    histories: Histories, solved: Sequence[tuple[Submodel, Solved]], summary: Summary | None
 ) -> tuple[Suspect, ...]:
     found = [
         (part.nodes.item(node), value, chance)
         for part, own in solved
         for node, value, chance in own.suspects
     ]
-    forced = (
-        own for own in rare_priors(histories) if histories.domains[own.node] == 1 << own.value
-    )
-    found += [(point, value, 1.0) for point, value, _ in forced]
+    ranked = np.zeros(len(histories.domains) + len(histories.abduced), np.bool_)
+    for part, _ in solved:
+        ranked[part.nodes] = True
+    others = [own for own in rare_priors(histories) if not ranked[own.node]]
+    if summary and summary.findings.histories is histories:
+        found += likely_suspects(summary.findings.marginals, histories.starts, others)
+    else:
+        found += [(node, x, 1.0) for node, x, _ in others if histories.domains[node] == 1 << x]
     points, scenario = histories.points, histories.scenario
     return tuple(
         Suspect(

@@ -39,6 +39,7 @@ Answer = TypeVar("Answer")
 _FOR_CHANGES = Detail(200, 200), Detail(12, 12)  # Of 200 cells, one is what a window may leave out.
 _FURTHER = 5  # Times as far down as the first-order ranking, the exact one is looked through.
 _GATES = 32  # Defaults that are on no link, past which a part counts as a long history.
+_LONG_LOG = 2**15  # Rows, from which ranking every part would take seconds.
 _ENTRIES = 2**19  # In all the cells' tables, past which fewer cells are used.
 
 
@@ -51,11 +52,18 @@ class _PastBudget(Exception):
 
 
 def at_the_steps(
-    grounding: Grounding, question: Callable[[Histories], Answer], extensions: Extensions | None
+    grounding: Grounding,
+    question: Callable[[Histories], Answer],
+    extensions: Extensions | None,
+    apart: bool = False,
 ) -> Answer:
     """Ask a question about candidates: with long intervals shortened, or failing that in full."""
     for detail in (WRITTEN,) if extensions else (SHORTENED, WRITTEN):
-        histories = extend(grounding, extensions) if extensions else Histories(grounding, detail)
+        histories = (
+            extend(grounding, extensions)
+            if extensions
+            else Histories(grounding, detail, apart=apart)
+        )
         try:
             with histories.answering():
                 require_stepwise(histories.model)
@@ -126,6 +134,7 @@ def explain(
     compact: bool,
     first_order: bool,
     steps: bool,
+    brief: bool,
     limit: int | None,
     extensions: Extensions | None,
     exact: Exact,
@@ -141,15 +150,20 @@ def explain(
             )
         return _only_changes(grounding, exact)[0]
 
+    plain = top and compact and not (first_order or steps or extensions)
+    brief = bool(brief and plain and grounding.scenario.rows.firsts[-1] >= _LONG_LOG)
+    # Intervals and actions have their likely changes found apart from the ranking.
+    brief = brief and not (grounding.intervals or grounding.scenario.caused)
+
     def ask(histories: Histories) -> Explanations:
-        explainer = _Explainer(grounding, histories, request, first_order)
+        explainer = _Explainer(grounding, histories, request, first_order, brief)
         result = explainer.explain()
         if not steps or result.timed_out:
             return result
         candidates = explainer.candidates() if compact else result
         return replace(result, working=working(histories, result, candidates))
 
-    return at_the_steps(grounding, ask, extensions)
+    return at_the_steps(grounding, ask, extensions, apart=brief and exact is not False)
 
 
 class _Explainer:
@@ -161,7 +175,9 @@ class _Explainer:
         histories: Histories,
         request: Request,
         first_order: bool,
+        brief: bool,
     ) -> None:
+        self._brief = brief
         self._grounding, self._histories, self._request = grounding, histories, request
         self._first_order, self._exact = first_order, not first_order and not histories.extended
         self._weights = histories.tables.weights(histories.parameters, first_order, proposing=True)
@@ -181,6 +197,7 @@ class _Explainer:
                 axioms if self._exact else repeat(None),
                 map(partial(_is_noisy, histories), histories.parts),
                 histories.rules,
+                repeat(brief),
             )
         )
 
@@ -195,6 +212,7 @@ class _Explainer:
             summary = _only_changes(self._grounding, self._request.exact)[1]
         return replace(
             assemble(self._histories, done, self._request, self._exact, summary, unapproximated),
+            brief=self._brief,
             first_order=self._first_order,
             fleeting=tuple(fleeting(self._histories)) if self._first_order else (),
             extended=self._histories.extended,
@@ -226,7 +244,7 @@ class _Explainer:
         outcomes = self._outcomes(request, self._weights, self._first_order)
         done = [(part, own) for part, own in zip(self._histories.parts, outcomes) if own]
         timed_out = expired() and not all(
-            own and own.solved and own.solved.log_total is not None and not own.wide
+            own and not own.wide and (not own.solved or own.solved.log_total is not None)
             for own in outcomes
         )
         for part, own in done if request.top is None and not timed_out else ():

@@ -85,10 +85,10 @@ class Findings:
         for links in histories.network.links:
             tied[links.ends] |= links.group.coupling is not None
         restless |= tied
-        lapses, ends = np.full((2, len(restless)), -1)  # The segment of each, by node.
-        for i, cells in enumerate(histories.network.cells):
+        lapses, ends = np.zeros((2, len(restless)), np.int64)  # By node, its segment from 1 up.
+        for i, cells in enumerate(histories.network.cells, 1):
             lapses[cells.lapses] = ends[cells.points[1:]] = i
-        restless |= lapses >= 0
+        restless |= lapses > 0
         some = restless.any()
         for part in histories.parts:
             axioms, spans = int(part.defaults.searchsorted(histories.first_reading)), b""
@@ -101,7 +101,7 @@ class Findings:
                 by_segment = (
                     (tuple(rows.tolist()), tuple(inside.get(i, NO_INTS).tolist()))
                     for i, rows in groups(lapses[part.nodes])
-                    if i >= 0
+                    if i
                 )
                 yield Needs(axioms, spans, True, tuple(by_segment), bool(tied[part.nodes].any()))
             else:

@@ -261,9 +261,10 @@ class Histories:
 
     def forced_marginals(self) -> Floats:
         """Return those of each value of each node: NaN in the parts, and 0 for the `sensors`."""
-        forced, (sizes, _, _, ids) = single(self.domains).nonzero()[0], self.model.nodes
+        forced, (sizes, _, _, ids) = single(self.domains), self.model.nodes
         marginals, own = np.zeros(self.starts[-1]), ids < len(self.domains)
-        marginals[self.starts[forced] + lowest(self.domains[forced])] = 1
+        for value in range(int(self.domains.max(where=forced, initial=0)).bit_length()):
+            marginals[value:][self.starts[:-1][self.domains == 1 << value]] = 1
         marginals[ranges(self.starts[ids[own]], sizes[own])] = math.nan
         return marginals
 

@@ -21,9 +21,7 @@ from reasoner.temporal.normalising import Window, chance
 
 LIKELY = 0.1
 """The probability from which a change is listed."""
-SURE = 0.9
-"""The probability from which one of some rivals has surely changed."""
-
+_ONE_OF = 0.9  # The probability from which one of some rivals has surely changed.
 _TRIMMED = 0.005  # The share of a change's chance that each end of its window may leave out.
 _AHEAD = 8  # Stretches past a window's end, or its own width if more, that may still add to it.
 _RIVALS = 30  # Listed of one group.
@@ -233,7 +231,7 @@ def _rivalries(posterior: Posterior, unlikely: list[Found], spans: Ints) -> Iter
 
     Those from one value go first, so that a failure is not grouped with a recovery.
     """
-    if math.fsum(own.probability for own in unlikely) < SURE:
+    if math.fsum(own.probability for own in unlikely) < _ONE_OF:
         return
     unlikely.sort(key=lambda own: -round(own.probability, 12))
     firsts, lasts = np.array([own.window for own in unlikely]).T
@@ -246,10 +244,10 @@ def _rivalries(posterior: Posterior, unlikely: list[Found], spans: Ints) -> Iter
             continue
         overlapping = (starts < ends[leader]) & (ends > starts[leader])
         group = (waiting & overlapping & (kinds == kinds[leader])).nonzero()[0]
-        if chances[group].sum() < SURE:
+        if chances[group].sum() < _ONE_OF:
             continue
         waiting[group] = False
         defaults = np.concatenate([np.arange(firsts[i], lasts[i] + 1) for i in group])
-        if (probability := 1 - posterior.none_of(defaults)) >= SURE:
+        if (probability := 1 - posterior.none_of(defaults)) >= _ONE_OF:
             listed = [_with_next_value(posterior, unlikely[i]) for i in group[:_RIVALS]]
             yield Rivalry(listed, len(group), probability)

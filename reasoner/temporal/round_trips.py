@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, Ints, distinct, groups, ranges, tally
+from reasoner.arrays import Bools, Floats, Ints, distinct, groups, numbered, ranges, tally
 from reasoner.engine.parts import Submodel
 from reasoner.model import groups as joint
 from reasoner.model.tables import HELD, LINK, Kinds, point_tables
@@ -101,19 +101,19 @@ class RoundTrips:
         for _, rows in groups(points.variables[links]):
             trips = self._alone(links[rows])
             both = kept(links[rows], trips.shape[1])
-            chances[links[rows]] = (both.clip(0, 1) * trips).sum(axis=1)
+            chances[links[rows]] = np.einsum("nx,nx->n", both.clip(0, 1), trips)
         first = histories.tables.first_link
         for own in histories.network.links:
             if own.group.coupling:
                 factors = slice(first, first + len(own.lengths))
                 chances[own.ends.T] = self._tied[: len(own.variables), factors]
             first += len(own.lengths)
-        return np.nan_to_num(chances).clip(0, 1)
+        return np.fmax(chances.clip(0, 1, out=chances), 0, out=chances)  # NaN becomes 0.
 
     def _alone(self, links: Ints) -> Floats:
         """Return the chance on one variable's links, given that it has each value at both ends."""
         histories, points = self._histories, self._points
-        gaps, which = np.unique(points.gaps(links).view(np.int64), return_inverse=True)
+        gaps, which = numbered(points.times[links] - points.times[links - 1])
         same, stays = (
             point_tables(
                 Kinds(0 * gaps + points.variables[links[0]], gaps, 0 * gaps + kind),

@@ -14,6 +14,7 @@ from reasoner.engine.rules import Rules
 from reasoner.engine.weighing import Weigher
 from reasoner.errors import Timeout
 from reasoner.model.model import Model, Unsatisfiable
+from reasoner.results.explanations import SURE
 from reasoner.temporal.histories import satisfiable
 from reasoner.temporal.likely import LIKELY, Likely, Needs, likely
 from reasoner.temporal.normalising import Solved, normalise
@@ -41,6 +42,8 @@ class Context(NamedTuple):
     """It has readings, or a long history of changes that may be caused."""
     rules: Rules | None = None
     """Those of an extension, if there is one."""
+    brief: bool = False
+    """It is to be ranked only if a report would show that."""
 
     @property
     def plain(self) -> bool:
@@ -107,6 +110,11 @@ def _solve(
     plan: Plan, request: Request, first_order: bool, weigher: Weigher, context: Context
 ) -> Outcome:
     priors, real, needs, axioms, *_ = context
+    posterior = weigher.summed if context.brief else None
+    if needs and posterior and posterior.log_total > -math.inf:
+        changes = likely(posterior, needs)
+        if _says_all(changes):
+            return Outcome(None, changes)
     if real:
         wanted = request._replace(top=request.top and max(request.top, TOP))
         solved = ShortenedPart(plan.model, real, wanted, first_order).solve(weigher.weights, priors)
@@ -134,6 +142,12 @@ def _solve(
         return Outcome(solved, likely(weigher.summed, needs), False, short, mass)
     except Timeout:
         return Outcome(solved, wide=True)
+
+
+def _says_all(found: Likely) -> bool:
+    """Tell whether the likely changes are all sure, or too many for explanations to be shown."""
+    sure = sum(own.probability >= SURE for own in found.changes)
+    return sure > SHORT or (0 < sure == len(found.changes) and not found.rivalries)
 
 
 def _under_rules(kept: Kept, weights: Floats, priors: tuple[Prior, ...]) -> Outcome:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, bounds, firsts, groups, stack, take
+from reasoner.arrays import Bools, Floats, Ints, bounds, firsts, groups, stack, take
 from reasoner.engine.bits import members, unpack
 from reasoner.engine.posterior import Posterior
 from reasoner.engine.simplify import restrict, stepwise
@@ -48,6 +48,16 @@ def rare(log_priors: Floats) -> Bools:
     return marked
 
 
+def likely_suspects(marginals: Floats, starts: Ints, priors: Sequence[Prior]) -> list[Suspected]:
+    """Choose the rare values that have become far likelier, given where each node's are."""
+    chances = (marginals.item(starts[node] + value) for node, value, _ in priors)
+    return [
+        Suspected(node, value, chance)
+        for (node, value, prior), chance in zip(priors, chances)
+        if chance >= min(0.5, max(0.01, 5 * math.exp(prior)))
+    ]
+
+
 def suspects(
     weigher: Weigher, posterior: Posterior | None, best: int, priors: Sequence[Prior]
 ) -> list[Suspected]:
@@ -59,15 +69,8 @@ def suspects(
         return []
     model = weigher.model
     if posterior is not None:
-        starts = bounds(model.nodes.sizes)
-        found = [
-            (x, value, posterior.marginals.item(starts[x] + value), p) for x, value, p in priors
-        ]
-        return [
-            Suspected(node, value, chance)
-            for node, value, chance, prior in found
-            if chance >= min(0.5, max(0.01, 5 * math.exp(prior)))
-        ]
+        return likely_suspects(posterior.marginals, bounds(model.nodes.sizes), priors)
+
     given_up = unpack([best], len(model.defaults.ids))[0]
     nodes, values = (np.array(column) for column in list(zip(*priors))[:2])
     # Having a rare value is giving up a default that it is not had.

@@ -15,7 +15,10 @@ from causal_world import drawn
 from pytest import approx
 
 import reasoner
+from benchmarks.workloads import probes
+from benchmarks.workloads.instance import Instance
 from reasoner import Rows
+from reasoner.temporal import explain as explaining
 
 LISTED = 0.1
 """Every change this likely is listed."""
@@ -420,3 +423,20 @@ def test_records():
 def test_records_of_wrong_readings():
     result = reasoner.explain(NOISY, reasoner.Text(READINGS, "link.csv", log=True))
     assert result.records("wrong_readings") == result.to_json()["wrong_readings"] != []
+
+
+@pytest.mark.parametrize("wrong", [0, 0.01])
+def test_a_brief_result_has_the_same_report(wrong, tmp_path, monkeypatch):
+    rng = random.Random(3)
+    monkeypatch.setattr(probes, "FAILURE_RATE", 3e-4)
+    monkeypatch.setattr(probes, "RECOVERY_RATE", 0.03)
+    found, _ = probes.simulate(probes.random_network(12, rng), 3000, rng)
+    files = probes.noisy_files(found, wrong, rng) if wrong else probes.files(found)
+    rows = [(t, "door", t % 100 > 2 and t % 77 > 0) for t in range(2000)]
+    inputs = [*Instance(files).write(tmp_path), "reliability(door) = 0.9", reasoner.Rows(rows)]
+    whole = reasoner.explain(*inputs, brief=True)
+    monkeypatch.setattr(explaining, "_LONG_LOG", 1000)
+    brief = reasoner.explain(*inputs, brief=True)
+    assert (whole.brief, brief.brief, brief.explanations) == (False, True, ())
+    assert len(brief.parts) < len(whole.parts)
+    assert brief.to_text() == whole.to_text()

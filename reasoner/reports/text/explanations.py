@@ -21,9 +21,7 @@ from reasoner.reports.text.layout import Room, paragraph, titled
 from reasoner.reports.text.remarks import approximate_remarks, rate_remarks, reliability_remarks
 from reasoner.reports.text.steps import steps
 from reasoner.reports.words import counted, percent
-from reasoner.results.explanations import Explanations, Part
-
-_SURE = 0.95  # After likely changes, a part that is this sure of them gets no table.
+from reasoner.results.explanations import SURE, Explanations, Part
 
 
 def explanations(result: Explanations, room: Room) -> Iterator[list[str]]:
@@ -70,12 +68,12 @@ def _in_doubt(part: Part, result: Explanations) -> bool:
     """Tell whether a part's alternatives add to the likely changes, and are short enough to."""
     best = part.explanations[0]
     changed = {surprise.variable for surprise in best.surprises}
-    if (best.probability or 0) >= _SURE:
+    if (best.probability or 0) >= SURE:
         return False
     if result.changes is None or not changed.isdisjoint(result.too_wide):
         return True
     adds = best.order or not changed <= {change.variable for change in part.changes}
-    unsure = any(change.probability < _SURE for change in part.changes)
+    unsure = any(change.probability < SURE for change in part.changes)
     return part.telling and bool(adds or unsure) and len(best.discarded) <= LONG
 
 
@@ -85,7 +83,7 @@ def _noun(result: Explanations) -> str:
 
 def headline(result: Explanations) -> str:
     """Say how much changed, or how many explanations there are."""
-    if result.listed and not result.explanations:
+    if result.listed and not result.explanations and (result.timed_out or not result.brief):
         return "Not every part was explained. Those that were follow."
     return changes.headline(result) if tells_a_story(result) else _how_many(result)
 
