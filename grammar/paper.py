@@ -31,7 +31,10 @@ _SIGNS = {
 _LAYOUT = r"\$+(?:\.(?!\d))?|\\(?:begin|end)\{\w+\*?\}(?:\{[lcr]+\})?|\\right\.|\\[,;:! ()\[\]]"
 _LATEX = re.compile(
     rf"{QUOTED}|\\\\|(?P<layout>{_LAYOUT}|\\(?:left|right|q?quad)(?![A-Za-z]))"
-    r"|\\frac\{(?P<top>[\d.]+)\}\{(?P<bottom>[\d.]+)\}|\\(?P<sign>[A-Za-z]+|[{}])"
+    r"|\\frac\{(?P<top>[\d.]+)\}\{(?P<bottom>[\d.]+)\}"
+    r"|\\(?:text|mathrm|mathit)\{(?P<text>[\w. ]+)\}"
+    r"|(?<![\w.])(?:(?P<factor>[\d.]+) *(?:\\times|\\cdot|×) *)?10\^\{(?P<power>-?\d+)\}"
+    r"|_\{(?P<index>\w+)\}|\\(?P<sign>[A-Za-z]+|[{}])"
 )
 _LABEL = re.compile(r"\s*(?:Σ|E|PE)(?:_\w+|_\{\w+\}|[\d₀-₉]*)'*\s*[:=](?=\s*(?:[\[{<⟨~¬∅\\]|\Z))")
 _SUBSCRIPT = re.compile(rf"(p|ε|ϵ|eps) *_(?:\{{([^{{}}]*)\}}|({BARE}))")
@@ -45,13 +48,19 @@ def without_latex(text: str) -> str:
     """Drop LaTeX's layout and spell its commands as signs, with all else where it was."""
 
     def plain(match: re.Match[str]) -> str:
+        if match["index"]:
+            return f"_{match['index']}  "  # It has to touch the name before it.
         if match["top"]:
             spelled = f"{match['top']}/{match['bottom']}"
+        elif match["power"]:
+            spelled = f"{match['factor'] or 1}e{match['power']}"
+        elif match["text"]:
+            spelled = match["text"]
         else:
             spelled = "" if match["layout"] else _SIGNS.get(match["sign"], match[0])
         return spelled.rjust(len(match[0]))
 
-    text = _LATEX.sub(plain, text) if "\\" in text or "$" in text else text
+    text = _LATEX.sub(plain, text) if "\\" in text or "$" in text or "{" in text else text
     label = _LABEL.match(text)
     return text if label is None else " " * label.end() + text[label.end() :]
 

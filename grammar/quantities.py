@@ -21,6 +21,7 @@ _UNITS = {
         "min": ("min", "mins", "minute", "minutes"),
         "h": ("h", "hr", "hrs", "hour", "hours"),
         "day": ("day", "days", "d"),
+        "week": ("week", "weeks"),
     }.items()
     for spelling in spellings
 }
@@ -63,7 +64,7 @@ def read_rate(text: str) -> tuple[float, str | None]:
     if number < 0 or (number > 1 and not unit):
         hint = "give a probability for each step, from 0 to 1, or on a clock a rate as in `2/h`"
         raise WordError(f"`{text}` cannot be a rate", hint)
-    return number, unit
+    return (number / 7, "day") if unit == "week" else (number, unit)
 
 
 def read_duration(text: str) -> Duration:
@@ -71,7 +72,7 @@ def read_duration(text: str) -> Duration:
     number, unit, slash = _quantity(text, _DURATION_HINT)
     if slash or number <= 0:
         raise WordError(f"`{text}` cannot be a duration", _DURATION_HINT)
-    return Duration(number, unit)
+    return Duration(number * 7, "day") if unit == "week" else Duration(number, unit)
 
 
 def read_bound(text: str) -> int:
@@ -117,7 +118,7 @@ def _quantity(text: str, hint: str, timed: bool = True) -> tuple[float, str | No
     unit = _UNITS.get(spelling.lower()) if spelling else None
     if spelling and not unit:
         raise WordError(
-            f"`{spelling}` is not a unit of time; those are ms, s, min, h and day", hint
+            f"`{spelling}` is not a unit of time; those are ms, s, min, h, day and week", hint
         )
     try:
         exact = Decimal(top)

@@ -13,14 +13,14 @@ from grammar.errors import Place, WordError
 from grammar.syntax import Connective
 
 SPELLINGS: dict[Connective, tuple[str, ...]] = {
-    "true": ("true",),
-    "false": ("false",),
+    "true": ("true", "⊤"),
+    "false": ("false", "⊥"),
     "not": ("~", "!", "¬", "not", r"\neg", r"\lnot"),
     "and": ("&", "&&", "∧", "and", r"\wedge", r"\land"),
     "xor": ("^", "⊕", "xor", r"\oplus"),
     "or": ("|", "||", "∨", "or", r"\vee", r"\lor"),
-    "implies": ("->", "=>", "→", r"\to", r"\rightarrow"),
-    "iff": ("<->", "<=>", "↔", r"\leftrightarrow"),
+    "implies": ("->", "=>", "→", "⇒", r"\to", r"\rightarrow", r"\implies"),
+    "iff": ("<->", "<=>", "↔", "⇔", r"\leftrightarrow", r"\iff"),
 }
 """The printer uses the first of each."""
 

@@ -42,9 +42,9 @@ def test_an_error_shows_its_place_and_a_way_out():
         ("eps(a) = 1/0", (1, 10), "`1/0` is outside what a float can hold"),
         ("eps(a) = 1e-400", (1, 10), "`1e-400` is outside what a float can hold"),
         (
-            "eps(a) = 1/week",
+            "eps(a) = 1/month",
             (1, 10),
-            "`week` is not a unit of time; those are ms, s, min, h and day",
+            "`month` is not a unit of time; those are ms, s, min, h, day and week",
         ),
         ("define d = [0] a", (1, 12), "a definition holds at every time, so it takes no stamp"),
         ("hypothesis H from a, a", (1, 22), "`a` is listed twice"),
@@ -134,7 +134,11 @@ DURATION = "give a length above 0, as in `lasting 200ms`, or `lasting 2` on inte
             "give a probability for each step, from 0 to 1, or on a clock a rate as in `2/h`",
         ),
         ("eps(a) = ‸15 min", "`15 min` is a length of time, not a rate", RATE),
-        ("eps(a) = ‸1/15 m", "`m` is not a unit of time; those are ms, s, min, h and day", RATE),
+        (
+            "eps(a) = ‸1/15 m",
+            "`m` is not a unit of time; those are ms, s, min, h, day and week",
+            RATE,
+        ),
         (
             "glitch(d) = 2/h‸",
             "expected `lasting` after `2/h`",

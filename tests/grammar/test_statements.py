@@ -139,3 +139,8 @@ def test_surprises():
 )
 def test_locate(marked, name):
     assert locate(Place("f", 1, 1, marked.replace("‸", "")), name).offset == marked.index("‸")
+
+
+def test_a_week_is_seven_days():
+    (glitch,) = parse("glitch(a) = 7/week lasting 2 weeks")
+    assert glitch[1:4] == (1, "day", (14, "day"))
