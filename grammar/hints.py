@@ -28,6 +28,7 @@ _EXAMPLES = {
     "hypothesis": "`hypothesis H from a, b needs 3`",
     "conflict": "`conflict A, B`",
 }
+QUOTING = 'in a pattern, quote the text and leave each `*` outside, as in `"web-"*`'
 _TAKE_PATTERNS = ("p", "eps", "reliability", "glitch", "read", "ignore")
 _TAKE_FORMULAS = ("define", "hypothesis")
 
@@ -50,13 +51,15 @@ def syntax_error(expected: str, place: Place, offset: int) -> InputError:
 def _hint(expected: str, before: str, rest: str) -> str:
     first = WORD.match(before or rest)
     opener = first[0].lower().replace("ε", "eps") if first else ""
-    if rest[:1] in ('"', "'", "“", "”", "„", "‘"):
-        return 'a quoted name is some text between two straight double quotes: `"front door"`'
     following = WORD.match(rest)
     if following and is_pattern(following[0]) and opener not in _TAKE_PATTERNS:
         return (
             "a pattern can stand only in `p`, `eps`, `reliability`, `glitch`, `read` and `ignore`"
         )
+    if rest[:1] in ('"', "'", "“", "”", "„", "‘"):
+        return 'a quoted name is some text between two straight double quotes: `"front door"`'
+    if opener in _TAKE_PATTERNS and _is_in_a_pattern(before, rest):
+        return QUOTING
     if rest.startswith("?") and opener in ("p", "glitch"):
         return f"only `eps` and `reliability` can be estimated; {usage(opener)}"
     if re.match(r"(?i)\[[^][]*\]\s*do\s", before):
@@ -77,6 +80,12 @@ def _hint(expected: str, before: str, rest: str) -> str:
     if expected == "a connective":
         return 'join formulas with `&` or `|`, end a statement with `;`, and quote a "long name"'
     return "write an observation as in `[5] a | c`"
+
+
+def _is_in_a_pattern(before: str, rest: str) -> bool:
+    """Tell whether a statement stops at a sign or a digit within a pattern, as in `web-*`."""
+    after = re.match(r"(?:[-/@]|\d)[^\s,()]*", rest)
+    return bool(after and "=" not in before and ("*" in after[0] or before.endswith("*")))
 
 
 def closest(name: str, known: Iterable[str], likeness: float = 0.6) -> str | None:

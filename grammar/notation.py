@@ -204,7 +204,7 @@ def _observation() -> pp.ParserElement:
 def _rate(qualifier: pp.ParserElement, number: pp.ParserElement) -> pp.ParserElement:
     """Return the rule for `eps` or `reliability`, after that word."""
     # `not*` is `~*` where it fills the parentheses, and otherwise a pattern or the start of one.
-    negation = spelled(*SPELLINGS["not"]) + r"|(?i:not)(?=\*[^\w.*=:]*\))"
+    negation = spelled(*SPELLINGS["not"]) + r'|(?i:not)(?=\*[^\w.*=:"]*\))'
     negated = Terminal("`~`", {"negated": negation}) - _subject()
     subject = either("a name or a pattern", negated, _subject() + pp.Opt(qualifier))
     return _OPEN - subject - _CLOSE - _EQUALS - either("a number or `?`", sign("?"), number)

@@ -23,7 +23,7 @@ from grammar.errors import InputError, Place
 from grammar.forms import Filled, Form, Times, form_of, form_of_statement, with_signs
 from grammar.precedence import Token
 from grammar.syntax import NOT, Formula, Observations, Statement, Window, name_of
-from grammar.words import KEYWORDS, SPACES, WORD, is_numeral
+from grammar.words import KEYWORDS, SPACES, WORD, is_numeral, is_pattern
 
 _PROGRESS_EVERY = 4096  # Statements, which take about a hundredth of a second.
 _COMMON = 4  # Statements with one mask. Noting where its words lie costs about as many splits.
@@ -109,10 +109,10 @@ class _WordClasses(dict[str, str]):
     def __missing__(self, word: str) -> str:
         if word.casefold() in KEYWORDS or word[0] == "\\":
             seen = word
-        elif word[0] == '"':
-            seen = "quoted"
+        elif is_pattern(word):
+            seen = "pattern"
         else:
-            seen = "numeral" if is_numeral(word) else "pattern" if "*" in word else "name"
+            seen = "quoted" if word[0] == '"' else "numeral" if is_numeral(word) else "name"
         self[word] = seen
         return seen
 

@@ -9,8 +9,10 @@ and with it all the work that depends on the shape alone.
 ('or', ('not', 'a'), 'b')
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeVar
 
 from grammar.errors import Place
@@ -133,13 +135,22 @@ class Observations(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    """An unquoted name in which `*` stands for any text, as in `link_*` or just `*`."""
+    """`link_*`, `"web-"*` or just `*`. Outside quotes, a `*` stands for any text."""
 
     text: str
+    """As written, with its quotes."""
 
     def matches(self, name: str) -> bool:
         """Tell whether a name fits."""
-        return fnmatchcase(name, self.text)
+        return fnmatchcase(name, _glob(self.text))
+
+
+@lru_cache(maxsize=1024)
+def _glob(pattern: str) -> str:
+    def literal(quoted: re.Match[str]) -> str:
+        return re.sub(r"[*?[]", r"[\g<0>]", quoted[1].replace('""', '"'))
+
+    return re.sub(r'"((?:[^"]|"")+)"', literal, pattern)
 
 
 Subject = str | Pattern

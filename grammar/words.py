@@ -52,6 +52,9 @@ _LETTERS = rf"A-Za-z0-9_\w.{_MARKS}"
 BARE = rf"[^\W\d][{_LETTERS}]*"
 BARE_OR_PATTERN = rf"(?:[^\W\d]|\*)[{_LETTERS}*]*"
 QUOTED = r'"(?:[^"\n]|"")+"'
+# A pattern goes on wherever a quote and a `*` touch, as in `"web-"*`. The first branch only
+# saves time.
+_JOINED = rf'(?:(?![*"])|(?:(?<=\*){QUOTED}|(?<=")\*[\w.*]*)*)'
 # Loose on purpose: what a numeral means, and what is wrong with it, is for `grammar.quantities` and
 # `grammar.times` to say. It has spaces only around `/` and `..`, and between a date and a time.
 NUMERAL = (
@@ -61,7 +64,9 @@ NUMERAL = (
 )
 
 # The lookahead only saves time: it passes over the commonest signs without trying each alternative.
-WORD = re.compile(rf"(?=[^ ,&|~\[\]])({BARE_OR_PATTERN}|{NUMERAL}|{QUOTED}|\\[A-Za-z]+)")
+WORD = re.compile(
+    rf"(?=[^ ,&|~\[\]])((?:{BARE_OR_PATTERN}|{QUOTED}){_JOINED}|{NUMERAL}|\\[A-Za-z]+)"
+)
 
 
 def is_numeral(word: str) -> bool:
@@ -76,7 +81,7 @@ def is_integer(word: str) -> bool:
 
 def is_pattern(word: str) -> bool:
     """Tell whether a word has a `*` that stands for any text."""
-    return "*" in word and word[0] != '"'
+    return "*" in word and not re.fullmatch(QUOTED, word)
 
 
 def is_name(word: str) -> bool:
@@ -113,7 +118,9 @@ def locate(place: Place, name: str) -> Place:
     for match in WORD.finditer(place.text):
         word, gap, end = match[0], place.text[end : match.start()].rstrip(SPACES), match.end()
         in_braces = "{" in gap or (in_braces and "}" not in gap)
-        if name != unquote(word) and not (is_integer(word) and name == read_value(word)):
+        if name not in (word, unquote(word)) and not (
+            is_integer(word) and name == read_value(word)
+        ):
             continue
         is_opener = match.start() == 0 and word.casefold() in KEYWORDS
         is_time_or_bound = is_numeral(word) and gap.endswith(("[", "(", ",")) and not in_braces

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from grammar import InputError, Place, show_name
+from grammar.hints import QUOTING
 from grammar.syntax import EVERY, Parameter, Pattern, Rate
 from grammar.words import locate
 from reasoner.clock import UNITS, Clock
@@ -51,7 +52,7 @@ class RateTable:
             for parameter, *_, place, _ in rates:
                 if name not in known:
                     problem = "no observation or query uses `{}`"
-                    hint = suggest(name, known, "remove this statement")
+                    hint = QUOTING if "*" in name else suggest(name, known, "remove this statement")
                 elif symbols.index[name] >= symbols.variables and parameter != "reliability":
                     problem = "`{}` is defined, so it has no prior or rate of its own"
                     hint = "give them to the variables that it uses"

@@ -72,6 +72,7 @@ COMMA = (
 VARIABLE = "write it as in `variable mode in {idle, heat, cool}`"
 READ = 'write it as in `read Light > 365 as lit`, `read code in 200..399` or `read "63" as kitchen`'
 RANGE = "write a range as in `read code in 200..399`, or a set as in `read code in {200, 204}`"
+QUOTING = 'in a pattern, quote the text and leave each `*` outside, as in `"web-"*`'
 RATE = "write a rate as `0.01`, or on a clock as `0.01/min` or `0.05/15min`"
 DURATION = "give a length above 0, as in `lasting 200ms`, or `lasting 2` on integer time"
 
@@ -113,6 +114,14 @@ DURATION = "give a length above 0, as in `lasting 200ms`, or `lasting 2` on inte
         ),
         (
             "[0] ‸link_*",
+            "expected a formula after `]`",
+            "a pattern can stand only in `p`, `eps`, `reliability`, `glitch`, `read` and `ignore`",
+        ),
+        ("eps(web‸-*) = 0.1", "expected `)` after `web`", QUOTING),
+        ("ignore *‸-1", "expected the end of the statement after `*`", QUOTING),
+        ("read ‸10.0.* > 1", "expected a name or a pattern after `read`", QUOTING),
+        (
+            '[0] ‸"a"*',
             "expected a formula after `]`",
             "a pattern can stand only in `p`, `eps`, `reliability`, `glitch`, `read` and `ignore`",
         ),

@@ -3,7 +3,7 @@ import gc
 import pytest
 from reading import read
 
-from grammar import Place, parse, parse_query, parse_surprises
+from grammar import Place, parse, parse_query, parse_surprises, show
 from grammar.syntax import (
     ATOM,
     EVERY,
@@ -144,3 +144,22 @@ def test_locate(marked, name):
 def test_a_week_is_seven_days():
     (glitch,) = parse("glitch(a) = 7/week lasting 2 weeks")
     assert glitch[1:4] == (1, "day", (14, "day"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fitting"),
+    [
+        ('"web-"*', ["web-1", "web-*"]),
+        ('*"-1"', ["web-1", "db-1"]),
+        ('w*"-"*1', ["web-1"]),
+        ('*"*"', ["web-*"]),
+        ('"[a]?"""*', ['[a]?"b']),
+        ('not*"-"', ["note-"]),
+    ],
+)
+def test_quoted_text_in_a_pattern_stands_for_itself(pattern, fitting):
+    names = ["web-1", "web-*", "web1", "db-1", '[a]?"b', 'ax"b', "note-"]
+    plain, rate = parse(f'eps("web-*") = 0.1; eps({pattern}) = 0.1')
+    assert plain.subject == "web-*"
+    assert list(filter(rate.subject.matches, names)) == fitting
+    assert show(rate) == f"eps({pattern}) = 0.1"
