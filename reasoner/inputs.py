@@ -158,8 +158,13 @@ def load(stream: IO[bytes], name: str, log: bool) -> Text | Parquet:
         data = _unpacked(data, name)
     if data[:4] == data[-4:] == b"PAR1" or name.lower().endswith(".parquet"):
         return Parquet(data, name)
+    return Text(decode_log(data, name), name, log=True)
+
+
+def decode_log(data: bytes, name: str) -> str:
+    """Return the text of a log, in whichever encoding fits."""
     with suppress(UnicodeDecodeError):
-        return Text(data.decode("utf-8-sig"), name, log=True)
+        return data.decode("utf-8-sig")
     from charset_normalizer import from_bytes
 
     # No threshold of messiness: a table is mostly digits and punctuation.
@@ -172,7 +177,7 @@ def load(stream: IO[bytes], name: str, log: bool) -> Text | Parquet:
             Place(name, 1),
             "save it as CSV in UTF-8",
         )
-    return Text(str(text), name, log=True)
+    return str(text)
 
 
 def _bytes(stream: Any, name: str) -> bytes:

@@ -59,8 +59,13 @@ def from_json(text: str, file: str, first: int = 1) -> FrameSource:
 
 def from_parquet(data: bytes, file: str) -> FrameSource:
     """Read a Parquet file, whose rows stand for lines."""
+    return FrameSource(parquet_frame(data, file), file)
+
+
+def parquet_frame(data: bytes, file: str) -> pl.DataFrame:
+    """Return the table in a Parquet file, with its own types."""
     try:
-        return FrameSource(pl.read_parquet(io.BytesIO(data)), file)
+        return pl.read_parquet(io.BytesIO(data))
     except (*_FAILURES, OSError):
         raise InputError(
             "this file is not Parquet, or is damaged", Place(file, 1), "export it again"
