@@ -123,6 +123,7 @@ def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
     notices = table.notices
     if not observer.found or not table.good.any():
         raise no_observations(file, "; ".join(notices or table.losses)[:300])
+    times.refuse_midnight()
     stamps = times.stamps()
     found, rows = observer.observations()
     notices += times.doubts(stamps) + lookalikes(found.names, said.defined | said.declared.keys())

@@ -14,7 +14,7 @@ from grammar.errors import InputError, Place
 from grammar.times import HOUR, SECOND
 from reasoner.arrays import Bools, Ints
 from reasoner.clock import Stamps
-from reasoner.logs import clock_changes
+from reasoner.logs import clock_changes, midnight
 from reasoner.logs.cells import quoted, tally
 from reasoner.logs.columns import Column, joined
 from reasoner.logs.options import LogOptions
@@ -56,6 +56,7 @@ class RowTimes:
         """Which rows have a time or a start."""
         self.open: Bools = np.full(self._size, bool(end))
         """Which intervals have not ended."""
+        self._named: tuple[Cells, Ints] | None = None
         for column in set(end) - set(start):
             self.open &= column.texts.str.contains(_NO_END).to_numpy()
         self._reject_unreadable()
@@ -63,7 +64,9 @@ class RowTimes:
     def finish(self, names: Cells, by_name: Ints) -> None:
         """Settle what depends on each row's name, given the rows in the order of their names."""
         table, times = self._table, self._times
-        if times.kind == "date":
+        if times.kind == "time of day":
+            self._named = names, by_name
+        elif times.kind == "date":
             rows = by_name if table.good.all() else by_name[table.good[by_name]]
             if self._zone:
                 self._move_to(self._zone, names, rows)
@@ -80,6 +83,21 @@ class RowTimes:
                 hint = "write dates as well, if it runs past midnight"
             backwards = Fault(self.end[0].index, "this interval ends before it starts", hint)
             table.reject((self.ends < self.starts) & ~self.open, lambda _: backwards)
+
+    def refuse_midnight(self) -> None:
+        """Stop where times of day look as if they run over more than one day."""
+        if self._named is None:
+            return
+        (names, by_name), good = self._named, self._table.good
+        row = midnight.crossing(self.starts, names, by_name[good[by_name]])
+        if row is not None:
+            raise InputError(
+                f"{quoted(self._times.text(row))} may be on another day than the rows above it, "
+                "or the rows may be out of order",
+                self._place(row),
+                "if the log passes midnight, write dates as well; "
+                "if it is all one day's, sort it oldest first",
+            )
 
     def stamps(self) -> Stamps:
         """Describe the times of the good rows, of which there must be some."""

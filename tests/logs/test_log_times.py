@@ -167,7 +167,7 @@ def test_half_a_time_is_never_dropped_silently():
     ("times", "notice"),
     [
         (
-            ["23:50", "00:10"],
+            ["18:00", "09:00"],
             "the times of day run backwards on line 3, and are all read as one day's; "
             "if the log passes midnight, write dates as well",
         ),
@@ -189,3 +189,51 @@ def test_columns_that_finish_a_time_are_part_of_it():
         "a": [("2026-03-25T11:00:00+01:00", True), ("2026-03-25T13:00:00+01:00", False)]
     }
     assert read(text).stamps.pattern == "%Y-%m-%d %I:%M %p %z"
+
+
+def named(rows):
+    return "time,name,value\n" + "".join(f"{row[1:]},{row[0]},on\n" for row in rows.split())
+
+
+@pytest.mark.parametrize(
+    ("rows", "line"),
+    [
+        ("a23:59 a00:00", 3),
+        ("a23:59 b23:59 a00:00 b00:00", 4),
+        ("a23:58 b23:59 c00:00 d00:01", 4),
+        ("a00:01 a00:00 a23:59 a23:58", 4),
+        ("a22:00 a23:00 a01:00 b22:00 b23:00 b01:00", 4),
+        ("a18:00 a20:00 a22:00 a06:00 a07:00 a08:00", 5),
+        (" ".join(f"a{hour % 24}:00" for hour in range(60)), 26),
+        (" ".join(f"a23:{minute}" for minute in range(40, 59)) + " a00:00 a23:59 a00:01", 21),
+    ],
+)
+def test_an_ordered_log_that_passes_midnight_is_refused(rows, line):
+    error = refusal(named(rows), skip_bad_rows=True)
+    assert (error.place.line, error.message, error.hint) == (
+        line,
+        f"`{rows.split()[line - 2][1:]}` may be on another day than the rows above it, "
+        "or the rows may be out of order",
+        "if the log passes midnight, write dates as well; "
+        "if it is all one day's, sort it oldest first",
+    )
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "a00:00 a23:59",
+        "a22:00 a07:00",
+        "a23:59 a12:00 a00:00",
+        "a23:30 b23:00 a01:00 b00:30",
+        "a10:00 a22:00 a08:00",
+        "a23:59 a00:00 a23:00 a12:00 a13:00",
+        "a00:00 a23:59 b00:00 b23:59",
+        "a22:10 a07:00 b22:20 b07:10 c22:30 c07:20 d22:40 d07:30 e22:50 e07:40",
+        " ".join(f"{name}{hour}:00" for name in "ab" for hour in range(24)),
+        " ".join(f"{name}{hour}:00" for name in "ab" for hour in reversed(range(24))),
+        " ".join(f"a{hour}:00" for hour in random.Random(0).sample(range(24), 24)),
+    ],
+)
+def test_any_other_order_is_of_one_day(rows):
+    assert moments(read(named(rows))) == moments(read(named(" ".join(sorted(rows.split())))))
