@@ -93,9 +93,8 @@ class Roles:
 
     def _is_ignored(self, column: Column) -> bool:
         """A pattern such as `host*` is meant for names, and not for the column that holds them."""
-        if is_usual(column) or column.key in VALUE + TAG:
-            return column.heading in self._said.ignored
-        return self._said.ignores(column.heading)
+        usual = is_usual(column) or column.key in VALUE + TAG
+        return self._said.ignores(column.heading, patterns=not usual)
 
     def _value_headings(self) -> list[Column]:
         columns = self._columns

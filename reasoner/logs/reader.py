@@ -16,13 +16,11 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from grammar.errors import InputError, printable
-from grammar.hints import closest
-from grammar.syntax import Pattern
 from reasoner.logs import events
-from reasoner.logs.cells import counted, listed, quoted
+from reasoner.logs.cells import counted, listed
 from reasoner.logs.columns import Column, labels
 from reasoner.logs.delimited import TextSource
-from reasoner.logs.head import find_columns, no_observations
+from reasoner.logs.head import NoObservations, find_columns, no_observations
 from reasoner.logs.headings import CHANGE_TIME
 from reasoner.logs.layout import Layout, Roles
 from reasoner.logs.names import lookalikes
@@ -69,7 +67,7 @@ def read_logs(sources: Sequence[Source], options: LogOptions, said: Statements) 
         # A log may show only `off` of a name that is `heat` in another, or spell it `false`.
         if any(not set(names[n] or [""]) <= set(said.seen[n]) for n in names.keys() & said.seen):
             logs[i] = _read(sources[i], options, said)
-    if logs and (unused := _unused_reads(said)):
+    if logs and (unused := said.unused()):
         logs[0] = replace(logs[0], notices=[*logs[0].notices, *unused])
     return logs
 
@@ -122,7 +120,10 @@ def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
     observer.account()
     notices = table.notices
     if not observer.found or not table.good.any():
-        raise no_observations(file, "; ".join(notices or table.losses)[:300])
+        error = no_observations(file, "; ".join(notices or table.losses)[:300])
+        # A later log may yet have the name, so only a likely slip is to blame.
+        slips = said.unused(slips=True)
+        raise NoObservations(error.message, error.place, slips[0]) if slips else error
     times.refuse_midnight()
     stamps = times.stamps()
     found, rows = observer.observations()
@@ -185,14 +186,3 @@ def how_read(table: Table, layout: Layout, times: RowTimes, reading: Reading) ->
         losses.append(f"the column{'s' * bool(unused[1:])} {which}" if named else which)
     text = f"read as {reading}, with {listed(used)}"
     return text + (f"; left out: {'; '.join(losses)}" if losses else "")
-
-
-def _unused_reads(said: Statements) -> list[str]:
-    notices = []
-    for subject, reads in said.reads.items():
-        text = subject.text if isinstance(subject, Pattern) else subject
-        if subject not in said.used and not said.ignores(text):
-            close = closest(text, said.offered)
-            hint = f"; did you mean {quoted(close)}?" if close else ""
-            notices.append(printable(f"{reads[0].place}: no log has rows on {quoted(text)}{hint}"))
-    return notices

@@ -9,7 +9,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from grammar.errors import InputError
+from grammar.errors import InputError, Place, printable
+from grammar.hints import QUOTING, closest
 from grammar.syntax import (
     EVERY,
     Definition,
@@ -32,8 +33,10 @@ class Statements:
         self.used: set[Subject] = set()
         """The subjects of `reads` that some log has."""
         self.offered: list[str] = []
-        """The names in the logs, before any `read`."""
-        self.ignored: set[Subject] = set()
+        """The names and headings in the logs, before any `read` or `ignore`."""
+        self.ignored: dict[Subject, Place] = {}
+        self.dropped: set[Subject] = set()
+        """The subjects of `ignored` that some log has."""
         self.declared: dict[str, tuple[str, ...]] = {}
         self.defined: set[str] = set()
         self.actions: set[str] = set()
@@ -44,7 +47,7 @@ class Statements:
                 if not any(_says(r) == _says(statement) for r in self.reads[statement.subject]):
                     self.reads[statement.subject].append(statement)
             elif isinstance(statement, Ignore):
-                self.ignored.update(statement.subjects)
+                self.ignored |= dict.fromkeys(statement.subjects, statement.place)
             elif isinstance(statement, Variable):
                 self.declared.update(dict.fromkeys(statement.names, statement.values))
             elif isinstance(statement, Definition):
@@ -54,9 +57,15 @@ class Statements:
         self._read_patterns = [s for s in self.reads if isinstance(s, Pattern) and s != EVERY]
         self._ignored_patterns = [s for s in self.ignored if isinstance(s, Pattern)]
 
-    def ignores(self, name: str) -> bool:
+    def ignores(self, name: str, patterns: bool = True) -> bool:
         """Tell whether a name's rows are dropped."""
-        return name in self.ignored or any(p.matches(name) for p in self._ignored_patterns)
+        if not self.ignored:
+            return False
+        self.offered.append(name)
+        fitting: list[Subject] = [p for p in self._ignored_patterns if patterns and p.matches(name)]
+        fitting += self.ignored.keys() & {name}
+        self.dropped.update(fitting)
+        return bool(fitting)
 
     def asks_for(self, name: str) -> bool:
         """Tell whether a `read` names this, other than by `*`."""
@@ -84,6 +93,35 @@ class Statements:
                     "give that name a `read` of its own",
                 )
         return first
+
+    def unused(self, slips: bool = False) -> list[str]:
+        """Point out each subject of a `read` or an `ignore` that fits nothing in the logs so far.
+
+        With `slips`, only those for which there is a correction.
+        """
+        offered = list(dict.fromkeys(self.offered))
+        idle = [(own, place) for own, place in self.ignored.items() if own not in self.dropped]
+        idle += [
+            (own, reads[0].place)
+            for own, reads in self.reads.items()
+            if own not in self.used and not self.ignores(_text(own))
+        ]
+        return [
+            printable(f"{place}: no log has rows on {quoted(_text(own))}{hint}")
+            for own, place in idle
+            if (hint := _correction(own, offered)) or not slips
+        ]
+
+
+def _text(subject: Subject) -> str:
+    return subject.text if isinstance(subject, Pattern) else subject
+
+
+def _correction(subject: Subject, offered: list[str]) -> str:
+    if isinstance(subject, str) and "*" in subject:
+        return f"; {QUOTING}"
+    close = closest(_text(subject), offered)
+    return f"; did you mean {quoted(close)}?" if close and close != subject else ""
 
 
 def _says(read: Read) -> tuple[object, ...]:

@@ -7,7 +7,17 @@ from itertools import islice
 from typing import Any
 
 from grammar import InputError, Place, show_name
-from grammar.syntax import Caused, Law, Observations, Rate, Transient, Variable, name_of
+from grammar.syntax import (
+    Caused,
+    Ignore,
+    Law,
+    Observations,
+    Rate,
+    Read,
+    Transient,
+    Variable,
+    name_of,
+)
 from grammar.words import locate
 from reasoner.model.definitions import Definitions
 from reasoner.model.symbols import suggest
@@ -27,6 +37,7 @@ class Names:
         claimed: set[str],
         queries: Sequence[Observations],
     ) -> None:
+        self._by_type = by_type
         self.used, self.asked = used, names_in(queries)
         self.transients = _transients(by_type[Transient], definitions)
         self.rated = {rate.subject for rate in by_type[Rate] if isinstance(rate.subject, str)}
@@ -60,7 +71,9 @@ class Names:
         return list(dict.fromkeys(chosen))
 
     def misspellings(self, logged: set[str]) -> Iterator[str]:
-        """Point out each name that one law, rule or condition alone has, if it is like another."""
+        """Point out each statement about rows that has none, and each name that one law, rule or
+        condition alone has, if it is like another."""
+        yield from self._without_rows(logged)
         for name in islice(sorted(self._lone.keys() - logged), 20):
             # `lamp1` is no misspelling of `lamp2`.
             stem = re.sub(r"\d+", "", name)
@@ -68,6 +81,23 @@ class Names:
             if hint := suggest(name, others, "", 0.8):
                 place = locate(self._lone[name], name)
                 yield f"{place}: only this statement mentions `{show_name(name)}`; {hint}"
+
+    def _without_rows(self, logged: set[str]) -> Iterator[str]:
+        by_type = self._by_type
+        for rate in by_type[Rate]:
+            if rate.parameter != "reliability" or rate.subject in logged:
+                continue
+            named = isinstance(rate.subject, str)
+            if named or not any(map(rate.subject.matches, logged)):
+                shown = show_name(rate.subject) if named else rate.subject.text
+                figure = rate.number if 0.5 <= (rate.number or 0) < 1 else 0.9
+                yield (
+                    f"{rate.place}: `reliability` is for a log's rows, and none is on `{shown}`; "
+                    f"to doubt a statement, end it with `@ {figure}`"
+                )
+        if not logged and not by_type[Law]:  # An action's rows are not among the logged.
+            for own in [*by_type[Read], *by_type[Ignore]][:1]:
+                yield f"{own.place}: `read` and `ignore` are for logs, and the input has none"
 
 
 def names_in(blocks: Iterable[Observations]) -> set[str]:

@@ -202,3 +202,26 @@ def test_versions_and_addresses_are_words():
 
 def test_a_typeset_minus_sign():
     assert values(read(column("\u22125", 5), "read a > 0")) == {"a": [0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "notice"),
+    [
+        ("ignore dor", "no log has rows on `dor`; did you mean `door`?"),
+        ("ignore door, debug_*", "no log has rows on `debug_*`"),
+        (
+            'ignore "web-*"',
+            "no log has rows on `web-*`; "
+            'in a pattern, quote the text and leave each `*` outside, as in `"web-"*`',
+        ),
+        ('ignore door, d*, "web-"*, note', None),
+    ],
+)
+def test_an_ignore_that_fits_nothing_gets_a_notice(scenario, notice):
+    log = read("time,name,value,note\n1,door,on,x\n2,web-1,on,y\n3,a,on,z\n", scenario)
+    assert notices(log) == ([f"home.scn:1:1: {notice}"] if notice else [])
+
+
+def test_a_misspelt_read_is_the_hint_where_it_leaves_nothing():
+    error = refusal("time,temp\n1,20\n", "read tmp > 30")
+    assert error.hint == "home.scn:1:1: no log has rows on `tmp`; did you mean `temp`?"
