@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from grammar.errors import InputError, Place
-from grammar.words import OPENERS, SPACES, WORD, is_pattern
+from grammar.words import NUMERAL, OPENERS, SPACES, WORD, is_pattern
 
 _EXAMPLES = {
     "p": "`p(a) = 0.7` or `p(mode = idle) = 0.8`",
@@ -60,6 +60,10 @@ def _hint(expected: str, before: str, rest: str) -> str:
         return 'a quoted name is some text between two straight double quotes: `"front door"`'
     if opener in _TAKE_PATTERNS and _is_in_a_pattern(before, rest):
         return QUOTING
+    test = re.match(rf"([<>]=?|[≤≥]) *({NUMERAL})", rest)
+    if test and expected == "a connective" and (words := WORD.findall(before)):
+        read = f"read {words[-1]} {test[1]} {test[2]} as flag"
+        return f"a formula cannot test a number; make a Boolean of a log's numbers with `{read}`"
     if rest.startswith("?") and opener in ("p", "glitch"):
         return f"only `eps` and `reliability` can be estimated; {usage(opener)}"
     if re.match(r"(?i)\[[^][]*\]\s*do\s", before):

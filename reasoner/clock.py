@@ -26,6 +26,9 @@ Length = int | str | timedelta
 
 UNITS = {"day": DAY, "h": HOUR, "min": MINUTE, "s": SECOND, "ms": SECOND // 1000}
 
+NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_UNIX_SECONDS = range(10**8, 10**10)  # The years 1973 to 2286.
+
 _ARTICLES: dict[Kind, str] = {
     "integer": "an integer",
     "time of day": "a time of day",
@@ -88,7 +91,7 @@ class Clock:
         first = stamps[0]
         for other in stamps:
             if other.kind != first.kind:
-                raise _mixed(other.kind, other.place, f"{first.place} has", first.kind)
+                raise _mixed(other, f"{first.place} has", first.kind, first.earliest)
         finest = min(stamps, key=lambda s: (s.precision, s.earliest, s.pattern))
         earliest = min(s.earliest for s in stamps)
         span = (max(s.latest for s in stamps) - earliest) // finest.precision
@@ -104,7 +107,7 @@ class Clock:
         """Return the step of a stamp, which may come from a question about the input."""
         kind, raw = ("integer", stamp) if isinstance(stamp, int) else (stamp.kind, stamp.micros)
         if kind != self.kind:
-            raise _mixed(Stamps.of(stamp, place).kind, place, "the input has", self.kind)
+            raise _mixed(Stamps.of(stamp, place), "the input has", self.kind, self.first)
         steps, rest = divmod(raw - self.origin, self.step)
         if rest:
             raise InputError(
@@ -156,9 +159,22 @@ class Clock:
         return f"{self.step / UNITS[unit]:g} {unit}" if unit else "1"
 
 
-def _mixed(kind: Kind, place: Place, where: str, other: Kind) -> InputError:
+def unix_unit(time: int) -> str | None:
+    """Return the unit in which a number is a likely Unix time, if there is one."""
+    units = (u for u, size in NANOSECONDS.items() if time * size // 10**9 in _UNIX_SECONDS)
+    return next(units, None)
+
+
+def epoch_hint(time: int) -> str | None:
+    """Say how to have an integer read as a date, if it looks like one."""
+    unit = unix_unit(time)
+    return unit and f"if a log's times are Unix times, give `--epoch {unit}`"
+
+
+def _mixed(stamps: Stamps, where: str, other: Kind, earliest: int) -> InputError:
+    integer = stamps.earliest if stamps.kind == "integer" else earliest * (other == "integer")
     return InputError(
-        f"this time is {_ARTICLES[kind]}, but {where} {_ARTICLES[other]}",
-        place,
-        "write all times in one of these ways",
+        f"this time is {_ARTICLES[stamps.kind]}, but {where} {_ARTICLES[other]}",
+        stamps.place,
+        epoch_hint(integer) or "write all times in one of these ways",
     )

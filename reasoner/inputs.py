@@ -17,6 +17,7 @@ from grammar import InputError, Place, parse
 from grammar.syntax import Statement, Window
 from reasoner.errors import LimitError
 from reasoner.logs.options import LogOptions
+from reasoner.results.histories import Fit
 from reasoner.run import checkpoint
 from reasoner.series import Log
 
@@ -26,7 +27,7 @@ MAX_BYTES = 2**28
 """In one file, once it is unpacked."""
 
 _LOG_SUFFIXES = (".csv", ".tsv", ".log", ".jsonl", ".ndjson", ".parquet")
-_TABLE_HINT = "if this is a table of observations, give it after --log"
+_FILE_NAME = re.compile(r"[^][;=#\n]+")
 _OBJECTS = re.compile(r'\s*\[?\s*\{\s*"')
 _TABLE = re.compile(r'\s*(?:\{\s*"|(?:[^][{}=\n,;\t|]*[,;\t|][^][{}=\n]*(?:\n|$)){2})')
 
@@ -76,8 +77,9 @@ class Parquet(NamedTuple):
     name: str
 
 
-Input = str | os.PathLike[str] | Text | LogFile | Rows | Hypotheses | Parquet
-"""A `str` is text in the notation. A path is a file: a log if it has a log's suffix."""
+Input = str | os.PathLike[str] | Text | LogFile | Rows | Hypotheses | Parquet | Fit
+"""A `str` is text in the notation. A path is a file: a log if it has a log's suffix. A `Fit` stands
+for the statements that it prints."""
 
 
 def read(inputs: Iterable[Input], options: LogOptions | None) -> tuple[list[Statement], list[Log]]:
@@ -207,6 +209,8 @@ def _load(source: Input) -> Text | Rows | Parquet:
         raise InputError("this input has hypotheses", Place(source.name, 1), "use `interpret`")
     if isinstance(source, str):
         return Text(source)
+    if isinstance(source, Fit):
+        return Text(source.to_text(full=True), "<fit>")
     if not isinstance(source, LogFile | os.PathLike):
         return Rows(source)
     name = os.fspath(source.path if isinstance(source, LogFile) else source)
@@ -229,10 +233,22 @@ def _parse(source: Text) -> list[Statement]:
     try:
         return parse(normalised(source.text), source.name, _progress)
     except InputError as error:
-        top = re.sub(r"(?m)^\s*[#%].*\n", "", source.text[:4000])
-        if _TABLE.match(top) and not re.match(r"\s*[a-z]+ +[^(\s]", top):
-            raise InputError(error.message, error.place, _TABLE_HINT) from None
+        if hint := _misplaced(source):
+            raise InputError(error.message, error.place, hint) from None
         raise
+
+
+def _misplaced(source: Text) -> str | None:
+    """Say where a text belongs, if it looks like something other than statements."""
+    if source.name.lower().endswith(".lp"):
+        return "rules in ASP are an extension: give the file after `--with`"
+    text = source.text[:4000].strip()
+    if _FILE_NAME.fullmatch(text) and (is_log(text) or text.lower().endswith(".scn")):
+        return f"give a file as `Path({text!r})`, or on the command line without `-e`"
+    top = re.sub(r"(?m)^\s*[#%].*\n", "", source.text[:4000])
+    if _TABLE.match(top) and not re.match(r"\s*[a-z]+ +[^(\s]", top):
+        return "if this is a table of observations, give it after --log"
+    return None
 
 
 def _progress(count: int) -> None:

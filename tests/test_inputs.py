@@ -1,10 +1,14 @@
 """Input that has no effect, or is given in the wrong way, is told the right way."""
 
+from pathlib import Path
+
 import pytest
 
 import reasoner
-from reasoner import Rows
+from reasoner import InputError, Rows, Text
 
+EXAMPLES = Path(__file__).parent.parent / "examples"
+UNIX = Rows([(1774462509, "up", True), (1774462569, "up", False)])
 PUMP = Rows([(0, "pump", True), (9, "pump", False)])
 NO_ROW = (
     "<text>:1:1: `reliability` is for a log's rows, and none is on `{}`; "
@@ -27,3 +31,50 @@ NO_LOG = "<text>:1:1: `read` and `ignore` are for logs, and the input has none"
 )
 def test_a_statement_about_rows_that_has_none_gets_a_notice(inputs, notices):
     assert list(reasoner.explain("[0] a; [5] ~a; eps(*) = 0.01", *inputs).notices) == notices
+
+
+@pytest.mark.parametrize(
+    ("inputs", "hint"),
+    [
+        ([EXAMPLES / "targets.csv"], "use `reasoner interpret`"),
+        ([Rows([{"hypothesis": "a", "supports": "x", "weight": 2}])], "use `reasoner interpret`"),
+        (
+            [EXAMPLES / "cats.scn", EXAMPLES / "not_a.lp"],
+            "rules in ASP are an extension: give the file after `--with`",
+        ),
+        (
+            ["examples/cats.scn"],
+            "give a file as `Path('examples/cats.scn')`, or on the command line without `-e`",
+        ),
+        (
+            ["my log.csv"],
+            "give a file as `Path('my log.csv')`, or on the command line without `-e`",
+        ),
+        ([UNIX, "eps(up) = 1/h"], "if a log's times are Unix times, give `--epoch s`"),
+        ([UNIX, "[2026-03-25 18:00Z] up"], "if a log's times are Unix times, give `--epoch s`"),
+        (
+            [Rows([(1774462509000, "up", True)]), "eps(up) = 1/h"],
+            "if a log's times are Unix times, give `--epoch ms`",
+        ),
+        ([PUMP, "eps(pump) = 1/h"], "drop the unit, or write the stamps as clock times"),
+        (
+            ['[0] "web-1"; eps("web-*") = 0.1'],
+            'in a pattern, quote the text and leave each `*` outside, as in `"web-"*`',
+        ),
+        (
+            [PUMP, None],
+            "give statements as a `str`, a file as a `Path`, or a log as rows or a table",
+        ),
+    ],
+)
+def test_a_hint_points_the_right_way(inputs, hint):
+    with pytest.raises(InputError) as caught:
+        reasoner.explain(*inputs)
+    assert caught.value.hint == hint
+
+
+def test_a_fit_is_an_input():
+    log = Text("time,a\n0,on\n5,on\n9,off\n20,off\n21,on\n", "a.csv", log=True)
+    fitted = reasoner.fit(log)
+    (rates,) = reasoner.explain(log, fitted).rates
+    assert rates.eps == pytest.approx(fitted.fluents["a"].eps, rel=1e-4)

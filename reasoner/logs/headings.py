@@ -48,6 +48,9 @@ REMARKS = (
     *("note", "notes", "comment", "comments", "message", "msg", "description", "details"),
     *("reason", "cause", "error", "output", "severity", "remark", "remarks"),
 )
+HYPOTHESIS = ("hypothesis", "hypotheses")
+OF_A_HYPOTHESIS = ("supports", "support", "weight", "logweight", "probability")
+"""One of each marks a table for `interpret`."""
 ROW_NUMBER = ("", "index", "unnamed0", "id", "entryid", "record")
 
 

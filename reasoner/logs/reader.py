@@ -16,12 +16,13 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from grammar.errors import InputError, printable
+from reasoner.clock import NANOSECONDS
 from reasoner.logs import events
-from reasoner.logs.cells import counted, listed
-from reasoner.logs.columns import Column, labels
+from reasoner.logs.cells import CLOCKS, counted, listed
+from reasoner.logs.columns import Column, Columns, labels
 from reasoner.logs.delimited import TextSource
 from reasoner.logs.head import NoObservations, find_columns, no_observations
-from reasoner.logs.headings import CHANGE_TIME
+from reasoner.logs.headings import CHANGE_TIME, HYPOTHESIS, OF_A_HYPOTHESIS, START, TIME
 from reasoner.logs.layout import Layout, Roles
 from reasoner.logs.names import lookalikes
 from reasoner.logs.observations import Observer
@@ -33,7 +34,6 @@ from reasoner.logs.stamps import RowTimes
 from reasoner.logs.statements import Statements
 from reasoner.logs.table import Table
 from reasoner.logs.time_columns import find_times, suffixes
-from reasoner.logs.times import NANOSECONDS
 from reasoner.logs.values import UNKNOWN, identity
 from reasoner.run import checkpoint
 
@@ -90,6 +90,8 @@ def lay_out(
 ) -> tuple[Table, RowTimes, Layout]:
     """Give the columns their roles."""
     file, columns = source.file, find_columns(source, options)
+    if options.time_column is None and options.start_column is None:
+        _refuse_hypotheses(columns)
     name = [columns.given(text, "--name-column") for text in options.name_columns]
     value = None
     if options.value_column is not None:
@@ -103,6 +105,13 @@ def lay_out(
     layout = Roles(columns, times, said).layout(name, value, options.wide, stem_of(file))
     require_cells(table, start, end, layout)
     return table, times, layout
+
+
+def _refuse_hypotheses(columns: Columns) -> None:
+    timed = columns.headed_by(TIME + START) or columns.holding(CLOCKS)
+    if columns.headed_by(HYPOTHESIS) and columns.headed_by(OF_A_HYPOTHESIS) and not timed:
+        message = "this is a table of hypotheses, and not a log"
+        raise InputError(message, columns.place(), "use `reasoner interpret`")
 
 
 def require_cells(table: Table, start: list[Column], end: list[Column], layout: Layout) -> None:

@@ -16,15 +16,13 @@ import polars as pl
 from grammar.errors import InputError, Place
 from grammar.times import DAY, EPOCH, HOUR, MICROSECOND, SECOND, Kind
 from reasoner.arrays import Bools, Ints
+from reasoner.clock import NANOSECONDS, unix_unit
 from reasoner.logs.alike import Alike, by_spelling
 from reasoner.logs.cells import quoted
 from reasoner.logs.options import LogOptions
 from reasoner.logs.spellings import JOINT, Spelling
 from reasoner.run import checkpoint
 
-NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-
-_UNIX_SECONDS = range(10**8, 10**10)  # The years 1973 to 2286.
 _FIRST, _LAST = ((limit - EPOCH) // MICROSECOND for limit in (datetime.min, datetime.max))
 _EXAMPLES: dict[Kind, str] = {
     "integer": "20",
@@ -213,5 +211,4 @@ def _unix_unit(groups: list[Alike]) -> str | None:
     """Return the unit in which numbers with fractions are Unix times, if there is one."""
     fractional = next((group for group in groups if len(group.fractional())), None)
     typical = int(np.median(fractional.number("whole"))) if fractional else 0
-    units = (u for u, size in NANOSECONDS.items() if typical * size // 10**9 in _UNIX_SECONDS)
-    return next(units, None)
+    return unix_unit(typical)

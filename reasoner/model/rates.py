@@ -12,7 +12,7 @@ from grammar import InputError, Place, show_name
 from grammar.hints import QUOTING
 from grammar.syntax import EVERY, Parameter, Pattern, Rate
 from grammar.words import locate
-from reasoner.clock import UNITS, Clock
+from reasoner.clock import UNITS, Clock, epoch_hint
 from reasoner.model.symbols import Symbols, suggest
 
 
@@ -170,7 +170,7 @@ def per_step(number: float, unit: str | None, clock: Clock, place: Place) -> flo
     if (unit is None) != (suited is None):
         place = place.at(len(place.text) - len(place.text.rpartition("=")[2].lstrip()))
         if unit:
-            hint = "drop the unit, or write the stamps as clock times"
+            hint = epoch_hint(clock.last) or "drop the unit, or write the stamps as clock times"
             raise InputError("this rate has a unit, but times are plain integers", place, hint)
         hint = f"write it as in `{number:g}/{suited}`; the units are ms, s, min, h and day"
         raise InputError("on a clock, a rate needs its unit", place, hint)

@@ -73,6 +73,7 @@ VARIABLE = "write it as in `variable mode in {idle, heat, cool}`"
 READ = 'write it as in `read Light > 365 as lit`, `read code in 200..399` or `read "63" as kitchen`'
 RANGE = "write a range as in `read code in 200..399`, or a set as in `read code in {200, 204}`"
 QUOTING = 'in a pattern, quote the text and leave each `*` outside, as in `"web-"*`'
+TEST = "a formula cannot test a number; make a Boolean of a log's numbers with `read {} as flag`"
 RATE = "write a rate as `0.01`, or on a clock as `0.01/min` or `0.05/15min`"
 DURATION = "give a length above 0, as in `lasting 200ms`, or `lasting 2` on integer time"
 
@@ -117,6 +118,9 @@ DURATION = "give a length above 0, as in `lasting 200ms`, or `lasting 2` on inte
             "expected a formula after `]`",
             "a pattern can stand only in `p`, `eps`, `reliability`, `glitch`, `read` and `ignore`",
         ),
+        ("define hot = temp ‸> 30", "expected a connective after `temp`", TEST.format("temp > 30")),
+        ('[0] a & "t 1"‸<=-.5', 'expected a connective after `"t 1"`', TEST.format('"t 1" <= -.5')),
+        ("eps(a) = 0.1 if t ‸≥ 3", "expected a connective after `t`", TEST.format("t ≥ 3")),
         ("eps(web‸-*) = 0.1", "expected `)` after `web`", QUOTING),
         ("ignore *‸-1", "expected the end of the statement after `*`", QUOTING),
         ("read ‸10.0.* > 1", "expected a name or a pattern after `read`", QUOTING),
