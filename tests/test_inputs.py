@@ -78,3 +78,19 @@ def test_a_fit_is_an_input():
     fitted = reasoner.fit(log)
     (rates,) = reasoner.explain(log, fitted).rates
     assert rates.eps == pytest.approx(fitted.fluents["a"].eps, rel=1e-4)
+
+
+def test_the_first_incident_has_a_start_only_after_an_earlier_observation():
+    log = Text("start,end,service\n2026-03-01 10:00,2026-03-01 10:30,api\n", "a.csv", log=True)
+    assert reasoner.explain(log).notices == (
+        "a.csv: `api` is true from 2026-03-01 10:00, and the log says nothing of before, so that "
+        "start is not among the changes; to count it, observe `~api` a step earlier",
+    )
+    result = reasoner.explain(log, "[2026-03-01 09:59] ~api")
+    assert not result.notices
+    assert [(own.became, f"{own.end:%H:%M}") for own in result.changes] == [
+        (True, "10:00"),
+        (False, "10:30"),
+    ]
+    seconds = {own.value: own.expected for own in reasoner.durations(log).durations}
+    assert seconds[True] == pytest.approx(29.5 * 60, abs=1)  # It ends within the last minute.

@@ -15,10 +15,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
+from grammar import show_name
 from grammar.errors import InputError, printable
-from reasoner.clock import NANOSECONDS
+from reasoner.clock import NANOSECONDS, Clock, Stamps
 from reasoner.logs import events
-from reasoner.logs.cells import CLOCKS, counted, listed
+from reasoner.logs.cells import CLOCKS, counted, listed, quoted
 from reasoner.logs.columns import Column, Columns, labels
 from reasoner.logs.delimited import TextSource
 from reasoner.logs.head import NoObservations, find_columns, no_observations
@@ -153,6 +154,8 @@ def _read(source: Source, options: LogOptions, said: Statements) -> TableLog:
     if reading == "events":
         found, losses = events.one_per_step(found, ways)
         notices += losses
+    if reading == "on-periods":
+        notices += _true_at_first(found, stamps, said)
     if not (found.values < UNKNOWN).any():
         raise no_observations(file, "; ".join(notices))
     size = counted(len(table.lines), "row")
@@ -174,6 +177,22 @@ def _reading(
     if layout.name and events.only_flips(found):
         return "events", "every row flips its name's value"
     return "samples", ""
+
+
+def _true_at_first(found: Observations, stamps: Stamps, said: Statements) -> list[str]:
+    """Point out the on-periods whose start is no change, since the log has no time before it."""
+    codes = found.codes[(found.starts == stamps.earliest) & (found.values == 1)]
+    names = sorted({found.names[code] for code in codes.tolist()} - said.actions - said.observed())
+    if not names:
+        return []
+    clock = Clock.of([stamps])
+    notice = (
+        f"{listed(list(map(quoted, names)), most=3)} {'are' if names[1:] else 'is'} true from "
+        f"{clock.text(clock.moment(clock.first))}, and the log says nothing of before, "
+        "so that start is not among the changes"
+    )
+    remedy = f"; to count it, observe `~{show_name(names[0])}` a step earlier"
+    return [notice + remedy * (stamps.earliest != 0)]
 
 
 def how_read(table: Table, layout: Layout, times: RowTimes, reading: Reading) -> str:

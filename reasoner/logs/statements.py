@@ -16,11 +16,13 @@ from grammar.syntax import (
     Definition,
     Ignore,
     Law,
+    Observations,
     Pattern,
     Read,
     Statement,
     Subject,
     Variable,
+    name_of,
 )
 from reasoner.logs.cells import quoted
 
@@ -42,6 +44,7 @@ class Statements:
         self.actions: set[str] = set()
         self.seen: dict[str, tuple[str, ...]] = {}
         """The values of many-valued names in all the logs, once those are known."""
+        self._blocks: list[Observations] = []
         for statement in statements:
             if isinstance(statement, Read):
                 if not any(_says(r) == _says(statement) for r in self.reads[statement.subject]):
@@ -54,6 +57,8 @@ class Statements:
                 self.defined.add(statement.name)
             elif isinstance(statement, Law):
                 self.actions.add(statement.action)
+            elif isinstance(statement, Observations):
+                self._blocks.append(statement)
         self._read_patterns = [s for s in self.reads if isinstance(s, Pattern) and s != EVERY]
         self._ignored_patterns = [s for s in self.ignored if isinstance(s, Pattern)]
 
@@ -66,6 +71,11 @@ class Statements:
         fitting += self.ignored.keys() & {name}
         self.dropped.update(fitting)
         return bool(fitting)
+
+    def observed(self) -> set[str]:
+        """Return the names in the scenarios' own observations."""
+        columns = (atoms for block in self._blocks for own in block.stamped for atoms in own.atoms)
+        return set(map(name_of, set().union(*columns)))
 
     def asks_for(self, name: str) -> bool:
         """Tell whether a `read` names this, other than by `*`."""
