@@ -17,6 +17,7 @@ from grammar import InputError, syntax
 from reasoner.inputs import Hypotheses, LogFile, Rows, Text
 from reasoner.logs.options import LogOptions
 from reasoner.results.explanations import Surprise
+from reasoner.results.histories import Fit
 
 Declaration = syntax.Evidence | syntax.Hypothesis | syntax.Conflict
 
@@ -87,7 +88,7 @@ def require_inputs(inputs: Iterable[object]) -> None:
                 require(name, getattr(source, name))
             if isinstance(source, Rows | Hypotheses):
                 require_rows(source.rows)
-        elif not (isinstance(source, PathLike) or _has_rows(source)):
+        elif not (isinstance(source, PathLike | Fit) or _has_rows(source)):
             raise _wrong_type("an input", "text, a `Path` or a table", source)
 
 

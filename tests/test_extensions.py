@@ -158,3 +158,10 @@ def test_facts_give_the_same_interpretations(tmp_path, examples, name):
     found = reasoner.interpret(path, top=None).interpretations
     expected = sorted(sorted(f'chosen("{h}")' for h in i.hypotheses) for i in found)
     assert under_plain_clingo(reasoner.facts(path), tmp_path) == expected
+
+
+@pytest.mark.parametrize(("start", "end"), [(0, 100), (0, 2000), ("08:00", "16:00")])
+def test_a_written_out_handover_keeps_its_wide_windows(start, end):
+    text = f"[{start}, {end}] a | b; [{start}] a & ~b; [{end}] b & ~a"
+    best = reasoner.explain(text, top=1, extensions="fewest").explanations[0]
+    assert best.probability == pytest.approx(0.5, abs=0.01)

@@ -108,7 +108,10 @@ def _dumps(value: Any) -> str:
         return f"{{{', '.join(items)}}}"
     if isinstance(value, list):
         step = 1 if len(value) < 1000 else 1000
-        pieces = (json.dumps(value[i : i + step])[1:-1] for i in range(0, len(value), step))
+        pieces = (
+            json.dumps(value[i : i + step], check_circular=False)[1:-1]
+            for i in range(0, len(value), step)
+        )
         return f"[{', '.join(pieces)}]"
     return json.dumps(value)
 

@@ -260,8 +260,13 @@ class Plan:
             plan = Plan(
                 model, self._theory, self._request._replace(top=top, limit=max(_PIECE, 10 * top))
             )
-            plan._lister.list(FEW)
-            self._pieces[model] = plan, plan._lister.list(plan.budget())
+            # One change that may fall anywhere in a long window has an answer for each stretch.
+            first, defaults = plan._lister.list(FEW).sets, len(model.defaults.ids)
+            window = (
+                all(own.bit_count() == 1 for own in first)
+                and defaults <= self._request.limit // _HISTORY_SHARE
+            )
+            self._pieces[model] = plan, plan._lister.list(max(plan.budget(), defaults * window))
         plan, listing = self._pieces[model]
         sets = cheapest(listing.sets, costs) if costs else listing.sets
         weigher, cover = plan.weigher(weights), plan._cover(sets)

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, firsts
+from reasoner.arrays import Bools, Floats, Ints, firsts
 from reasoner.engine.bits import bitset, members, unpack
 from reasoner.engine.compaction import Box, windows
-from reasoner.engine.parts import Models, Submodel, settled, split
+from reasoner.engine.parts import Models, Submodel, part_numbers, settled, split
 from reasoner.engine.ranking import best_products, best_solutions, heaviest, product
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.solver.corrections import COSTS
@@ -30,6 +30,7 @@ from reasoner.run import checkpoint
 
 _TRIES = 3  # Proposals for each answer wanted, since some shrink to one that is known.
 _TOGETHER = 10  # Proposals for one neighbourhood. More make its pieces too large to list.
+_DIFFUSE = math.log(100)  # The entropy past which no one solution stands for the posterior.
 _FINEST = 2**24  # The largest cost, which leaves clingo's 32 bits room for sums.
 
 
@@ -119,8 +120,11 @@ class Search:
         widener, inside = Widener(stepwise(posterior.model)), np.zeros(len(diagram.order), np.bool_)
         tables = posterior.tables + diagram.default_tables(_spread(posterior))
         solutions = best_solutions(diagram, tables, _TRIES * self._top, inside)
-        # The best is looked at alone, in each way to widen it. The rest share neighbourhoods.
-        for wanted in chain([1], repeat(_TOGETHER)):
+        # Among many alike, the heaviest solution may lie at an edge, where windows have no room.
+        typical = [_typical(posterior)] if posterior.entropy > _DIFFUSE else []
+        solutions = chain(*typical, solutions)
+        # The best are looked at alone, in each way to widen them. The rest share neighbourhoods.
+        for wanted in chain([1] * (1 + len(typical)), repeat(_TOGETHER)):
             proposals, neighbourhoods = [], []
             for _, solution in islice(solutions, wanted):
                 proposals.append(posterior.model.defaults.given_up(solution))
@@ -131,8 +135,9 @@ class Search:
                 return
             for allowed in neighbourhoods if wanted == 1 else [np.any(neighbourhoods, axis=0)]:
                 self._add(allowed, proposals[0])
-            if len(self.found) > self._top:
+            if len(self.found) > self._top and not typical:
                 return
+            typical = []
 
     def _optimise(self) -> None:
         checkpoint("optimising")
@@ -222,7 +227,10 @@ class Search:
         best = self._pieces[key]
         if best.complete or proposal is None:
             return best
-        own = self._neighbourhood(piece.model, weights, costs, proposal[piece.defaults], None)
+        own = self._untied(piece.model, weights, costs)
+        own = own or self._neighbourhood(
+            piece.model, weights, costs, proposal[piece.defaults], None
+        )
         if costs:  # The cheapest of a part of its answers may not be the cheapest of all.
             return own._replace(complete=False, number=None)
         boxes, log_weights = own.boxes + best.boxes, own.log_weights + best.log_weights
@@ -230,6 +238,31 @@ class Search:
         order = heaviest(np.array([w for _, w in kept]), [box for box, _ in kept], self._top)
         weighed = own.weighed and best.weighed
         return Best([kept[i][0] for i in order], [kept[i][1] for i in order], weighed, False)
+
+    def _untied(self, model: Model, weights: Floats, costs: Costs) -> Best | None:
+        """Return the largest boxes of a piece that only its factors hold together, weighed."""
+        bare, size = (
+            Model(model.nodes, model.clauses, defaults=model.defaults),
+            len(model.defaults.ids),
+        )
+        if not (self._merging and part_numbers(bare).any()):
+            return None
+        largest = self._neighbourhood(bare, np.zeros(0), costs, np.ones(size, np.bool_), None)
+        found = {}
+        for box in largest.boxes if largest.complete else ():
+            inside = bitset(d for first, last in windows(box) for d in range(first, last + 1))
+            if (weight := self._weigher.total(model, unpack([inside], size)[0], weights)) is None:
+                return None
+            found[box] = weight
+        boxes = sorted(found, key=lambda box: -found[box])
+        return Best(boxes, [found[box] for box in boxes], True) if boxes else None
+
+
+def _typical(posterior: DiagramPosterior) -> Iterator[tuple[float, Ints]]:
+    """Yield the solution that is expected to have the most cells right: posterior decoding."""
+    return best_solutions(
+        posterior.diagram, np.where(posterior.cells > 0, posterior.cells, -math.inf), 1
+    )
 
 
 def _in_whole(piece: Submodel, boxes: list[Box]) -> tuple[list[int], list[int]]:

@@ -12,6 +12,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple, TypeGuard
 
@@ -99,16 +100,12 @@ def from_parquet(data: bytes, file: str) -> Table | None:
     """Read a Parquet file, if it has the columns of a table of hypotheses."""
     import polars as pl
 
-    try:
+    from reasoner.logs.records import parquet_frame
+
+    with suppress(pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         if not _is_header(list(pl.read_parquet_schema(data))):
             return None
-        frame = pl.read_parquet(data)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-        from reasoner.logs import records
-
-        records.from_parquet(data, file)  # It has the message for a damaged file.
-        raise
-    return from_rows(frame, file)
+    return from_rows(parquet_frame(data, file), file)  # Which has the message for a damaged file.
 
 
 def missing(file: str) -> InputError:

@@ -1,6 +1,5 @@
 """The whole lines of a pipe, or of a file that grows and is rotated, as they arrive."""
 
-import io
 import os
 import re
 import stat
@@ -12,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from grammar import InputError, Place
 from reasoner.errors import LimitError
-from reasoner.inputs import Text, load
+from reasoner.inputs import decode_log
 from reasoner.run import checkpoint
 
 _CHUNK = 2**16  # Bytes: some thousand rows, over which the reader's fixed costs vanish.
@@ -40,25 +39,19 @@ class _Splitter:
 
     def add(self, data: bytes) -> Lines:
         if self.line == 1 and (self.rest + data).startswith(_NOT_PLAIN):
-            raise self._not_plain()
+            message = "only plain text can be watched, and not gzip, Parquet or UTF-16"
+            raise InputError(message, Place(self._name, 1), "pipe it in as UTF-8, as `zcat` does")
         # A writer that does not append leaves a run of zeros once its file has been truncated.
         whole, end, self.rest = (self.rest + data.replace(b"\0", b"")).rpartition(b"\n")
         if len(self.rest) > _LONGEST:
             message = f"this line is over {_LONGEST >> 20} MiB"
             raise LimitError(message, Place(self._name, self.line), "end each row with a newline")
-        loaded = load(io.BytesIO(whole + end), self._name, log=True)
-        if not isinstance(loaded, Text):
-            raise self._not_plain()
-        lines = Lines(LINE_BREAK.split(loaded.text)[:-1], self.line)
+        lines = Lines(LINE_BREAK.split(decode_log(whole + end, self._name))[:-1], self.line)
         self.line += len(lines.lines)
         return lines
 
     def end(self) -> Lines:
         return self.add(b"\n" if self.rest else b"")
-
-    def _not_plain(self) -> InputError:
-        message = "only plain text can be watched, and not gzip, Parquet or UTF-16"
-        return InputError(message, Place(self._name, 1), "pipe it in as UTF-8, as `zcat` does")
 
 
 def _unreadable(name: str, error: OSError) -> InputError:

@@ -70,7 +70,7 @@ class Names:
         self.asked.update(chosen)
         return list(dict.fromkeys(chosen))
 
-    def misspellings(self, logged: set[str]) -> Iterator[str]:
+    def notices(self, logged: set[str]) -> Iterator[str]:
         """Point out each statement about rows that has none, and each name that one law, rule or
         condition alone has, if it is like another."""
         yield from self._without_rows(logged)

@@ -86,7 +86,7 @@ class Scenario:
         logged = {one.name for one in rows}
         used = names_in(timed) | logged | actions.mentioned()
         names = Names(by_type, definitions, used, names_in(claimed.values()), queries)
-        self.notices += names.misspellings(logged)
+        self.notices += names.notices(logged)
         chosen = names.choose(only)
         glitches = Glitches(by_type[Glitch], rows, names.all, self.clock)
         hidden = set(glitches.hidden.values())

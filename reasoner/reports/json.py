@@ -1,10 +1,8 @@
 """Results as the documents that `--json` prints."""
 
 import math
-from collections.abc import Callable, Sequence
 from functools import cache, singledispatch
 from operator import or_
-from typing import Any
 
 from reasoner.clock import UNITS, Moment
 from reasoner.reports.words import digits
@@ -19,7 +17,7 @@ from reasoner.results.explanations import (
     Explanations,
     Part,
     Surprise,
-    WrongReading,
+    WrongReadings,
 )
 from reasoner.results.histories import Answers, Fit, Rates, Timeline
 from reasoner.results.interpretations import Contest, Hypothesis, Interpretation, Interpretations
@@ -109,8 +107,8 @@ def _explanations(result: Explanations) -> Record:
             | _marked(part.exact)
             for part in result.parts
         ],
-        "changes": _optional(_change, result.changes),
-        "wrong_readings": _optional(_wrong, result.wrong_readings),
+        "changes": None if result.changes is None else list(map(_change, result.changes)),
+        "wrong_readings": None if result.wrong_readings is None else _wrong(result.wrong_readings),
         "rivals": [
             {"changes": list(map(_change, changes)), "count": count, "probability": probability}
             | _marked(changes[0].exact)
@@ -274,10 +272,6 @@ def _hypothesis(hypothesis: Hypothesis) -> Record:
     }
 
 
-def _optional(write: Callable[[Any], Record], items: Sequence[Any] | None) -> list[Record] | None:
-    return None if items is None else list(map(write, items))
-
-
 def _change(change: Change) -> Record:
     return (
         {
@@ -305,15 +299,13 @@ def _cause(cause: Cause) -> Record:
     return what | {"file": place.file, "line": place.line, "share": share}
 
 
-def _wrong(reading: WrongReading) -> Record:
-    time, place, name, probability, exact = reading
-    return {
-        "file": place.file,
-        "line": place.line,
-        "name": name,
-        "time": time_value(time),
-        "probability": probability,
-    } | _marked(exact)
+def _wrong(readings: WrongReadings) -> list[Record]:
+    rows = readings.records()
+    for row, time, exact in zip(rows, map(time_value, readings.times), readings.exact):
+        row["time"] = time
+        if not exact:
+            row |= _marked(exact)
+    return rows
 
 
 def _marked(exact: bool) -> Record:

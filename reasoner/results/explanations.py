@@ -1,8 +1,8 @@
 """What `explain`, `count` and `check` return."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, overload
 
 from grammar.errors import Place
 from reasoner.clock import Clock, Moment
@@ -143,6 +143,51 @@ class WrongReading(NamedTuple):
     exact: bool = True
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class WrongReadings(Sequence[WrongReading]):
+    """Those as columns, since writing out each one's place takes long. It equals their tuple."""
+
+    times: Sequence[Moment]
+    files: Sequence[str]
+    lines: Sequence[int]
+    names: Sequence[str | None]
+    probabilities: Sequence[float]
+    exact: Sequence[bool]
+    place: Callable[[int], Place]
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @overload
+    def __getitem__(self, i: int) -> WrongReading: ...
+
+    @overload
+    def __getitem__(self, i: slice) -> Sequence[WrongReading]: ...
+
+    def __getitem__(self, i: int | slice) -> WrongReading | Sequence[WrongReading]:
+        if isinstance(i, slice):
+            return tuple(self[row] for row in range(len(self))[i])
+        time, name, probability = self.times[i], self.names[i], self.probabilities[i]
+        return WrongReading(time, self.place(i), name, probability, self.exact[i])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, tuple | WrongReadings) and self[:] == other[:]
+
+    def __hash__(self) -> int:
+        return hash(self[:])
+
+    def __repr__(self) -> str:
+        return repr(self[:])
+
+    def records(self) -> list[Record]:
+        """Return a row for each."""
+        columns = self.files, self.lines, self.names, self.times, self.probabilities
+        return [
+            {"file": file, "line": line, "name": name, "time": time, "probability": probability}
+            for file, line, name, time, probability in zip(*columns)
+        ]
+
+
 @dataclass(frozen=True)
 class Part:
     """The likeliest explanations of one independent part of a scenario."""
@@ -242,7 +287,7 @@ class Explanations(Result):
     """The first part gathers what has no alternative, if there is any such thing."""
     changes: tuple[Change, ...] | None = None
     """The likely changes in time order, unless under `first_order` or an extension."""
-    wrong_readings: Sequence[WrongReading] | None = None
+    wrong_readings: WrongReadings | None = None
     rivals: tuple[Rivals, ...] = ()
     round_trips: tuple[RoundTrip, ...] = ()
     """Those that are likelier than not."""
@@ -287,16 +332,7 @@ class Explanations(Result):
         each wrong reading.
         """
         if of == "wrong_readings":
-            return [
-                {
-                    "file": place.file,
-                    "line": place.line,
-                    "name": name,
-                    "time": time,
-                    "probability": p,
-                }
-                for time, place, name, p, _ in self.wrong_readings or ()
-            ]
+            return self.wrong_readings.records() if self.wrong_readings else []
         if of == "changes" or (of is None and not self.listed):
             return [
                 dict(zip(CHANGE_COLUMNS, (*c[2:5], *c[:2], c.probability, *c.likeliest, c.blamed)))

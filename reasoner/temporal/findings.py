@@ -9,14 +9,14 @@ from reasoner.arrays import NO_INTS, Floats, Ints, groups, ranges
 from reasoner.engine.hmm import Smoother
 from reasoner.engine.parts import Submodel
 from reasoner.model.model import KNOWN, TRUE, single
-from reasoner.results.explanations import Change, Idle, Rivals, RoundTrip
+from reasoner.results.explanations import Change, Idle, Rivals, RoundTrip, WrongReadings
 from reasoner.temporal import sensor_changes
 from reasoner.temporal.attribution import Attribution, idle
 from reasoner.temporal.histories import Histories
 from reasoner.temporal.likely import LIKELY, Found, Likely, Needs
 from reasoner.temporal.round_trips import RoundTrips
 from reasoner.temporal.sensors import readings_in
-from reasoner.temporal.wrong_readings import WrongReadings
+from reasoner.temporal.wrong_readings import wrong_readings
 
 
 class Summary(NamedTuple):
@@ -128,7 +128,7 @@ class Findings:
         round_trips = sorted([*self._trips.likely(self._kept, changed), *self._scattered])
         return Summary(
             tuple(self.changes[i] for i in order),
-            WrongReadings(self.histories.scenario, self.wrong, self._exact),
+            wrong_readings(self.histories.scenario, self.wrong, self._exact),
             tuple(self.rivals),
             tuple(round_trips),
             tuple(sorted(idle(self.histories, self.marginals, self.starts))),

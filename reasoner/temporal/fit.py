@@ -168,11 +168,12 @@ class Fitter:
         """Give half a change to each arrow never taken, since a rate of 0 would forbid it."""
         unknowns, clock = self._unknowns, self._scenario.clock
         tallies = self._likelihood.tallies(self._likelihood.expect(parameters)[1])
-        spent, changes = np.zeros((2, unknowns.count))
+        spent, changes, looks = np.zeros((3, unknowns.count))
         arrows = [
             (n, s) for n, s in zip(unknowns.numbers.tolist(), unknowns.slots) if s.kind == "arrow"
         ]
         for number, (_, variable, arrow) in arrows:
+            looks[number] += len(self._likelihood.histories.points.of(variable))
             if arrow[0] == CONDITIONAL:  # How long its condition held is not known, so take it all.
                 spent[number] += clock.span
                 changes[number] += clock.span * values["arrow", variable][arrow]
@@ -183,8 +184,11 @@ class Fitter:
                 )
         for number, (_, variable, arrow) in arrows:
             if changes[number] < _UNSEEN:
-                # On a clock, how long a step happens to be must not set a rate.
-                steps = clock.span if clock.continuous and spent[number] < 1 else spent.item(number)
+                steps = spent.item(number)
+                if clock.continuous and steps < 1:
+                    # How long a step happens to be must not set a rate. A value that n looks never
+                    # saw is left so soon that it has Jeffreys' share of the time, 1 in 2n + 2.
+                    steps = (clock.span + 1) / (2 * looks[number] + 1) - 1
                 others = len(parameters.chains[variable].prior) - 1
                 values["arrow", variable][arrow] = 0.5 / (steps + 1) / others
                 self.bounded.add((variable, arrow))

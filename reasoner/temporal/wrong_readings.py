@@ -1,92 +1,77 @@
-"""The readings that are likelier wrong than right, each put into words only when looked at."""
+"""Gather the readings that are likelier wrong than right, of which a long log has very many."""
 
-import copy
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import overload
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Bools, Floats, Ints, bounds, groups
+from grammar import Place
+from reasoner.arrays import Bools, Floats, Ints, bounds, groups, stack, take
+from reasoner.model.blocks import Block
 from reasoner.model.scenario import Scenario
-from reasoner.results.explanations import WrongReading
+from reasoner.results.explanations import WrongReadings
 
 
-class WrongReadings(Sequence[WrongReading]):
-    """In time order, and at one time by place. It equals a tuple of the same."""
+class _Rows(NamedTuple):
+    numbers: Ints
+    """Among all of the scenario's readings."""
+    subjects: Ints
+    """The symbol that each is about, or -1 if there is not just one."""
+    columns: Ints
+    lines: Ints
+    files: Ints
+    times: Ints
 
-    def __init__(self, scenario: Scenario, chances: Floats, exact: Bools) -> None:
-        """The arrays have the probability that each reading is wrong, and whether that is exact."""
-        self._blocks, self._clock = [own.block for own in scenario.readings], scenario.clock
-        self._firsts = bounds(np.array([len(block.rows) for block in self._blocks], np.int64))
-        shown = {hidden: name for name, hidden in scenario.rows.hidden.items()}
-        self._names = [*(shown.get(name, name) for name in scenario.symbols.names), None]
-        self._subjects = np.array(scenario.symbols.subjects, np.int64)
-        self._chances, self._exact = chances, exact
 
-        numbers, times = (chances > 0.5 + 1e-9).nonzero()[0], [NO_INTS]
-        for i, rows in self._by_block(numbers):
-            own = numbers[rows] - self._firsts[i]
-            starts = [column.starts[own] for column in self._blocks[i].stamped]
-            times.append(np.min(starts or [0 * own], axis=0))
-        order = np.concatenate(times).argsort(kind="stable")
-        self.numbers, self._times = numbers[order], np.concatenate(times)[order]
-        """Among all of the scenario's readings."""
+def wrong_readings(scenario: Scenario, chances: Floats, exact: Bools) -> WrongReadings:
+    """Given the probability that each reading is wrong, return them by time and then by place."""
+    blocks = [own.block for own in scenario.readings]
+    firsts = bounds(np.array([len(block.rows) for block in blocks], np.int64))
+    numbers, files = (chances > 0.5 + 1e-9).nonzero()[0], dict[str, int]()
+    several = [_Rows(*[numbers[:0]] * len(_Rows._fields))]
+    for i, own in groups(firsts.searchsorted(numbers, "right") - 1):
+        block = blocks[i].select(numbers[own] - firsts[i])
+        several.append(_rows(scenario, block, numbers[own], files))
+    rows = stack(several)
+    rows = rows._replace(files=np.argsort(np.argsort(list(files)))[rows.files])
+    rows = take(rows, np.lexsort(rows[1:]))
 
-    def _by_block(self, numbers: Ints) -> Iterator[tuple[int, Ints]]:
-        return groups(self._firsts.searchsorted(numbers, "right") - 1)
+    shown = {hidden: name for name, hidden in scenario.rows.hidden.items()}
+    names = [*(shown.get(name, name) for name in scenario.symbols.names), None]
+    return WrongReadings(
+        list(map(scenario.clock.moment, rows.times.tolist())),
+        np.array(sorted(files), object)[rows.files].tolist(),
+        rows.lines.tolist(),
+        np.array(names, object)[rows.subjects].tolist(),
+        chances[rows.numbers].tolist(),
+        exact[rows.numbers].tolist(),
+        partial(_place, blocks, firsts, rows.numbers),
+    )
 
-    def some(self, rows: Ints | slice) -> "WrongReadings":
-        """Return those with these places among `numbers`, which ascend."""
-        other = copy.copy(self)
-        other.numbers, other._times = self.numbers[rows], self._times[rows]
-        vars(other).pop("_all", None)
-        return other
 
-    @cached_property
-    def _all(self) -> tuple[WrongReading, ...]:
-        found: list[WrongReading] = []
-        for i, rows in self._by_block(self.numbers):
-            block, numbers = self._blocks[i], self.numbers[rows]
-            own = block.select(numbers - self._firsts[i])
-            about = self._subjects[own.atoms()]
-            one = about.max(axis=1, initial=-1)
-            one[(about != one[:, None]).any(axis=1)] = -1
-            found += map(
-                WrongReading,
-                map(self._clock.moment, self._times[rows].tolist()),
-                map(own.locate, own.rows.tolist()),
-                map(self._names.__getitem__, one.tolist()),
-                self._chances[numbers].tolist(),
-                self._exact[numbers].tolist(),
-            )
-        return tuple(sorted(found, key=lambda own: own[:2]))
+def _rows(scenario: Scenario, block: Block, numbers: Ints, files: dict[str, int]) -> _Rows:
+    """Describe a block's readings, and number any new files."""
+    if block.locate == scenario.rows.place:  # A row's place takes long to write out.
+        series = scenario.rows.series
+        known = np.array([files.setdefault(own.file, len(files)) for own in series])
+        lines = np.concatenate([own.lines for own in series])[block.rows]
+        where: Sequence[Ints] = (
+            0 * lines + 1,
+            lines,
+            known[scenario.rows.firsts.searchsorted(block.rows, "right") - 1],
+        )
+    else:
+        places = map(block.locate, block.rows.tolist())
+        written = [(p.column, p.line, files.setdefault(p.file, len(files))) for p in places]
+        where = tuple(np.array(written).T)
+    about = np.array(scenario.symbols.subjects, np.int64)[block.atoms()]
+    subjects = about.max(axis=1, initial=-1)
+    subjects[(about != subjects[:, None]).any(axis=1)] = -1
+    times = np.min([own.starts for own in block.stamped] or [0 * numbers], axis=0)
+    return _Rows._make([numbers, subjects, *where, times])
 
-    def __len__(self) -> int:
-        return len(self.numbers)
 
-    def __iter__(self) -> Iterator[WrongReading]:
-        return iter(self._all)
-
-    @overload
-    def __getitem__(self, index: int) -> WrongReading: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[WrongReading]: ...
-
-    def __getitem__(self, index: int | slice) -> WrongReading | Sequence[WrongReading]:
-        wanted = range(len(self))[index]
-        if isinstance(wanted, range) and wanted.step == 1 and 0 < wanted.stop < len(self):
-            # A report shows the first few, which takes only those up to their last time.
-            stop = self._times.searchsorted(self._times[wanted.stop - 1], "right")
-            return self.some(slice(stop))._all[wanted.start : wanted.stop]
-        return self._all[index]
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, tuple | WrongReadings) and self._all == tuple(other)
-
-    def __hash__(self) -> int:
-        return hash(self._all)
-
-    def __repr__(self) -> str:
-        return repr(self._all)
+def _place(blocks: list[Block], firsts: Ints, numbers: Ints, row: int) -> Place:
+    i = int(firsts.searchsorted(numbers[row], "right")) - 1
+    return blocks[i].place(numbers.item(row) - firsts.item(i))

@@ -118,7 +118,7 @@ def test_each_encoding_gives_the_same_lines_however_the_bytes_arrive(tmp_path, e
     [
         ("a.csv.gz", gzip.compress(b"1,a,on\n", mtime=0), "only plain text can be watched"),
         ("a.csv", "1,a,on\n".encode("utf-16"), "only plain text can be watched"),
-        ("a.parquet", b"1,a,on\n", "only plain text can be watched"),
+        ("a.parquet", b"PAR1\x15\n", "only plain text can be watched"),
         ("a.csv", b"1,\x81,on\n", "this file is not text in UTF-8, UTF-16 or Windows-1252"),
     ],
 )

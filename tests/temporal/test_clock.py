@@ -167,3 +167,10 @@ def test_changes_at_one_instant_are_held_at_the_steps_with_a_notice():
     result = reasoner.query(text, formulas="[08:05] a")
     assert result.queries[0].probability == approx(0.5)
     assert result.notices
+
+
+def test_a_variable_that_never_failed_is_fitted_as_likely_to_stay_up():
+    for seconds in ("", ":00"):
+        looks = [f"[{time}{seconds}] a" for time in ("09:00", "09:20", "09:40", "10:00")]
+        (answer,) = reasoner.query(*looks, "eps(a) = ?", formulas="[18:00] a").queries
+        assert answer.probability == approx(0.9, abs=0.001)
