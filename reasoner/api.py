@@ -92,11 +92,11 @@ def count(
     executor: Executor | None = None,
 ) -> Count:
     """Count the candidates, exactly."""
-    from reasoner.temporal import explain
+    from reasoner.temporal import count
 
     _require_positive(limit=limit)
     with running(timeout, executor), _grounded(inputs, logs) as grounding:
-        return _with_logs(explain.count(grounding, limit, _added(extensions, constants)), grounding)
+        return _with_logs(count.count(grounding, limit, _added(extensions, constants)), grounding)
 
 
 @checked

@@ -61,10 +61,6 @@ def test_a_statement_about_rows_that_has_none_gets_a_notice(inputs, notices):
             ['[0] "web-1"; eps("web-*") = 0.1'],
             'in a pattern, quote the text and leave each `*` outside, as in `"web-"*`',
         ),
-        (
-            [PUMP, None],
-            "give statements as a `str`, a file as a `Path`, or a log as rows or a table",
-        ),
     ],
 )
 def test_a_hint_points_the_right_way(inputs, hint):

@@ -72,7 +72,7 @@ class Screen:
         self._suspected = np.maximum(self._alone(alone := self._losses(usual))[0], usual)
         harm = alone - self._least(alone, usual)
         self.variables = int((self._screened & ~linked).sum())
-        self.reliable = (harm > sure + 1e-9).sum() <= _REPAIRABLE * (harm > 0).sum()
+        self.reliable = (harm > sure + 1e-9).sum() < _REPAIRABLE * (harm > 0).sum()
         """Hardly any change does harm that another could undo, as when probes test routes.
         Otherwise several changes together may matter though each alone is closed."""
 

@@ -13,25 +13,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import Bools, Floats, Ints, firsts
+from reasoner.arrays import Bools, Floats
 from reasoner.engine.bits import bitset, members, unpack
 from reasoner.engine.compaction import Box, windows
 from reasoner.engine.parts import Models, Submodel, part_numbers, settled, split
+from reasoner.engine.proposals import cost_facts, spread, typical_solution
 from reasoner.engine.ranking import best_products, best_solutions, heaviest, product
 from reasoner.engine.simplify import restrict, stepwise
 from reasoner.engine.solver.corrections import COSTS
-from reasoner.engine.solver.program import facts
 from reasoner.engine.sweep import DiagramPosterior
 from reasoner.engine.theory import Theory
 from reasoner.engine.weighing import Weigher, log_multiplicity
 from reasoner.engine.widening import Widener
-from reasoner.model.model import KNOWN, Model, Unsatisfiable
+from reasoner.model.model import Model, Unsatisfiable
 from reasoner.run import checkpoint
 
 _TRIES = 3  # Proposals for each answer wanted, since some shrink to one that is known.
 _TOGETHER = 10  # Proposals for one neighbourhood. More make its pieces too large to list.
+_FEW_CHANGES = 30
 _DIFFUSE = math.log(100)  # The entropy past which no one solution stands for the posterior.
-_FINEST = 2**24  # The largest cost, which leaves clingo's 32 bits room for sums.
 
 
 class Best(NamedTuple):
@@ -69,9 +69,8 @@ class Search:
         self._model, self._list_best = stepwise(weigher.model), list_best
         self._models: Models = {}
         self._pieces: dict[tuple[Model, bytes, Costs], Best] = {}
-        self._marks_of_whole: Callable[[Bools], Bools] = (
-            np.asarray
-        )  # From the proposing model's marks.
+        self._marks_of_whole: Callable[[Bools], Bools] = np.asarray
+        """Turns marks on the proposing model's defaults into marks on the whole's."""
         self.found: dict[Box, float | None] = {}
         """The boxes so far, with their log-weights where those are in reach."""
         self.ceiling = math.inf
@@ -116,33 +115,33 @@ class Search:
                 return
 
     def _sweep_for_windows(self, posterior: DiagramPosterior) -> None:
-        diagram = posterior.diagram
+        diagram, given_up = posterior.diagram, posterior.model.defaults.given_up
         widener, inside = Widener(stepwise(posterior.model)), np.zeros(len(diagram.order), np.bool_)
-        tables = posterior.tables + diagram.default_tables(_spread(posterior))
+        tables = posterior.tables + diagram.default_tables(spread(posterior))
         solutions = best_solutions(diagram, tables, _TRIES * self._top, inside)
-        # Among many alike, the heaviest solution may lie at an edge, where windows have no room.
-        typical = [_typical(posterior)] if posterior.entropy > _DIFFUSE else []
-        solutions = chain(*typical, solutions)
-        # The best are looked at alone, in each way to widen them. The rest share neighbourhoods.
-        for wanted in chain([1] * (1 + len(typical)), repeat(_TOGETHER)):
+        # The best is looked at alone, in each way to widen it. The rest share neighbourhoods.
+        for wanted in chain([1], repeat(_TOGETHER)):
             proposals, neighbourhoods = [], []
             for _, solution in islice(solutions, wanted):
-                proposals.append(posterior.model.defaults.given_up(solution))
+                proposals.append(given_up(solution))
                 for allowed, uncertain in widener.widen(proposals[-1], solution):
                     inside[uncertain] = True
                     neighbourhoods.append(allowed)
             if not proposals:
-                return
+                break
             for allowed in neighbourhoods if wanted == 1 else [np.any(neighbourhoods, axis=0)]:
                 self._add(allowed, proposals[0])
-            if len(self.found) > self._top and not typical:
-                return
-            typical = []
+            if len(self.found) > self._top:
+                break
+        # Where a few changes may fall anywhere, the heaviest solution may leave windows no room.
+        if posterior.default_marginals.sum() < _FEW_CHANGES and posterior.entropy > _DIFFUSE:
+            for _, solution in typical_solution(posterior):
+                self._add(next(widener.widen(given_up(solution)))[0], given_up(solution))
 
     def _optimise(self) -> None:
         checkpoint("optimising")
         model, theory, size = self._model, self._theory, len(self._model.defaults.ids)
-        instance, most, scale = _costs(self._weigher, theory.resolution)
+        instance, most, scale = cost_facts(self._weigher, theory.resolution)
         corrections = theory.corrections(model, [COSTS], instance)
         widener = Widener(model) if self._merging else None
         runs = np.append(0, ~model.defaults.joins[:-1]).cumsum()
@@ -258,13 +257,6 @@ class Search:
         return Best(boxes, [found[box] for box in boxes], True) if boxes else None
 
 
-def _typical(posterior: DiagramPosterior) -> Iterator[tuple[float, Ints]]:
-    """Yield the solution that is expected to have the most cells right: posterior decoding."""
-    return best_solutions(
-        posterior.diagram, np.where(posterior.cells > 0, posterior.cells, -math.inf), 1
-    )
-
-
 def _in_whole(piece: Submodel, boxes: list[Box]) -> tuple[list[int], list[int]]:
     """Return the first and the last defaults of at most one box, as the whole numbers them."""
     firsts_, lasts = boxes[0] if boxes else (0, 0)
@@ -284,47 +276,3 @@ def _nested(boxes: list[Box]) -> Iterator[Box]:
             for other in ends
         ):
             yield box
-
-
-def _spread(posterior: DiagramPosterior) -> Floats:
-    """Return, for each default, how many times its likeliest stretch its whole window weighs.
-
-    A change that may fall in any of ten stretches is ten times as likely as each solution that has
-    it. A window is taken to last for as long as its value grows less likely.
-    """
-    joins, chances = posterior.diagram.model.defaults.joins, posterior.default_marginals
-    had, has = posterior.default_ends
-    falling = had > has
-    together = np.zeros(len(joins), np.bool_)
-    together[1:] = joins[:-1] & falling[:-1] & falling[1:]
-    window = (~together).cumsum() - 1
-    first = firsts(window).nonzero()[0]
-    peak = np.maximum.reduceat(chances, first)
-    mass = np.minimum(np.add.reduceat(had - has, first), np.add.reduceat(chances, first))
-    spread: Floats = np.log(np.maximum(mass / np.maximum(peak, 1e-300), 1))[window]
-    return spread
-
-
-def _costs(weigher: Weigher, resolution: float | None) -> tuple[str, float, float]:
-    """Return the facts of costs.lp, the log-weight of a cost of 0, and the cost of a unit of it."""
-    by_value, by_default = weigher.odds
-    (values, before, after, _, _), sizes = weigher.model.defaults, weigher.model.nodes.sizes
-    losses = by_value.max(axis=1, keepdims=True) - by_value
-    losses[np.isinf(losses)] = 0
-    default_losses = np.maximum(-by_default, 0)
-    # A Boolean's loss goes on its default, where it has one, since a hypothesis is no point.
-    own = ((before == KNOWN) & (sizes[after] == 2)).nonzero()[0]
-    own = own[np.unique(after[own], return_index=True)[1]]
-    default_losses[own] = losses[after[own], 1 - values[own]] - losses[after[own], values[own]]
-    losses[after[own]] = 0
-    scale = resolution or _FINEST / max(1.0, np.abs(default_losses).max(initial=0))
-    by_node, on_default = (
-        np.rint(np.clip(scale * loss, -_FINEST, _FINEST)).astype(np.int64)
-        for loss in (losses, default_losses)
-    )
-    nodes, value = by_node.nonzero()
-    rows = zip(
-        sizes[nodes].tolist(), nodes.tolist(), value.tolist(), by_node[nodes, value].tolist()
-    )
-    instance = facts("cost", rows) + facts("cost", enumerate(on_default.tolist()))
-    return instance, float(by_value.max(axis=1).sum()), scale

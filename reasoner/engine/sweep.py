@@ -29,8 +29,6 @@ from reasoner.run import checkpoint
 LOWEST = -1e300
 """Stands in for the logarithm of 0 where that is subtracted."""
 
-_REMEMBERED = 2**21  # Edges, at most, whose probabilities are kept.
-
 
 class Semiring(NamedTuple):
     """How to combine the ways on from a state, and how to extend one by an edge."""
@@ -82,21 +80,15 @@ class DiagramPosterior(CellPosterior):
         self._starts: list[int] = diagram.starts.tolist()
         self._below = list(sweep(diagram, self.tables, SUM))[::-1]
         self.log_total = float(self._below[0][0])
-        self._remembered: dict[int, Floats] = {}
 
     def _shares(self, layer: int) -> Floats:
         """Return the probability of each edge of a layer, given its state."""
-        if layer in self._remembered:
-            return self._remembered[layer]
         target, cell = self.diagram.layers[layer]
         below, boosts = self._below[layer + 1], self.diagram.boosts
         shares: Floats = (below + boosts[layer + 1] if layer + 1 in boosts else below)[target]
         shares += self.tables[self._starts[layer] :][cell]
         shares -= np.maximum(self._below[layer], LOWEST)
-        np.exp(shares, shares)
-        if shares.size * len(self._below) <= _REMEMBERED:
-            self._remembered[layer] = shares
-        return shares
+        return np.exp(shares, shares)
 
     @cached_property
     def _forwards(self) -> tuple[list[Floats], Floats]:
@@ -104,7 +96,9 @@ class DiagramPosterior(CellPosterior):
         above, starts = [np.array([1.0, 0.0])], self._starts
         cells = np.empty(len(self.tables))
         for layer, (target, cell) in enumerate(self.diagram.layers):
-            flat = (self._shares(layer) * above[-1]).ravel()
+            flow = self._shares(layer)
+            flow *= above[-1]
+            flat = flow.ravel()
             start, stop = starts[layer], starts[layer + 1]
             cells[start:stop] = np.bincount(cell.ravel(), flat, stop - start)
             above.append(np.bincount(target.ravel(), flat, len(self._below[layer + 1])))

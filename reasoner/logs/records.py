@@ -83,9 +83,6 @@ def from_rows(rows: Any, file: str, ordered: bool = False) -> FrameSource:
         return _from_pandas(rows, file)
     if hasattr(rows, "__arrow_c_stream__"):
         return FrameSource(pl.DataFrame(rows), file)
-    if not isinstance(rows, Iterable):
-        hint = "give statements as a `str`, a file as a `Path`, or a log as rows or a table"
-        raise InputError(f"this input is of type `{type(rows).__name__}`", None, hint)
     given = [row._asdict() if hasattr(row, "_asdict") else row for row in rows]
     keyed = bool(given) and isinstance(given[0], Mapping)
     expected: Any = Mapping if keyed else Sequence | np.ndarray

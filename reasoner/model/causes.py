@@ -13,7 +13,7 @@ import numpy as np
 from grammar.syntax import Caused, Law
 from reasoner.arrays import NO_INTS, Ints, groups, ranges, stack
 from reasoner.model.excuses import Judging
-from reasoner.model.grounding import Disjunctions, Grounding, Held, Mentions
+from reasoner.model.grounding import Disjunctions, Grounding
 from reasoner.model.tseitin import ONE
 
 _SHARED = 12  # Steps of a held interval, up to which each is a relevant time of a whole system.
@@ -103,11 +103,8 @@ class Causes:
         judged = {*self.settings, *self._judging.excusable, *(self._judging.relevant or ())}
         if not (ties.systems or judged):
             return
-        grounding.expand()
-        mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
-        held = stack([Held(NO_INTS, NO_INTS, NO_INTS, NO_INTS), *grounding.held])
-        variables = grounding.subjects[np.concatenate([mentions.atoms, held.atoms, held.atoms])]
-        times = np.concatenate([mentions.times, held.starts, held.ends])
+        atoms, times, _ = grounding.gathered()[0]
+        variables = grounding.subjects[atoms]
         own = {variable: times[rows] for variable, rows in groups(variables)}
         self._times = {variable: np.unique(own[variable]) for variable in judged}
         for system in ties.systems:

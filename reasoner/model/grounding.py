@@ -20,7 +20,7 @@ import numpy as np
 
 from grammar import Place
 from grammar.syntax import ATOM, Shape
-from reasoner.arrays import Ints, distinct, groups, stack, take
+from reasoner.arrays import NO_INTS, Ints, distinct, groups, stack, take
 from reasoner.model.blocks import Block, StampedColumn
 from reasoner.model.formulas import Numbered
 from reasoner.model.scenario import Scenario
@@ -32,6 +32,9 @@ DEMANDED = 0
 
 READ = -1
 """Likewise: the atom is all that a reading says, so nothing else refers to it."""
+
+IDLE = -2
+"""Likewise: it only makes its time relevant."""
 
 
 class Mentions(NamedTuple):
@@ -139,6 +142,13 @@ class Grounding:
             {k: v.copy() for k, v in vars(self).items() if isinstance(v, list | dict)}
         )
         return other
+
+    def gathered(self) -> tuple[Mentions, Held]:
+        """Return all mentions, led by the held intervals' starts and ends, and those intervals."""
+        self.expand()
+        held = stack([Held(NO_INTS, NO_INTS, NO_INTS, NO_INTS), *self.held])
+        ends = (Mentions(held.atoms, times, 0 * times + IDLE) for times in (held.starts, held.ends))
+        return stack([*ends, *self.mentions]), held
 
     def fresh(self, times: Ints) -> Ints:
         """Return a new proposition for each of these times."""

@@ -23,7 +23,7 @@ from reasoner.model.causes import Causes, Gates
 from reasoner.model.chains import Chain
 from reasoner.model.excuses import Judging, excusals
 from reasoner.model.formulas import Numbered
-from reasoner.model.grounding import DEMANDED, READ, Disjunctions, Grounding, Held, Mentions
+from reasoner.model.grounding import DEMANDED, READ, Disjunctions, Grounding, Mentions
 from reasoner.model.links import Links, joint_links
 from reasoner.model.model import TRUE, Clauses, Literals, Nodes, full, single
 from reasoner.model.points import Points
@@ -86,15 +86,10 @@ class Network:
         lapses, marks = _ground_segments(grounding, self.segments, judging.asked)
         causes.ground_rules()
         gates = {"surprises": causes.surprises, "caused": causes.caused, None: Gates}[gating]()
-        grounding.expand()
+        mentions, held = grounding.gathered()
         checkpoint("ordering the relevant times")
-        mentions = stack([Mentions(NO_INTS, NO_INTS, NO_INTS), *grounding.mentions])
-        held = stack([Held(NO_INTS, NO_INTS, NO_INTS, NO_INTS), *grounding.held])
-        ends = [Mentions(held.atoms, own, held.guards) for own in (held.starts, held.ends)]
-        self.points, points = self._points(grounding, stack([mentions, *ends]))
-        mentioned, starts, stops = np.split(
-            points, [len(mentions.atoms), len(points) - len(held.atoms)]
-        )
+        self.points, mentioned = self._points(grounding, mentions)
+        starts, stops = mentioned[: 2 * len(held.atoms)].reshape(2, -1)
         self._number(grounding, mentions, mentioned)
         several = [self._clauses(own) for own in grounding.clauses]
         several.append(self._hold(grounding.masks[held.atoms], starts, stops, held.guards))

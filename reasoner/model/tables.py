@@ -120,6 +120,11 @@ class Tables:
         if network.links and self.size > MAX_ENTRIES:
             raise too_many_entries(network, self.size)
 
+    def cell_starts(self) -> Ints:
+        """Return the factor of each segment's first cell, and where the last segment's end."""
+        counts = np.array([len(cells.lapses) for cells in self._network.cells], np.int64)
+        return self.first_cell + bounds(counts)
+
     def _reserve(self, entries: Ints) -> Ints:
         offsets = self.size + bounds(entries)
         self.size = offsets.item(-1)

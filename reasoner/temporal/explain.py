@@ -1,131 +1,39 @@
-"""Explain a scenario, or count its candidates: solve each part, then combine them."""
+"""Explain a scenario: solve each part, then combine them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
-from typing import TypeVar
-
-import numpy as np
 
 from grammar import InputError
 from reasoner.arrays import Floats
-from reasoner.engine.kept import Kept
-from reasoner.engine.parts import Submodel, require_stepwise, solve_parts, solve_together
-from reasoner.engine.plan import Plan, Request
-from reasoner.engine.ranking import product
-from reasoner.engine.rules import Extensions, Rules
+from reasoner.engine.parts import Submodel, solve_together
+from reasoner.engine.plan import Request
+from reasoner.engine.rules import Extensions
 from reasoner.engine.sums import Exact
 from reasoner.errors import LimitError
 from reasoner.model.grounding import Grounding
-from reasoner.model.model import KNOWN, Model, Unsatisfiable
-from reasoner.model.segments import SHORTENED, SUMMED, WRITTEN, Detail
-from reasoner.results.explanations import Count, Explanations
-from reasoner.run import checkpoint, expired
+from reasoner.model.model import KNOWN
+from reasoner.model.segments import SUMMED, Detail
+from reasoner.results.explanations import Explanations
+from reasoner.run import expired
 from reasoner.temporal.assembly import assemble, fleeting, unlisted, working
+from reasoner.temporal.candidates import NeedsEveryStep, at_the_steps, too_many
 from reasoner.temporal.findings import Findings, Summary
-from reasoner.temporal.histories import Histories, extend
+from reasoner.temporal.histories import Histories
 from reasoner.temporal.normalising import Solved
-from reasoner.temporal.real_time import RealTime, real_times
-from reasoner.temporal.shortened import ShortenedPart
+from reasoner.temporal.real_time import real_times
 from reasoner.temporal.solving import Context, Outcome, solve
 from reasoner.temporal.suspects import Prior, rare_priors
-from reasoner.temporal.theory import LIMIT, PERSISTENCE
-
-Answer = TypeVar("Answer")
+from reasoner.temporal.theory import LIMIT
 
 _FOR_CHANGES = Detail(200, 200), Detail(12, 12)  # Of 200 cells, one is what a window may leave out.
 _FURTHER = 5  # Times as far down as the first-order ranking, the exact one is looked through.
 _GATES = 32  # Defaults that are on no link, past which a part counts as a long history.
 _LONG_LOG = 2**15  # Rows, from which ranking every part would take seconds.
 _ENTRIES = 2**19  # In all the cells' tables, past which fewer cells are used.
-
-
-class _NeedsEveryStep(Exception):
-    """A dozen steps cannot stand for a long interval in this question."""
-
-
-class _PastBudget(Exception):
-    """The part with this many defaults has too many candidates."""
-
-
-def at_the_steps(
-    grounding: Grounding,
-    question: Callable[[Histories], Answer],
-    extensions: Extensions | None,
-    apart: bool = False,
-) -> Answer:
-    """Ask a question about candidates: with long intervals shortened, or failing that in full."""
-    for detail in (WRITTEN,) if extensions else (SHORTENED, WRITTEN):
-        histories = (
-            extend(grounding, extensions)
-            if extensions
-            else Histories(grounding, detail, apart=apart)
-        )
-        try:
-            with histories.answering():
-                require_stepwise(histories.model)
-                return question(histories)
-        except _NeedsEveryStep:
-            continue
-        except Unsatisfiable:
-            if not histories.network.cells:
-                raise
-            Histories(grounding, SUMMED).require_possible()
-            if not any(segment.shortened for segment in histories.network.segments):
-                break
-    raise InputError(
-        "only a lapse shorter than one step fits this input, "
-        "and explanations are judged at the steps",
-        min(own.place() for own in grounding.intervals if not own.required),
-        f"the step is {grounding.scenario.clock.step_length()}; write one of the times more finely",
-    )
-
-
-def count(grounding: Grounding, limit: int | None, extensions: Extensions | None) -> Count:
-    """Count the candidates."""
-    request = Request(None, limit or LIMIT, counting=True)
-
-    def ask(histories: Histories) -> Count:
-        parts, nothing = histories.parts, np.broadcast_to(0.0, histories.tables.size)
-        try:
-            contexts = zip(real_times(histories), histories.rules)
-            counts = solve_parts(partial(_count, request), parts, nothing, contexts)
-        except _PastBudget as past:
-            histories.require_possible()
-            part = next(part for part in parts if part.model.size == past.args[0])
-            raise _too_many(histories, part, request) from None
-        total = product(counts)
-        return Count(count=total, timed_out=total is None, notices=tuple(histories.notices))
-
-    return at_the_steps(grounding, ask, extensions)
-
-
-def _count(
-    request: Request, task: tuple[Model, list[tuple[Floats, tuple[RealTime | None, Rules | None]]]]
-) -> list[int]:
-    model, counts = task[0], []
-    for weights, (real, rules) in task[1]:
-        if rules is not None:
-            kept = Kept(model, PERSISTENCE, request._replace(top=1), rules)
-            counts.append(kept.count(kept.weigher(weights)))
-            continue
-        found = (
-            ShortenedPart(model, real, request).count()
-            if real
-            else Plan(model, PERSISTENCE, request).count()
-        )
-        if found is None:
-            checkpoint()
-            raise (
-                _NeedsEveryStep
-                if real and Plan(model, PERSISTENCE, request).count()
-                else _PastBudget(model.size)
-            )
-        counts.append(found)
-    return counts
 
 
 def explain(
@@ -250,9 +158,9 @@ class _Explainer:
         for part, own in done if request.top is None and not timed_out else ():
             assert own.solved
             if own.solved.cuts and own.solved.ranking.number != len(own.solved.cuts):
-                raise _NeedsEveryStep
+                raise NeedsEveryStep
             if own.solved.ranking.number is None:
-                raise _too_many(self._histories, part, request)
+                raise too_many(self._histories, part, request)
         return done, timed_out
 
 
@@ -316,12 +224,3 @@ def _by_part(histories: Histories) -> list[tuple[Prior, ...]]:
         )
         for part in histories.parts
     ]
-
-
-def _too_many(histories: Histories, part: Submodel, request: Request) -> LimitError:
-    return LimitError(
-        f"the part with {histories.describe(part)} is past the work budget, "
-        f"which for its size is {Plan(part.model, PERSISTENCE, request).budget():,} candidates",
-        None,
-        "raise `--limit`, or use `explain` without `--all`, which lists the likeliest",
-    )

@@ -35,7 +35,6 @@ from reasoner.model.causes import Gates
 from reasoner.model.dynamics import Parameters
 from reasoner.model.excuses import Judging
 from reasoner.model.grounding import Grounding
-from reasoner.model.groups import needs_one_instant
 from reasoner.model.model import (
     FALSE,
     KNOWN,
@@ -51,9 +50,10 @@ from reasoner.model.model import (
     single,
 )
 from reasoner.model.network import Gating, Network, Said
-from reasoner.model.segments import SHORTENED, Detail, Segment
+from reasoner.model.segments import SHORTENED, Detail
 from reasoner.model.tables import MAX_ENTRIES, Tables, too_many_entries
 from reasoner.results.explanations import Surprise
+from reasoner.temporal.instants import needing_one_instant, notices_of_steps
 from reasoner.temporal.sensors import sensors, set_apart
 from reasoner.temporal.theory import PERSISTENCE
 
@@ -99,12 +99,12 @@ class Histories:
         self.network = Network(grounding, self.parameters.chains, detail, (), cuts, gating, judging)
         self._build(detail, likelihood, apart)
         self.notices = list(self.scenario.notices)
-        if at_steps := self._needing_one_instant():
+        if at_steps := needing_one_instant(self.network, self.tables, self.model, self.parameters):
             self.network = Network(
-                grounding, self.parameters.chains, detail, at_steps, cuts, gating
+                grounding, self.parameters.chains, detail, at_steps, cuts, gating, judging
             )
             self._build(detail, likelihood, apart)
-        self._notice_steps(at_steps)
+        self.notices += notices_of_steps(self.network, at_steps)
 
     def _build(self, detail: Detail, likelihood: bool, apart: bool) -> None:
         network = self.network
@@ -212,52 +212,6 @@ class Histories:
     def weights(self) -> Floats:
         """The exact tables."""
         return self.tables.weights(self.parameters)
-
-    def cell_starts(self) -> Ints:
-        """Return the factor of each segment's first cell, and where the last segment's end."""
-        counts = np.array([len(cells.lapses) for cells in self.network.cells], np.int64)
-        return self.tables.first_cell + bounds(counts)
-
-    def _needing_one_instant(self) -> set[object]:
-        """Return the segments that can hold only if two variables change at one instant."""
-        chains, found = self.parameters.chains, set[object]()
-        ids = self.cell_starts()
-        suspects = {
-            factor: cells.segment.key
-            for cells, first, stop in zip(self.network.cells, ids.tolist(), ids[1:].tolist())
-            if (group := cells.segment.group)
-            and cells.segment.may_swap(chains)
-            and needs_one_instant(group, tuple(chains[v] for v in cells.segment.variables))
-            for factor in range(first, stop)
-        }
-        if not suspects:
-            return found
-        weights, (scopes, offsets, _) = self.tables.weights(self.parameters), self.model.factors
-        constant = np.bincount(scopes.factors, minlength=len(offsets)) == 0
-        failing = [(constant & (weights[offsets] == -math.inf)).nonzero()[0]]
-        for part in split(self.model):
-            if part.factors.max(
-                initial=0
-            ) >= self.tables.first_cell and not suspects.keys().isdisjoint(part.factors.tolist()):
-                diagram = compile_diagram(part.model)
-                if diagram and total(diagram, diagram.tables(weights[part.entries])) == -math.inf:
-                    failing.append(part.factors)
-        return {
-            suspects[factor] for factor in np.concatenate(failing).tolist() if factor in suspects
-        }
-
-    def _notice_steps(self, at_steps: set[object]) -> None:
-        reasons = {}
-        for segment in self.network.segments if self.scenario.clock.continuous else ():
-            if segment.key in at_steps:
-                reasons["can hold only if two variables change at one instant"] = segment
-            elif segment.variables and not segment.group:
-                reasons["ties too many variables together to follow in between"] = segment
-        self.notices += [
-            f"{_place(segment)}: this interval {reason}, so it is held at the steps of "
-            f"{self.scenario.clock.step_length()} only"
-            for reason, segment in reasons.items()
-        ]
 
     def forced_marginals(self) -> Floats:
         """Return those of each value of each node: NaN in the parts, and 0 for the `sensors`."""
@@ -420,7 +374,3 @@ def _trust(network: Network) -> tuple[Nodes, Clauses, Said]:
     said = Said(nodes.copy(), masks.copy())
     said.nodes[vague], said.masks[vague] = gates, TRUE
     return stack([known, Nodes(two, full(two), known.ranks[own], gates)]), clauses, said
-
-
-def _place(segment: Segment) -> Place:
-    return min(interval.place() for interval in segment.intervals)

@@ -8,8 +8,7 @@ exact.
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, product
-from operator import mul
+from itertools import product
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -111,48 +110,49 @@ class Trace:
             ahead = max(_AHEAD, last - first)
             # Once likelier than not, a change's window stops where the value comes back.
             rise = LIKELY if best > 0.5 else 1
-            later = self._to(first, self._reach(last, 1, ahead, rise))
+            stop = self._joined.find(0, last, last + ahead)
+            reach = _steady(self._has[last : (last + ahead if stop < 0 else stop) + 1], 1, rise)
+            later = self._chances(first, last + reach, 1)
             last = first + later.index(max(later))
-            earlier = self._from(self._reach(first, -1, ahead, rise), last)
-            first = last - earlier.index(max(earlier))
-            grown, best = max(earlier) > best * (1 + _TRIMMED), max(earlier)
+
+            start = max(self._joined.rfind(0, max(0, first - ahead), first) + 1, first - ahead)
+            reach = _steady(self._had[start : first + 1][::-1], -1, rise)
+            earlier = self._chances(first - reach, last, -1)
+            first = last - earlier.index(reached := max(earlier))
+            grown, best = reached > best * (1 + _TRIMMED), reached
         if first < last:
-            last = first + _nearly(self._to(first, last), best)
-            earlier = self._from(first, last)
+            last = first + _nearly(self._chances(first, last, 1), best)
+            earlier = self._chances(first, last, -1)
             first = last - _nearly(earlier, max(earlier))
         return first, last, best
 
-    def _reach(self, end: int, way: int, most: int, rise: float) -> int:
-        """Return the farthest stretch to which one end of a window may move."""
-        held = self._has if way > 0 else self._had
-        lowest = way * held[end]
-        for _ in range(most):
-            if not self._joined[min(end, end + way)] or way * held[end + way] > lowest + rise:
-                break
-            end += way
-            lowest = min(lowest, way * held[end])
-        return end
+    def _chances(self, first: int, last: int, way: int) -> list[float]:
+        """Return those of the windows that grow from one end of some stretches to the other."""
+        own, found, memory = slice(first, last + 1), [], 1.0
+        start, end = self._had[first], self._has[last]
+        for had, has, lost in zip(
+            self._had[own][::way], self._has[own][::way], self._lost[own][::way]
+        ):
+            # The correlation of a window's two ends is the product of those of its stretches.
+            kept = 1 - lost / had - (has - had + lost) / (1 - had) if 0 < had < 1 else 0
+            memory *= kept if -1 - 1e-9 <= kept <= 1 + 1e-9 else 0
+            if way > 0:
+                end = has
+            else:
+                start = had
+            found.append(start * (1 - end - (1 - start) * memory))
+        return found
 
-    def _memories(self, first: int, last: int) -> list[float]:
-        """Return the correlation of the two ends of each of some stretches."""
-        own = slice(first, last + 1)
-        found = [
-            1 - lost / had - (has - had + lost) / (1 - had) if 0 < had < 1 else 0
-            for had, has, lost in zip(self._had[own], self._has[own], self._lost[own])
-        ]
-        return [memory if -1 - 1e-9 <= memory <= 1 + 1e-9 else 0 for memory in found]
 
-    def _to(self, first: int, last: int) -> list[float]:
-        """Return the chances of the windows from one stretch to each of those up to `last`."""
-        had, memories = self._had[first], accumulate(self._memories(first, last), mul)
-        ends = zip(self._has[first : last + 1], memories)
-        return [had * (1 - has - (1 - had) * memory) for has, memory in ends]
-
-    def _from(self, first: int, last: int) -> list[float]:
-        """Return the same for the windows up to one stretch, from it and back to `first`."""
-        has, memories = self._has[last], accumulate(self._memories(first, last)[::-1], mul)
-        starts = zip(self._had[first : last + 1][::-1], memories)
-        return [had * (1 - has - (1 - had) * memory) for had, memory in starts]
+def _steady(chances: Sequence[float], sign: int, rise: float) -> int:
+    """Return how many steps go by before the signed chances rise so far above their lowest."""
+    lowest = math.inf
+    for steps, own in enumerate(chances):
+        if sign * own < lowest:
+            lowest = sign * own
+        elif sign * own > lowest + rise:
+            return steps - 1
+    return len(chances) - 1
 
 
 def may_be_lost(had: Floats, has: Floats, lost: Floats, least: float) -> Bools:
@@ -174,7 +174,8 @@ def _windows(posterior: Posterior, axioms: int, least: float) -> Iterator[tuple[
 
 def _nearly(chances: list[float], best: float) -> int:
     """Return the place of the first chance that is nearly the best."""
-    return next((i for i, own in enumerate(chances) if own >= best * (1 - _TRIMMED)), 0)
+    least = best * (1 - _TRIMMED)
+    return next((i for i, own in enumerate(chances) if own >= least), 0)
 
 
 def likely(posterior: Posterior, needs: Needs) -> Likely:

@@ -49,7 +49,7 @@ class RealTime(NamedTuple):
 def real_times(histories: Histories) -> Iterator[RealTime | None]:
     """Yield one for each part, or `None` if it has no shortened segment."""
     all_cells = histories.network.cells
-    ids = histories.cell_starts()
+    ids = histories.tables.cell_starts()
     for part in histories.parts:
         which = np.unique(ids.searchsorted(part.factors, "right") - 1).tolist() if all_cells else []
         own = [
