@@ -13,6 +13,7 @@ from benchmarks.catalogue import DIAGNOSIS, GENERATED, Workload, circuits
 from benchmarks.console import common_options, heading, positive, row, workspace
 from benchmarks.process import Stopwatch
 from benchmarks.race import COLUMNS, race
+from benchmarks.workloads.instance import Instance
 
 
 def main() -> int:
@@ -46,6 +47,7 @@ def _options() -> Namespace:
     add("--peers", nargs="*", choices=peers, default=peers, metavar="PEER", help="of %(choices)s")
     add("--size", type=positive, metavar="N", help="instead of each workload's own")
     add("--data", type=Path, metavar="FOLDER", help=f"holds {DIAGNOSIS}/*.wcnf.gz")
+    add("--other-form", action="store_true", help="give us logs for statements, and the reverse")
     add("--write-only", action="store_true", help="fill the --keep folder, and run nothing")
     options = parser.parse_args()
     if options.write_only and not options.keep:
@@ -71,6 +73,8 @@ def _write(workload: Workload, options: Namespace, folder: Path) -> tuple[list[P
     rng = Random(workload.seed + options.seed)
     instance = workload.generate(options.size or workload.size, rng)
     files = instance.write(folder / workload.name)
+    if options.other_form and instance.other_form:
+        files = Instance(instance.other_form()).write(folder / workload.name)
     problem = folder / workload.name / "problem.json"
     problem.write_text(json.dumps(instance.problem), encoding="utf-8")
     return files, problem

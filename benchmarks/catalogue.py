@@ -90,7 +90,6 @@ GENERATED = (
     Workload("mixed", generator(histories.mixed), 16, TOP_TEN, ENUMERATORS, goal=8, seed=3),
     Workload("machines", generator(histories.machines), 4000, BEST, OPTIMISERS, goal=10),
     Workload("probes", probes.backbone, 50_000, BEST, OPTIMISERS, goal=5),
-    Workload("probe-statements", probes.backbone_statements, 50_000, BEST, OPTIMISERS, goal=5),
     Workload("chain", generator(histories.chain), 2000, BEST, OPTIMISERS, goal=10),
     Workload("marginals", generator(histories.chain), 1000, TIMELINE, INFERENCE, goal=15),
     Workload("line", hypotheses.line, 64, INTERPRET, IGRAPH, goal=10, seed=6),

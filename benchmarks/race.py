@@ -12,7 +12,7 @@ from benchmarks.process import Run, Stopwatch
 
 US = "reasoner"
 COLUMNS = (
-    *("Workload", "Count", "Ours", "Compact", "Peers", "Fastest peer", "Ratio", "Goal"),
+    *("Workload", "Count", "Ours", "Report", "Peers", "Fastest peer", "Ratio", "Goal"),
     *("Our memory", "Its memory", "Answers"),
 )
 
@@ -22,8 +22,8 @@ class Race(NamedTuple):
 
     workload: Workload
     ours: Run
-    compact: Run | None
-    """Ours again, without `--candidates`."""
+    report: Run
+    """Ours again, without `--candidates` and `--json`."""
     peers: dict[str, Run]
     answers: dict[str, Answer]
     faults: list[str]
@@ -31,7 +31,7 @@ class Race(NamedTuple):
     @property
     def sound(self) -> bool:
         """Whether we answered, and no answer is in doubt."""
-        answered = self.ours.answered and (self.compact is None or self.compact.answered)
+        answered = self.ours.answered and self.report.answered
         return answered and not self.faults
 
     def cells(self) -> list[str]:
@@ -42,7 +42,7 @@ class Race(NamedTuple):
             self.workload.name,
             self._count(),
             self.ours.time,
-            f"{self.compact.time} ({self.compact.ratio(self.ours)})" if self.compact else "-",
+            self.report.time,
             ", ".join(f"{peer} {run.time}" for peer, run in self.peers.items()) or "-",
             name if fastest and fastest.answered else "-",
             fastest.ratio(self.ours) if fastest else "-",
@@ -80,12 +80,9 @@ def race(
     workload: Workload, files: Sequence[Path], problem_file: Path, stopwatch: Stopwatch
 ) -> Race:
     """Time us on `files` and each peer on `problem_file`, one after another."""
-    command = [*workload.question.command, "--json"]
-    ours = stopwatch.reasoner(*command, *files)
-    compact = None
-    if "--candidates" in command:
-        command.remove("--candidates")
-        compact = stopwatch.reasoner(*command, *files)
+    command = workload.question.command
+    ours = stopwatch.reasoner(*command, "--json", *files)
+    report = stopwatch.reasoner(*(word for word in command if word != "--candidates"), *files)
     peers = {
         name: stopwatch.python("-m", f"benchmarks.peers.{module}", *arguments, problem_file)
         for name, (module, *arguments) in workload.peers.items()
@@ -98,7 +95,7 @@ def race(
             answers[US] = workload.question.read(json.loads(ours.output), problem)
         except WrongAnswer as fault:
             faults.append(str(fault))
-    return Race(workload, ours, compact, peers, answers, [*faults, *disagreements(answers)])
+    return Race(workload, ours, report, peers, answers, [*faults, *disagreements(answers)])
 
 
 def _last_line(output: str) -> Any:

@@ -11,6 +11,8 @@ class Instance(NamedTuple):
 
     files: Mapping[str, str]
     problem: Any = None
+    other_form: Callable[[], Mapping[str, str]] | None = None
+    """Writes the same as a log if the files are statements, and as statements if a log."""
 
     def write(self, folder: Path) -> list[Path]:
         """Write our files into `folder`, and return their paths."""

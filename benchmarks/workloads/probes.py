@@ -118,12 +118,8 @@ def backbone(size: int, rng: Random) -> Instance:
         observations.append((probe.time, clauses))
     names = [link.name for link in numbers]
     scenario = Scenario(names, [SYMMETRIC_RATE] * len(names), observations)
-    return Instance(files(probes, SYMMETRIC_RATE, SYMMETRIC_RATE), scenario._asdict())
-
-
-def backbone_statements(size: int, rng: Random) -> Instance:
-    """Return the same as `backbone`, with a statement for each probe."""
-    return Scenario(**backbone(size, rng).problem).instance()
+    logged = files(probes, SYMMETRIC_RATE, SYMMETRIC_RATE)
+    return Instance(logged, scenario._asdict(), lambda: scenario.instance().files)
 
 
 def _probed(probes: Sequence[Probe]) -> list[Link]:

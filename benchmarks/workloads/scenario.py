@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 from typing import NamedTuple
 
-from benchmarks.workloads.instance import Generator, Instance, text
+from benchmarks.workloads.instance import Generator, Instance, log, text
 
 Clause = list[int]
 """Literals as in DIMACS: fluents are numbered from 1, and a minus sign negates."""
@@ -46,8 +46,19 @@ class Scenario(NamedTuple):
         return " & ".join(conjuncts)
 
     def instance(self) -> Instance:
-        """Return both forms."""
-        return Instance({"input.scn": self.text()}, self._asdict())
+        """Return it for us and for the peers."""
+        return Instance({"input.scn": self.text()}, self._asdict(), self.logged)
+
+    def logged(self) -> dict[str, str]:
+        """Return a model that gives each distinct formula a name, and a log of those names."""
+        names: dict[str, str] = {}
+        rows = [
+            (time, names.setdefault(self.formula(clauses), f"test{len(names)}"), True)
+            for time, clauses in sorted(self.observations)
+        ]
+        model = self._replace(observations=[]).text()
+        model += text(f"define {name} = {formula}" for formula, name in names.items())
+        return {"model.scn": model, "tests.csv": log(rows)}
 
 
 def generator(make: Callable[[int, Random], Scenario]) -> Generator:

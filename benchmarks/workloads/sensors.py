@@ -41,7 +41,17 @@ def labelled_log(values: int, size: int, rng: Random, known: bool = True) -> Ins
         state = perhaps_another(state, RATE)
     model = [f"eps(*) = {RATE}", f"reliability(*) = {RELIABILITY}"]
     files = {"model.scn": text(model if known else ["reliability(*) = ?"]), "log.csv": text(rows)}
-    return Instance(files, {"values": values, "rate": RATE, "reliability": RELIABILITY})
+
+    def statements() -> dict[str, str]:
+        cells = (row.split(",") for row in rows[1:])
+        lines = (
+            f"[{time}] {'~' * (value == 'v0')}{name} @ {RELIABILITY}" for time, name, value in cells
+        )
+        return {"input.scn": text([model[0], *lines])}
+
+    problem = {"values": values, "rate": RATE, "reliability": RELIABILITY}
+    # Only for a Boolean does `@` say what a reliability does, and it cannot be fitted.
+    return Instance(files, problem, statements if known and values == 2 else None)
 
 
 def _samples(size: int, reliability: float, rng: Random) -> Iterator[tuple[int, str, bool]]:
