@@ -44,6 +44,7 @@ class RateTable:
                 self._own[rate.subject].append(rate)
             else:
                 self._patterns.append(rate)
+        self._narrow = any(rate.subject != EVERY for rate in self._patterns)
 
     def check(self, known: Collection[str], transients: Collection[str]) -> None:
         """Refuse a statement about nothing, or about something that has no such number."""
@@ -79,7 +80,7 @@ class RateTable:
 
     def has_own(self, name: str) -> bool:
         """Tell whether anything but `*` may apply to a name."""
-        return name in self._own or any(rate.subject != EVERY for rate in self._patterns)
+        return name in self._own or self._narrow
 
     def tiers(self, symbol: int) -> list[Statements]:
         """Return the statements that apply to a symbol: its own, the patterns', then `*`'s."""
