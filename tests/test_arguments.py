@@ -76,8 +76,8 @@ def test_a_monitor_reads_one_text_as_its_lines():
             "each of `surprises` must be text or a `Surprise`, not `tuple`",
         ),
         (
-            lambda: reasoner.count(FLIP, reasoner.fit(FLIP)),
-            "an input must be text, a `Path` or a table, not `Fit`",
+            lambda: reasoner.count(FLIP, reasoner.count(FLIP)),
+            "an input must be text, a `Path` or a table, not `Count`",
         ),
         (lambda: reasoner.facts(Text(b"[0] a")), "`text` must be text, not `bytes`"),
         (

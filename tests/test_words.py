@@ -3,7 +3,7 @@
 import pytest
 
 import reasoner
-from grammar.times import DAY, MINUTE
+from grammar.times import DAY, MINUTE, SECOND
 from reasoner.clock import Clock
 from reasoner.reports.text.durations import length
 from reasoner.reports.words import lasting
@@ -16,6 +16,13 @@ def test_the_headline_says_where_the_possible_changes_are(examples):
     assert report.splitlines()[0] == "1 change in a, and 1 possible change in b."
 
 
+def test_names_that_share_a_fitted_reliability_share_a_line():
+    names = ("pump_a", "pump_b")
+    rows = [(t, name, (t < 50) != (t % 17 == 3)) for t in range(100) for name in names]
+    report = reasoner.explain(reasoner.Rows(rows), "reliability(pump_*) = ?").to_text()
+    assert report.splitlines()[-1].split(maxsplit=1)[1] == "pump_a, pump_b"
+
+
 @pytest.mark.parametrize(
     ("least", "most", "clock", "likeliest", "text"),
     [
@@ -24,6 +31,9 @@ def test_the_headline_says_where_the_possible_changes_are(examples):
         (30, 4320, MINUTES, 300, "30 min to 3 days, likeliest 5 h"),
         (90, 156, MINUTES, None, "1.5 to 2.6 h"),
         (5, 35, MINUTES, 20, "5 to 35 min, likeliest 20"),
+        (1, 360, Clock("time of day", step=SECOND), None, "1 s to 6 min"),
+        (1, 1, Clock("time of day", step=SECOND), None, "1 s"),
+        (250, 1500, Clock("time of day", step=SECOND // 1000), None, "250 ms to 1.5 s"),
         (1, 1, Clock("date", step=DAY), None, "1 day"),
         (1, 9, Clock(), None, "1 to 9 steps"),
     ],

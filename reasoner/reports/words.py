@@ -156,7 +156,8 @@ def _unit(steps: float, clock: Clock) -> tuple[str, float]:
     """Return the unit that suits a length of time, and how much of it a step is."""
     if not clock.continuous:
         return "step" if steps == 1 else "steps", 1
-    unit = next((u for u, size in UNITS.items() if steps * clock.step >= 2 * size), "ms")
+    small = "ms" if steps * clock.step < UNITS["s"] else "s"
+    unit = next((u for u in ("day", "h", "min") if steps * clock.step >= 2 * UNITS[u]), small)
     unit = unit if UNITS[unit] >= clock.step or unit == "ms" else clock.unit() or unit
     scale = clock.step / UNITS[unit]
     return "days" if unit == "day" and steps * scale != 1 else unit, scale

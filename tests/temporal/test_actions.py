@@ -171,7 +171,7 @@ def test_on_a_clock_an_effect_may_be_lost_within_its_step():
 def test_a_long_interval_equals_its_steps_written_out(monkeypatch, text):
     text += "; eps(*) = 0.001"
     best = reasoner.explain(text).explanations[0]
-    monkeypatch.setattr("reasoner.temporal.explain.SHORTENED", WRITTEN)
+    monkeypatch.setattr("reasoner.temporal.candidates.SHORTENED", WRITTEN)
     written = {key(e): e.probability for e in reasoner.explain(text, top=None).explanations}
     assert best.probability == approx(written[key(best)])
     assert best.probability > 0.95 * max(written.values())

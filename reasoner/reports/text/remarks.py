@@ -9,7 +9,7 @@ from reasoner.reports import words
 from reasoner.reports.text.layout import Room, paragraph, titled
 from reasoner.results.base import Result
 from reasoner.results.durations import Durations, Probes
-from reasoner.results.histories import Arrow, Rates, Reliability, Timeline
+from reasoner.results.histories import Arrow, Rates, Reliability, Timeline, Value
 
 SOURCES = {
     "completed": "Rates filled in to suit those given:",
@@ -57,14 +57,18 @@ def rate_remarks(
 
 
 def reliability_remarks(reliabilities: Sequence[Reliability], room: Room) -> list[str]:
-    """List the reliabilities that were fitted."""
-    shown, rest = room.cut(reliabilities, 10, "reliability", "reliabilities")
+    """List the reliabilities that were fitted, with names that share one on one line."""
+    alike: dict[tuple[float, Value | None], list[str]] = {}
+    for name, truth, probability in reliabilities:
+        alike.setdefault((probability, truth), []).append(words.name(name))
+    shown, rest = room.cut(list(alike.items()), 10, "reliability", "reliabilities")
     rows = [
         (
-            words.chance(p),
-            words.name(name) + ("" if truth is None else f", when it is {words.value(truth)}"),
+            words.chance(probability),
+            words.listed(names, room.most(6))
+            + ("" if truth is None else f", when it is {words.value(truth)}"),
         )
-        for name, truth, p in shown
+        for (probability, truth), names in shown
     ]
     return titled("Rows that are right, as fitted for each `?`:", rows, rest)
 
