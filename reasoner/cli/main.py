@@ -17,7 +17,7 @@ from typing import NoReturn
 from reasoner.cli import arguments
 from reasoner.cli.streams import say
 
-_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # As in malloc.h.
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -2, -3, -8  # As in malloc.h.
 
 
 class Status(IntEnum):
@@ -119,6 +119,7 @@ def _keep_freed_memory() -> None:
         mallopt(_M_MMAP_THRESHOLD, 2**25)
         mallopt(_M_TRIM_THRESHOLD, 2**28)
         mallopt(_M_TOP_PAD, 2**24)
+        mallopt(_M_ARENA_MAX, 1)  # A thread's own arena leaves gaps between large arrays.
 
 
 def _fill_closed_descriptors() -> None:
