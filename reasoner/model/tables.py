@@ -80,7 +80,8 @@ def point_tables(
         tables = log(rates[which] * steps[:, None, None] + np.eye(size))
         tables[own.kinds == PRIOR] = priors[which[own.kinds == PRIOR], None]
         return tables
-    tables = log_transitions(rates, which, steps, continuous)
+    tables, moving = np.empty((len(steps), size, size)), own.kinds != HELD
+    tables[moving] = log_transitions(rates, which[moving], steps[moving], continuous)
     rows = (own.kinds == PRIOR).nonzero()[0]
     tables[rows] = np.logaddexp.reduce(
         priors[which[rows], :, None] + tables[rows], 1, keepdims=True
@@ -136,8 +137,9 @@ class Tables:
         table = stack(several)
         rows, which = distinct(table.variables, table.kinds, table.gaps)
         self.kinds = take(table, rows)
-        self._sizes = sizes[points.variables.searchsorted(self.kinds.variables)]
-        self.offsets = self._reserve(self._sizes**2)
+        self.sizes = sizes[points.variables.searchsorted(self.kinds.variables)]
+        """How many values each of `kinds` has."""
+        self.offsets = self._reserve(self.sizes**2)
         """Where the table of each of `kinds` starts."""
         ends = np.cumsum([len(some.gaps) for some in several])
         offsets, *self.links_apart = np.split(self.offsets[which], ends[:-1])
@@ -183,14 +185,16 @@ class Tables:
         first_order: bool = False,
         proposing: bool = False,
         scaled: bool = False,
+        skipped: Bools | None = None,
     ) -> Floats:
         """Return all tables, flat.
 
         If `proposing`, a shortened segment's cell weighs as if changes came at one step only.
+        The tables of the `skipped` kinds of point are left at 0.
         """
         weights = np.zeros(self.size)
-        self.fill_points(weights, parameters, first_order)
-        self.fill_readings(weights, parameters)
+        self._fill_points(weights, parameters, first_order, skipped)
+        self._fill_readings(weights, parameters)
         points = self._network.points
         for link, offset in self._excusals:
             kinds = Kinds.of(points, np.array([link.point]))
@@ -208,18 +212,16 @@ class Tables:
             weights[ranges(starts, np.full(len(starts), group.entries))] = tables.ravel()
         return weights
 
-    def fill_points(
-        self, weights: Floats, parameters: Parameters, first_order: bool = False
+    def _fill_points(
+        self, weights: Floats, parameters: Parameters, first_order: bool, skipped: Bools | None
     ) -> None:
-        """Write the points' tables."""
-        for size, rows in groups(self._sizes):
-            tables = point_tables(
-                take(self.kinds, rows), parameters.chains, self._continuous, first_order
-            )
-            weights[ranges(self.offsets[rows], np.full(len(rows), size * size))] = tables.ravel()
+        for size, rows in groups(self.sizes):
+            if len(rows := rows if skipped is None else rows[~skipped[rows]]):
+                kinds, lengths = take(self.kinds, rows), np.full(len(rows), size * size)
+                tables = point_tables(kinds, parameters.chains, self._continuous, first_order)
+                weights[ranges(self.offsets[rows], lengths)] = tables.ravel()
 
-    def fill_readings(self, weights: Floats, parameters: Parameters) -> None:
-        """Write the readings' tables."""
+    def _fill_readings(self, weights: Floats, parameters: Parameters) -> None:
         for sensor, reported, size, mask, offset in self.readings:
             table = log_likelihoods(parameters.sensors[sensor], reported)
             if len(table) == 2:

@@ -149,20 +149,23 @@ def log_stays(rates: Floats, continuous: bool) -> Floats:
         return np.log1p(-np.where(leaving > 1 - 1e-12, np.round(leaving, 15).clip(max=1), leaving))
 
 
-def log_transitions(rates: Floats, chains: Ints, steps: Steps, continuous: bool) -> Floats:
-    """Return log Pr(value after | value before) for these of the chains, across so many steps."""
+def alone(rates: Floats, continuous: bool) -> Transitions:
+    """Return one step of chains that are free to be in any state."""
     size = rates.shape[1]
-    if size == 2:
-        return _two_states(rates[chains, 1, 0], rates[chains, 0, 1], steps, continuous)
-    rates, kinds = np.unique(rates, axis=0, return_inverse=True)
     nothing, fails = np.zeros(rates.shape[:2]), np.zeros(size, np.int64)
     if continuous:
-        step = exponential(rates, nothing, fails, 0)
-    else:
-        matrix = log(rates)
-        matrix[:, range(size), range(size)] = log_stays(rates, False)
-        step = one_step(matrix, log(nothing), fails, 0)
-    paths, scale, _ = power(step, kinds.ravel()[chains], steps)
+        return exponential(rates, nothing, fails, 0)
+    matrix = log(rates)
+    matrix[:, range(size), range(size)] = log_stays(rates, False)
+    return one_step(matrix, log(nothing), fails, 0)
+
+
+def log_transitions(rates: Floats, chains: Ints, steps: Steps, continuous: bool) -> Floats:
+    """Return log Pr(value after | value before) for these of the chains, across so many steps."""
+    if rates.shape[1] == 2:
+        return _two_states(rates[chains, 1, 0], rates[chains, 0, 1], steps, continuous)
+    rates, kinds = np.unique(rates, axis=0, return_inverse=True)
+    paths, scale, _ = power(alone(rates, continuous), kinds.ravel()[chains], steps)
     tables: Floats = paths[:, 0] + scale[:, None, None]
     return tables
 

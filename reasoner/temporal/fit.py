@@ -4,12 +4,10 @@ A chain is taken to be stationary unless its prior is given.
 """
 
 import random
-from collections import defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 
-from reasoner.arrays import Floats, Ints, groups, ranges, tally
+from reasoner.arrays import Floats, groups
 from reasoner.engine.sums import Exact
 from reasoner.model.dynamics import Parameters
 from reasoner.model.grounding import Grounding
@@ -17,9 +15,9 @@ from reasoner.model.parameters import CONDITIONAL, Pair, pairs
 from reasoner.results.histories import Fit, Source
 from reasoner.temporal.ascent import Summit, climb
 from reasoner.temporal.likelihood import Likelihood
+from reasoner.temporal.objective import Objective
 from reasoner.temporal.unknowns import Unknowns
 
-_NUDGE = 1e-4
 _STARTS = 4  # More of them, where variables are interchangeable.
 _CLEARLY = 4.0  # The gain in log-likelihood for which a variable may change at most steps.
 _ROUNDS = 20  # Of choosing the histories to sum,
@@ -33,61 +31,11 @@ class Fitter:
     def __init__(self, likelihood: Likelihood, unknowns: Unknowns) -> None:
         self._likelihood, self._unknowns = likelihood, unknowns
         self._scenario = likelihood.histories.scenario
-        self._batches = list(self._independent_slots())
+        self._objective = Objective(likelihood, unknowns)
         self.bounded: set[tuple[int, Pair]] = set()
         """The arrows that were never taken."""
         self.notices: list[str] = []
         self.drift: float | None = None
-
-    def _independent_slots(self) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """Yield slots that share no table, and so can be nudged together.
-
-        With them come the weights that they sway, and for each of those its slot.
-        """
-        tables, swayed = self._likelihood.tables, defaultdict(list)
-        kinds, chains = tables.kinds, self._scenario.parameters.chains
-        for variable, rows in groups(kinds.variables):
-            lengths = np.full(len(rows), len(chains[variable].prior) ** 2)
-            swayed[False, variable].append(ranges(tables.offsets[rows], lengths))
-        for sensor, _, size, _, offset in tables.readings:
-            swayed[True, sensor].append(np.arange(offset, offset + size))
-        colours: dict[int, int] = {}
-        neighbours: dict[int, set[int]] = defaultdict(set)
-        for variables, group, offsets in tables.groups():
-            for variable in variables:
-                swayed[False, variable] += [
-                    np.arange(i, i + group.entries) for i in offsets.values()
-                ]
-                neighbours[variable].update(variables)
-        for variable, others in neighbours.items():
-            colours[variable] = min(set(range(len(others))).difference(map(colours.get, others)))
-        batches, seen = defaultdict(list), defaultdict[tuple[bool, int], int](int)
-        for i, (kind, owner, _) in enumerate(self._unknowns.slots):
-            key = kind == "reliability", owner
-            batches[seen[key], 0 if key[0] else colours.get(owner, 0)].append((i, key))
-            seen[key] += 1
-        for batch in batches.values():
-            entries = [np.concatenate([np.zeros(0, np.int64), *swayed[key]]) for _, key in batch]
-            slots = np.array([i for i, _ in batch])
-            yield slots, np.concatenate(entries), slots.repeat(list(map(len, entries)))
-
-    def _objective(self, unknowns: Floats) -> tuple[float, Floats, Floats]:
-        numbers, parameters = self._unknowns.numbers, self._unknowns.parameters
-        position = unknowns[numbers]
-        value, reads = self._likelihood.expect(parameters(position))
-        here = self._likelihood.weights(parameters(position))
-        slopes, bends = np.zeros((2, self._unknowns.count))
-        for slots, entries, owners in self._batches:
-            nudge = np.zeros(len(position))
-            nudge[slots] = _NUDGE
-            up, down = (
-                (self._likelihood.weights(parameters(position + own)) - here)[entries]
-                * reads[entries]
-                for own in (nudge, -nudge)
-            )
-            slopes += tally(numbers[owners], up - down, len(slopes)) / (2 * _NUDGE)
-            bends -= tally(numbers[owners], up + down, len(slopes)) / _NUDGE**2
-        return value, slopes, np.maximum(np.maximum(np.abs(bends), np.abs(slopes) / 2), 1e-9)
 
     def run(self) -> tuple[float, dict[tuple[str, int], dict[Pair, float]], Parameters]:
         """Return the log-likelihood at the maximum, the numbers fitted, and all parameters."""
@@ -179,9 +127,9 @@ class Fitter:
                 changes[number] += clock.span * values["arrow", variable][arrow]
             elif variable in tallies:
                 spent[number] += (own := tallies[variable].spent[arrow[0]])
-                changes[number] += max(
-                    tallies[variable].taken[arrow], own * values["arrow", variable][arrow]
-                )
+                # Among more values, a change between two points may have gone by way of others.
+                seen = tallies[variable].taken[arrow] * (len(tallies[variable].spent) == 2)
+                changes[number] += max(seen, own * values["arrow", variable][arrow])
         for number, (_, variable, arrow) in arrows:
             if changes[number] < _UNSEEN:
                 steps = spent.item(number)

@@ -89,11 +89,6 @@ class Likelihood:
         """Whether some part is too wide to sum whole."""
         return bool(self._approximations)
 
-    def weights(self, parameters: Parameters) -> Floats:
-        """Return the tables, with 0 for what is forbidden and so never read."""
-        weights = self.tables.weights(parameters, scaled=True)
-        return np.where(np.isfinite(weights), weights, 0)
-
     def expect(self, parameters: Parameters) -> tuple[float, Floats]:
         """Return the log-likelihood, and how often each weight is expected to be read."""
         checkpoint("fitting the rates")
