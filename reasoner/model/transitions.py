@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reasoner.arrays import Floats, Ints, log, take
+from reasoner.arrays import Floats, Ints, log, stack, take
 from reasoner.run import checkpoint
 
 Steps = NDArray[np.uint64]
@@ -99,17 +99,30 @@ def log_product(a: Floats, b: Floats) -> Floats:
 
 
 def power(step: Transitions, chains: Ints, steps: Steps) -> Transitions:
-    """Return these of the chains, each across so many steps, by repeated squaring."""
-    result = _standing(len(chains), step.paths.shape[1:])
-    while True:
-        checkpoint()
-        odd = (steps & np.uint64(1)).nonzero()[0]
-        if len(odd):
-            for column, own in zip(result, then(take(result, odd), take(step, chains[odd]))):
-                column[odd] = own
-        if not (steps := steps >> np.uint64(1)).any():
-            return result
-        step = then(step, step)
+    """Return these of the chains, each across so many steps, by repeated squaring.
+
+    A gap takes one product for each digit of its length. The more gaps share a chain, the larger
+    the digits for which it pays to make a table.
+    """
+    count, longest = len(step.scale), int(steps.max(initial=0)).bit_length()
+    bits = max(1, min(longest, (len(chains) // count).bit_length() - 2))
+    standing, result = _standing(count, step.paths.shape[1:]), None
+    for shift in range(0, max(1, longest), bits):
+        table = standing  # By digit, and then by chain.
+        for bit in range(shift, min(shift + bits, longest)):
+            checkpoint()
+            step = then(step, step) if bit else step
+            again = take(step, np.arange(len(table.scale)) % count)
+            table = stack([table, step if table is standing else then(table, again)])
+        digits = (steps >> np.uint64(shift) & np.uint64(2**bits - 1)).astype(np.int64)
+        if result is None:
+            result = take(table, digits * count + chains)
+        elif len(rows := digits.nonzero()[0]):
+            further = then(take(result, rows), take(table, digits[rows] * count + chains[rows]))
+            for column, own in zip(result, further):
+                column[rows] = own
+    assert result
+    return result
 
 
 def exponential(rates: Floats, leaks: Floats, fails: Ints, conditions: int) -> Transitions:

@@ -1,4 +1,4 @@
-"""The steps expected inside gaps, against every path, and the fits that rest on them."""
+"""Gaps, and the steps expected inside them, against every path; and the fits that rest on those."""
 
 import random
 from datetime import datetime, timedelta
@@ -11,6 +11,7 @@ from scipy.linalg import expm
 
 import reasoner
 from reasoner.model.bridges import expected_steps
+from reasoner.model.transitions import log_transitions
 
 
 def random_gaps(rng, longest):
@@ -19,6 +20,19 @@ def random_gaps(rng, longest):
     chains, steps = rng.integers(0, 2, 6), rng.integers(0, longest + 1, 6)
     ways = [np.linalg.matrix_power(rates[c] + np.eye(3), min(n, 2)) for c, n in zip(chains, steps)]
     return rates, chains, steps, rng.random((6, 3, 3)) * (np.array(ways) > 0)
+
+
+@pytest.mark.parametrize("gaps", [1, 20, 300])
+def test_the_tables_of_many_gaps_are_the_exponentials(gaps):
+    rng = np.random.default_rng(gaps)
+    rates = rng.uniform(1e-6, 1e-4, (2, 3, 3)) * (1 - np.eye(3))
+    chains, steps = (
+        rng.integers(0, 2, gaps),
+        rng.integers(0, 10**5, gaps) >> rng.integers(0, 17, gaps),
+    )
+    generators = (rates - np.eye(3) * rates.sum(axis=2, keepdims=True))[chains]
+    found = np.exp(log_transitions(rates, chains, steps.astype(np.uint64), True))
+    assert found == approx(expm(generators * steps[:, None, None]))
 
 
 def test_on_integer_time_they_are_those_of_all_paths(seeds):
