@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grammar.times import SECOND
-from reasoner.arrays import Floats, Ints, stack, tally, unique
+from reasoner.arrays import Floats, Ints, stack, take, tally, unique
 from reasoner.clock import Length
 from reasoner.engine.sums import Exact
 from reasoner.errors import Timeout
@@ -30,6 +30,7 @@ _DRAWS = 200, 2000  # The fewest and the most,
 _VALUES = 2**27  # and how many values of nodes that may come to.
 _CHUNK = 2**20  # Values that are gone through at once.
 _RARE = 0.02  # The chance of a round trip, below which the draws that have one are picked at once.
+_SLIGHT = 1e-3  # The share of its period, up to which a sure change's link is not drawn by itself.
 _HELD, _EVEN = range(2)  # The kinds of `Bridges.plain`.
 
 
@@ -118,13 +119,15 @@ def _bridges(
         alike[histories.parameters.chains[variable]].append(variable)
     for chain, variables in alike.items():
         gaps = {variable: np.diff(subjects[variable].times) for variable in variables}
-        known = unique(np.concatenate(list(gaps.values())))
-        own = Bridges.of(chain, known, histories.scenario.clock.continuous)
-        bridges = stack([Bridges.plain(len(chain.prior)), own])
-        for variable in variables:
-            held = histories.points.held[subjects[variable].nodes[1:]]
-            kinds = np.where(held, _HELD, _EVEN + 1 + known.searchsorted(gaps[variable]))
-            yield variable, (bridges, kinds)
+        held = {own: histories.points.held[subjects[own].nodes[1:]] for own in variables}
+        known = unique(np.concatenate([gaps[own][~held[own]] for own in variables]))
+        bridges = Bridges.plain(len(chain.prior))
+        if len(known):
+            free = Bridges.of(chain, known, histories.scenario.clock.continuous)
+            bridges = stack([bridges, free])
+        for own in variables:
+            kinds = np.where(held[own], _HELD, _EVEN + 1 + known.searchsorted(gaps[own]))
+            yield own, (bridges, kinds)
 
 
 def _drawn(
@@ -143,8 +146,14 @@ def _drawn(
             np.add.at(totals[:, value], (periods[rows], columns), shares * gaps[rows])
 
     varied, trips = found.varies(nodes), 1 - bridges.calm[kinds, usual[:-1]]
-    busy = varied[:-1] | varied[1:] | (usual[:-1] != usual[1:]) | (trips > _RARE)
-    quiet = (~busy).nonzero()[0]
+    fixed, stays = ~(varied[:-1] | varied[1:]), usual[:-1] == usual[1:]
+    slight = fixed & ~stays & (gaps <= _SLIGHT * np.bincount(periods, gaps)[periods])
+    if len(rows := slight.nonzero()[0]):
+        ends = usual[rows], usual[rows + 1]
+        means, variances = _summed(take(links, rows), *ends, bridges, len(totals))
+        totals += rng.normal(means, variances**0.5, totals.shape)
+    idle = fixed & stays & (trips <= _RARE)
+    busy, quiet = ~(slight | idle), idle.nonzero()[0]
     steady = tally(periods[quiet] * size + usual[quiet], gaps[quiet] * 1.0, len(totals) * size)
     totals += steady.reshape(-1, size, 1)
     rows = quiet.repeat(rng.binomial(draws, trips[quiet]))
@@ -158,6 +167,17 @@ def _drawn(
         at = ((before != after) | tripped).nonzero()
         change(own[at[0]], at[1], before[at].astype(np.int64), after[at].astype(np.int64))
     return totals
+
+
+def _summed(links: _Links, before: Ints, after: Ints, bridges: Bridges, periods: int) -> Floats:
+    """Return the mean and the variance of the time in each value on some links, by period.
+
+    An event log has a very short link for each row, and their sum is as good as normal.
+    """
+    sums, gaps = np.zeros((2, periods, bridges.calm.shape[1])), links.gaps[:, None] * 1.0
+    np.add.at(sums[0], links.periods, bridges.means[links.kinds, :, before, after] * gaps)
+    np.add.at(sums[1], links.periods, bridges.variances[links.kinds, :, before, after] * gaps**2)
+    return sums[..., None]
 
 
 def _rows(

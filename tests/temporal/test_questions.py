@@ -279,3 +279,11 @@ def test_bad_options(ask, options, message):
 
 def test_an_input_that_spans_no_time():
     assert "spans no time" in str(reasoner.durations("[3] a | b"))
+
+
+def test_the_range_of_very_many_short_links_is_that_of_their_sum():
+    rows = [(10 * i, "a", i // 5 % 2 == 0) for i in range(3001)]
+    down = reasoner.durations("eps(*) = 1e-9", reasoner.Rows(rows)).durations[0]
+    spread = 1.645 * (600 * (10**2 - 1) / 12) ** 0.5  # Each change is at one of ten steps.
+    assert down.expected == approx(15_000)
+    assert (15_000 - down.low, down.high - 15_000) == approx((spread, spread), rel=0.1)
