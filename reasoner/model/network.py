@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from grammar.syntax import Shape
-from reasoner.arrays import NO_INTS, Ints, distinct, firsts, groups, ranges, stack, take
+from reasoner.arrays import NO_INTS, Bools, Ints, distinct, firsts, groups, ranges, stack, take
 from reasoner.model.causes import Causes, Gates
 from reasoner.model.chains import Chain
 from reasoner.model.excuses import Judging, excusals
@@ -181,6 +181,13 @@ class Network:
         """Return the gates that the grounding was given from this proposition on."""
         own: Ints = self._gates[(self._gates >= proposition) & (self._gates < self._given)]
         return self._nodes[own]
+
+    def frozen(self) -> Bools:
+        """Mark the points at the ends of the frozen segments."""
+        ends = (own.points[-1] for own in self.cells if own.segment.frozen)
+        marks = np.zeros(len(self.points.times), np.bool_)
+        marks[np.concatenate([NO_INTS, *ends])] = True
+        return marks
 
     def _clauses(self, own: Disjunctions) -> Clauses:
         literals = Literals(own.clauses, *self.literals(own.literals))

@@ -64,6 +64,8 @@ class Segment(NamedTuple):
     """Unless the variables' own factors will do, because every step is looked at and no more."""
     shortened: bool = False
     """Its cells stand for more steps than they are."""
+    frozen: bool = False
+    """It is a row of one name that may glitch, in which nothing can change."""
 
     @property
     def length(self) -> int:
@@ -206,7 +208,8 @@ class Cutter:
             read = {variable for own in intervals for variable in self._read(own.conjunct)}
             bound = tuple(i for i, variable in enumerate(variables) if variable in read)
             if unlisted and is_frozen(group, tuple(chains), bound):
-                return Segment((start, end), intervals, mentioned, variables, conditions, group)
+                own = Segment((start, end), intervals, mentioned, variables, conditions, group)
+                return own._replace(frozen=len(bound) > 1 and not own.may_swap(self._chains))
         if every_step:
             self._count(length * len(mentioned) * (length > CELLS), intervals[0], wide, restless)
             times: Sequence[int] = range(start, end + 1)

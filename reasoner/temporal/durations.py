@@ -96,8 +96,10 @@ def _times(
 ) -> tuple[dict[int, Ints], dict[int, Floats]]:
     """Return each name's times, and their weights if it is summed by quadrature."""
     scenario, chains = grounding.scenario, grounding.scenario.parameters.chains
-    points = Network(grounding, chains, SUMMED).points
-    grouped = set(unique(points.variables[points.joint]).tolist()) | scenario.dependent
+    network = Network(grounding, chains, SUMMED)
+    points = network.points
+    moving = points.joint & ~network.frozen()
+    grouped = set(unique(points.variables[moving]).tolist()) | scenario.dependent
     times, weights = {}, {}
     for symbol in symbols:
         variables = set(scenario.variables_of(symbol))
@@ -114,12 +116,12 @@ def _bridges(
     histories: Histories, subjects: Mapping[int, Subject]
 ) -> Iterator[tuple[int, tuple[Bridges, Ints]]]:
     """Yield each variable's bridges, which those with one chain share, and each link's kind."""
-    alike = defaultdict(list)
+    alike, frozen = defaultdict(list), histories.network.frozen() | histories.points.held
     for variable in subjects:
         alike[histories.parameters.chains[variable]].append(variable)
     for chain, variables in alike.items():
         gaps = {variable: np.diff(subjects[variable].times) for variable in variables}
-        held = {own: histories.points.held[subjects[own].nodes[1:]] for own in variables}
+        held = {own: frozen[subjects[own].nodes[1:]] for own in variables}
         known = unique(np.concatenate([gaps[own][~held[own]] for own in variables]))
         bridges = Bridges.plain(len(chain.prior))
         if len(known):

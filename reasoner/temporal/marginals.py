@@ -181,10 +181,12 @@ def distributions(chances: Floats, starts: Ints, subject: Subject) -> Floats:
 
 
 def _links(model: Model) -> tuple[Ints, Ints]:
-    """Return the later node of each factor of two nodes, and where its table starts."""
+    """Return the later node of each factor of one link alone, and where its table starts."""
     (factors, nodes, _), offsets, _ = model.factors
     pairs = np.bincount(factors) == 2
-    return nodes[firsts(factors).nonzero()[0][pairs] + 1], offsets[pairs]
+    before, after = (nodes[firsts(factors).nonzero()[0][pairs] + i] for i in (0, 1))
+    linked = (after == before + 1) & model.linked[after]
+    return after[linked], offsets[pairs][linked]
 
 
 def _solve(exact: Exact, draws: int, tasks: Sequence[Task[None]]) -> Iterator[list[_Found]]:

@@ -287,3 +287,16 @@ def test_the_range_of_very_many_short_links_is_that_of_their_sum():
     spread = 1.645 * (600 * (10**2 - 1) / 12) ** 0.5  # Each change is at one of ten steps.
     assert down.expected == approx(15_000)
     assert (15_000 - down.low, down.high - 15_000) == approx((spread, spread), rel=0.1)
+
+
+def test_rows_that_may_glitch_need_no_quadrature(monkeypatch):
+    start = datetime(2026, 1, 1)
+    events = [(0, True), (200, False), (202, True), (600, False), (640, None), (700, True)]
+    rows = reasoner.Rows([(start + timedelta(seconds=t), "d", value) for t, value in events])
+    text = "glitch(d) = 6/h lasting 3s; eps(d) = 9/h; eps(~d) = 20/h; [2026-01-01 00:01:10] d"
+    events = reasoner.LogOptions(reading="events")
+    true = [p for _, p in reasoner.timeline(rows, text, every=1, logs=events).fluents["d"]]
+    monkeypatch.delattr("reasoner.temporal.durations.rule")
+    found = reasoner.durations(rows, text, by=350, logs=events).durations
+    halves = [sum(true[i : i + 350]) + (true[i + 350] - true[i]) / 2 for i in (0, 350)]
+    assert [own.expected for own in found if own.value] == approx(halves, abs=0.01)
