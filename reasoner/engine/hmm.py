@@ -122,8 +122,13 @@ class Smoother:
         predicted = self._through(self._tables, self._filtered[step], step)
         return messages / np.maximum(predicted, _TINY, out=predicted)
 
+    @cached_property
+    def _reversed(self) -> Floats:
+        """The tables by the value after. From a mere view, `take` would copy them at each step."""
+        return self._tables.swapaxes(0, 1).copy()
+
     def _backwards(self, messages: Floats, step: int) -> Floats:
-        back = self._through(self._tables.swapaxes(0, 1), self._ratios(messages, step), step)
+        back = self._through(self._reversed, self._ratios(messages, step), step)
         back *= self._filtered[step]
         return back
 
@@ -189,7 +194,7 @@ class Smoother:
         """Yield each step from the last, with the marginals after it, their ratios to what was
         predicted, and the probability of losing each value across it."""
         same = np.eye(self.hmm.size, dtype=np.bool_)[..., None]
-        changes, stays = (self._tables * ~same).swapaxes(0, 1), self._tables.diagonal().T.copy()
+        changes, stays = self._reversed * ~same, self._tables.diagonal().T.copy()
         after = self._last
         for step in reversed(range(self.hmm.steps)):
             checkpoint()
