@@ -6,6 +6,7 @@ worked out at enough further times to sum it by quadrature.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from reasoner.errors import Timeout
 from reasoner.model.grounding import Grounding
 from reasoner.model.network import Network
 from reasoner.model.segments import SUMMED
+from reasoner.results.base import greatest
 from reasoner.results.durations import RANGE, Duration, Durations
 from reasoner.run import checkpoint
 from reasoner.temporal.histories import Histories
@@ -28,6 +30,7 @@ from reasoner.temporal.quadrature import rule
 
 _DRAWS = 200, 2000  # The fewest and the most,
 _VALUES = 2**27  # and how many values of nodes that may come to.
+_POINTS = 2**17  # Added for quadratures, past which the further names get a model of their own.
 _CHUNK = 2**20  # Values that are gone through at once.
 _RARE = 0.02  # The chance of a round trip, below which the draws that have one are picked at once.
 _SLIGHT = 1e-3  # The share of its period, up to which a sure change's link is not drawn by itself.
@@ -49,9 +52,31 @@ def durations(grounding: Grounding, by: Length | None, exact: Exact) -> Duration
     symbols = scenario.subjects()
     ends = boundaries(clock, by, len(symbols))
     asked, weights = _times(grounding, symbols, ends)
-    asking = Asking(grounding, asked)
-    histories = Histories(asking.grounding, SUMMED)
-    subjects = {symbol: asking.subject(histories, symbol) for symbol in symbols}
+    rows, drifts, notices = list[Duration](), [], dict[str, None]()
+    added = [len(weights.get(own, ())) * len(scenario.variables_of(own)) for own in symbols]
+    cuts = np.flatnonzero(np.diff(np.cumsum(added) // _POINTS)) + 1
+    for start, stop in pairwise([0, *cuts.tolist(), len(symbols)]):
+        asking = Asking(grounding, {own: asked[own] for own in symbols[start:stop]})
+        histories = Histories(asking.grounding, SUMMED)
+        found, drift = _add_up(asking, histories, weights, ends, exact)
+        rows += found
+        drifts.append(drift)
+        notices.update(dict.fromkeys(histories.notices))
+    return Durations(
+        durations=tuple(rows),
+        rates=scenario.dynamics.report(scenario.parameters),
+        clock=clock,
+        notices=tuple(notices),
+        drift=greatest(drifts),
+    )
+
+
+def _add_up(
+    asking: Asking, histories: Histories, weights: Mapping[int, Floats], ends: Ints, exact: Exact
+) -> tuple[list[Duration], float | None]:
+    """Return those of the names that are asked for, and their drift."""
+    scenario, clock = histories.scenario, histories.scenario.clock
+    subjects = {symbol: asking.subject(histories, symbol) for symbol in asking.asked}
     for variable in subjects.keys() - weights.keys():  # Other names may have given it more points.
         own = np.arange(subjects[variable].nodes[0], subjects[variable].nodes[-1] + 1)
         subjects[variable] = Subject(histories.points.times[own], own, None)
@@ -82,13 +107,7 @@ def durations(grounding: Grounding, by: Length | None, exact: Exact) -> Duration
         totals = _drawn(found, subject, _Links(periods, gaps, kinds), bridges, rng)
         is_exact = bool(found.exact[subject.nodes].all())
         rows += _rows(histories, symbol, ends, expected, totals, is_exact)
-    return Durations(
-        durations=tuple(rows),
-        rates=scenario.dynamics.report(histories.parameters),
-        clock=clock,
-        notices=tuple(histories.notices),
-        drift=found.drift,
-    )
+    return rows, found.drift
 
 
 def _times(

@@ -300,3 +300,11 @@ def test_rows_that_may_glitch_need_no_quadrature(monkeypatch):
     found = reasoner.durations(rows, text, by=350, logs=events).durations
     halves = [sum(true[i : i + 350]) + (true[i + 350] - true[i]) / 2 for i in (0, 350)]
     assert [own.expected for own in found if own.value] == approx(halves, abs=0.01)
+
+
+def test_names_are_added_up_alike_in_models_of_their_own(monkeypatch):
+    together = reasoner.durations(SERVICE, only="*").durations
+    monkeypatch.setattr("reasoner.temporal.durations._POINTS", 1)
+    apart = reasoner.durations(SERVICE, only="*").durations
+    assert [own[:4] for own in apart] == [own[:4] for own in together]
+    assert [own.expected for own in apart] == approx([own.expected for own in together])
