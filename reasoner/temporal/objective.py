@@ -52,7 +52,10 @@ class _Bridged(NamedTuple):
         return np.hstack([steps, priors[:, None]]).ravel()
 
     def counts(self, chains: Mapping[int, Chain], continuous: bool, reads: Floats) -> Floats:
-        """Return those of the terms, given those of all tables."""
+        """Return those of the terms, given those of all tables, and how far each bends the sum.
+
+        Changes that the ends of a gap do not show say nothing, and so leave the likelihood flat.
+        """
         (rates, priors), (which, gaps, kinds) = self._chains(chains), self.kinds
         ends, steps = reads[self.entries], gaps.view(np.uint64)
         first, held = kinds == PRIOR, kinds == HELD
@@ -60,13 +63,17 @@ class _Bridged(NamedTuple):
         ways = priors[which[first], :, None]
         ways = ways + log_transitions(rates, which[first], steps[first], continuous)
         total = np.logaddexp.reduce(ways, axis=1, keepdims=True)
-        ends[first] = ends[first, :1] * np.exp(ways - np.where(total > -np.inf, total, 0))
+        shares = np.exp(ways - np.where(total > -np.inf, total, 0))
+        ends[first] = ends[first].sum(axis=1, keepdims=True) * shares
 
         counts = np.zeros((len(rates), rates.shape[1] + 1, rates.shape[1]))
         counts[:, :-1] = expected_steps(rates, which[~held], steps[~held], ends[~held], continuous)
         np.add.at(counts[:, :-1], which[held], ends[held] * steps[held, None, None])
         np.add.at(counts[:, -1], which[first], ends[first].sum(axis=2))
-        return counts.ravel()
+        arrows = 1 - np.eye(rates.shape[1])
+        seen = tally(which[~held], (ends[~held] * arrows).sum(axis=(1, 2)), len(rates))
+        shown = np.minimum(1, (1 + seen) / (1 + (counts[:, :-1] * arrows).sum(axis=(1, 2))))
+        return np.stack([counts, counts * shown[:, None, None] ** 2]).reshape(2, -1)
 
 
 class Objective:
@@ -153,15 +160,17 @@ class Objective:
         at = parameters(position)
         value, reads = self._likelihood.expect(at)
         bridged = (own.counts(at.chains, self._continuous, reads) for own in self._bridged)
-        here, counts = self._weights(at), np.concatenate([reads[self._plain], *bridged])
+        counts, bending = np.hstack([np.tile(reads[self._plain], (2, 1)), *bridged])
+        here = self._weights(at)
         slopes, bends = np.zeros((2, self._unknowns.count))
         for slots, terms, owners in self._batches:
             nudge = np.zeros(len(position))
             nudge[slots] = _NUDGE
             up, down = (
-                (self._weights(parameters(position + own)) - here)[terms] * counts[terms]
-                for own in (nudge, -nudge)
+                (self._weights(parameters(position + own)) - here)[terms] for own in (nudge, -nudge)
             )
-            slopes += tally(numbers[owners], up - down, len(slopes)) / (2 * _NUDGE)
-            bends -= tally(numbers[owners], up + down, len(slopes)) / _NUDGE**2
+            slopes += tally(numbers[owners], (up - down) * counts[terms], len(slopes)) / (
+                2 * _NUDGE
+            )
+            bends -= tally(numbers[owners], (up + down) * bending[terms], len(slopes)) / _NUDGE**2
         return value, slopes, np.maximum(np.maximum(np.abs(bends), np.abs(slopes) / 2), 1e-9)

@@ -13,7 +13,8 @@ import reasoner
 from reasoner.arrays import distinct
 from reasoner.engine import hmm, sums
 from reasoner.model.model import Evidence
-from reasoner.temporal import sensors
+from reasoner.temporal import fit, sensors
+from reasoner.temporal.ascent import Summit
 
 
 def random_input(rng):
@@ -69,6 +70,24 @@ def test_sensors_set_apart_fit_as_the_general_model_does(seeds, monkeypatch):
         expected = reasoner.fit(text, rows).log_likelihood
         monkeypatch.setattr(sensors, "LONG", 1)
         assert reasoner.fit(text, rows).log_likelihood == approx(expected, abs=1e-3), seed
+
+
+@pytest.mark.parametrize("long", [1, 10**9], ids=["apart", "in parts"])
+def test_a_fit_climbs_the_slope_of_the_likelihood(seeds, monkeypatch, long):
+    slopes = []
+
+    def measure(objective, position):
+        way = np.random.default_rng(0).normal(size=len(position))
+        value, gradient, _ = objective(position)
+        rise = objective(position + 1e-5 * way)[0] - objective(position - 1e-5 * way)[0]
+        slopes.append((gradient @ way, rise / 2e-5))
+        return Summit(position, value, True)
+
+    monkeypatch.setattr(sensors, "LONG", long)
+    monkeypatch.setattr(fit, "climb", measure)
+    for seed in seeds[: len(seeds) // 2]:
+        reasoner.fit(*random_input(random.Random(seed)))
+        assert slopes[-1][0] == approx(slopes[-1][1], rel=1e-5, abs=1e-5), seed
 
 
 @pytest.mark.parametrize("rate", [0.3, 1e-9])  # The first forgets within a block, the second not.
