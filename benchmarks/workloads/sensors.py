@@ -1,6 +1,7 @@
-"""One sensor, read at every step."""
+"""One sensor, read at every step or at odd times."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from random import Random
 
 from benchmarks.workloads.instance import Instance, log, text
@@ -52,6 +53,30 @@ def labelled_log(values: int, size: int, rng: Random, known: bool = True) -> Ins
     problem = {"values": values, "rate": RATE, "reliability": RELIABILITY}
     # Only for a Boolean does `@` say what a reliability does, and it cannot be fitted.
     return Instance(files, problem, statements if known and values == 2 else None)
+
+
+def mode_samples(size: int, rng: Random) -> Instance:
+    """Return `size` noisy samples of four values, about a minute apart and stamped in ms."""
+    rows, mode = ["time,name,value"], 0
+    for stamp in _stamps(size, rng):
+        mode = (mode + (rng.random() < 10 * RATE)) % 4
+        rows.append(
+            f"{stamp},mode,v{(mode + (rng.random() > RELIABILITY) * rng.randrange(1, 4)) % 4}"
+        )
+    return Instance({"model.scn": f"reliability(*) = {RELIABILITY}\n", "log.csv": text(rows)})
+
+
+def mode_events(size: int, rng: Random) -> Instance:
+    """Return `size` changes among four values, stamped likewise."""
+    rows = (f"{stamp},mode,v{i % 4}" for i, stamp in enumerate(_stamps(size, rng)))
+    return Instance({"log.csv": text(["last_changed,name,value", *rows])})
+
+
+def _stamps(size: int, rng: Random) -> Iterator[str]:
+    moment = datetime(2026, 1, 1)
+    for _ in range(size):
+        moment += timedelta(seconds=rng.uniform(30, 90))
+        yield moment.isoformat(timespec="milliseconds")
 
 
 def _samples(size: int, reliability: float, rng: Random) -> Iterator[tuple[int, str, bool]]:
