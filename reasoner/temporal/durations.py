@@ -94,8 +94,9 @@ def _add_up(
         periods = ends.searchsorted(subject.times[:-1], "right") - 1
         if symbol in bridged:
             bridges, kinds = bridged[symbol]
-            shares = np.einsum("nab,nxab->nx", found.pairs(subject.nodes), bridges.means[kinds])
-            each = shares * gaps[:, None]
+            pairs, means = found.pairs(subject.nodes), bridges.means.swapaxes(0, 1)
+            shares = [np.einsum("nab,nab->n", pairs, own[kinds]) for own in means]
+            each = np.stack(shares, axis=1) * gaps[:, None]
         else:
             bridges = Bridges.plain(size)
             kinds = np.where((gaps > 1) | clock.continuous, _EVEN, _HELD)
