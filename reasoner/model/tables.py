@@ -126,6 +126,12 @@ class Tables:
         counts = np.array([len(cells.lapses) for cells in self._network.cells], np.int64)
         return self.first_cell + bounds(counts)
 
+    def hand_over(self) -> tuple[list[Ints], Evidence]:
+        """Give up the offsets of the tables of the points apart, by run, and their readings."""
+        apart = self._links_apart, self._evidence_apart
+        del self._links_apart, self._evidence_apart
+        return apart
+
     def _reserve(self, entries: Ints) -> Ints:
         offsets = self.size + bounds(entries)
         self.size = offsets.item(-1)
@@ -142,8 +148,7 @@ class Tables:
         self.offsets = self._reserve(self.sizes**2)
         """Where the table of each of `kinds` starts."""
         ends = np.cumsum([len(some.gaps) for some in several])
-        offsets, *self.links_apart = np.split(self.offsets[which], ends[:-1])
-        """For each run of points that is set apart, the offset of each one's table."""
+        offsets, *self._links_apart = np.split(self.offsets[which], ends[:-1])
         first = several[0].kinds == PRIOR
         yield Factors.of(own[first, None], sizes, offsets[first])
         yield Factors.of(np.stack([own - 1, own], axis=1)[~first], sizes, offsets[~first])
@@ -161,7 +166,7 @@ class Tables:
         self.readings = list(zip(*(column.tolist() for column in columns)))
         """Of each table of readings: sensor, report, the node's size and mask, and offset."""
         evidence, marks = Evidence(nodes, offsets[which]), aside[nodes]
-        self.evidence_apart, (nodes, offsets) = take(evidence, marks), take(evidence, ~marks)
+        self._evidence_apart, (nodes, offsets) = take(evidence, marks), take(evidence, ~marks)
         return Factors.of(nodes[:, None], sizes, offsets)
 
     def _lay_excusal(self, link: Excusal) -> Factors:

@@ -54,8 +54,8 @@ def set_apart(network: Network, clauses: Clauses) -> list[slice]:
 
 def sensors(runs: list[slice], tables: Tables, sizes: Ints, domains: Ints) -> Iterator[Sensors]:
     """Yield the runs that were set apart in laying out the tables."""
-    evidence = tables.evidence_apart
-    for run, links, rows in zip(runs, tables.links_apart, readings_in(runs, evidence.nodes)):
+    all_links, evidence = tables.hand_over()
+    for run, links, rows in zip(runs, all_links, readings_in(runs, evidence.nodes)):
         own = Evidence(evidence.nodes[rows] - run.start, evidence.offsets[rows])
         yield Sensors(run, Hmm(sizes.item(run.start), links, own, domains[run]))
 
