@@ -18,9 +18,7 @@ from reasoner.arrays import Floats, Ints, firsts, log
 from reasoner.model.transitions import Steps, alone, log_product, then
 from reasoner.run import checkpoint
 
-_SLICES = (
-    34  # Halvings of a step, and of its fastest rate, after which time is as good as discrete.
-)
+_SLICES = 34  # Halvings of a step and of its fastest rate, past which time is as good as discrete.
 
 
 class _Digit(NamedTuple):
@@ -46,11 +44,11 @@ def expected_steps(
     digits = _digits(chains[order], steps[order])
     fine = _SLICES + math.ceil(math.log2(max(1, rates.sum(axis=2).max()))) if continuous else 0
     step = alone(rates * 2.0**-fine, continuous)
-    squares = [step.paths[:, 0] + step.scale[:, None, None]]
+    squares = [step.matrices]
     for _ in range(fine + len(digits) - 1):
         checkpoint()
         step = then(step, step)
-        squares.append(step.paths[:, 0] + step.scale[:, None, None])
+        squares.append(step.matrices)
 
     direct = _slopes(digits, squares[fine:], ends[order])
     slopes = np.full(rates.shape, -np.inf)

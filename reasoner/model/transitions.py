@@ -35,6 +35,12 @@ class Transitions(NamedTuple):
     lost: Floats
     """By chain and first state, log Pr(leaving the states that it is kept to)."""
 
+    @property
+    def matrices(self) -> Floats:
+        """By chain, first state and last state: log Pr, where there are no conditions."""
+        matrices: Floats = self.paths[:, 0] + self.scale[:, None, None]
+        return matrices
+
 
 def one_step(log_matrix: Floats, lost: Floats, fails: Ints, conditions: int) -> Transitions:
     """Return chains that take one step. `fails` has the set of conditions that each state fails."""
@@ -112,8 +118,8 @@ def power(step: Transitions, chains: Ints, steps: Steps) -> Transitions:
         for bit in range(shift, min(shift + bits, longest)):
             checkpoint()
             step = then(step, step) if bit else step
-            again = take(step, np.arange(len(table.scale)) % count)
-            table = stack([table, step if table is standing else then(table, again)])
+            each = np.arange(len(table.scale)) % count
+            table = stack([table, step if table is standing else then(table, take(step, each))])
         digits = (steps >> np.uint64(shift) & np.uint64(2**bits - 1)).astype(np.int64)
         if result is None:
             result = take(table, digits * count + chains)
@@ -162,15 +168,18 @@ def log_stays(rates: Floats, continuous: bool) -> Floats:
         return np.log1p(-np.where(leaving > 1 - 1e-12, np.round(leaving, 15).clip(max=1), leaving))
 
 
+def log_moves(rates: Floats, continuous: bool) -> Floats:
+    """Return the logarithms of the rates, with those stays on the diagonal."""
+    staying = np.eye(rates.shape[1], dtype=np.bool_)
+    return np.where(staying, log_stays(rates, continuous)[:, None], log(rates))
+
+
 def alone(rates: Floats, continuous: bool) -> Transitions:
     """Return one step of chains that are free to be in any state."""
-    size = rates.shape[1]
-    nothing, fails = np.zeros(rates.shape[:2]), np.zeros(size, np.int64)
+    nothing, fails = np.zeros(rates.shape[:2]), np.zeros(rates.shape[1], np.int64)
     if continuous:
         return exponential(rates, nothing, fails, 0)
-    matrix = log(rates)
-    matrix[:, range(size), range(size)] = log_stays(rates, False)
-    return one_step(matrix, log(nothing), fails, 0)
+    return one_step(log_moves(rates, False), log(nothing), fails, 0)
 
 
 def log_transitions(rates: Floats, chains: Ints, steps: Steps, continuous: bool) -> Floats:
@@ -178,9 +187,7 @@ def log_transitions(rates: Floats, chains: Ints, steps: Steps, continuous: bool)
     if rates.shape[1] == 2:
         return _two_states(rates[chains, 1, 0], rates[chains, 0, 1], steps, continuous)
     rates, kinds = np.unique(rates, axis=0, return_inverse=True)
-    paths, scale, _ = power(alone(rates, continuous), kinds.ravel()[chains], steps)
-    tables: Floats = paths[:, 0] + scale[:, None, None]
-    return tables
+    return power(alone(rates, continuous), kinds.ravel()[chains], steps).matrices
 
 
 def _two_states(eps: Floats, eps_not: Floats, steps: Steps, continuous: bool) -> Floats:

@@ -152,12 +152,17 @@ def lasting(least: int, most: int, clock: Clock, likeliest: int | None = None) -
     return text
 
 
+def unit_for(micros: float) -> str:
+    """Return the unit in which a length of time reads best."""
+    small = "ms" if micros < UNITS["s"] else "s"
+    return next((unit for unit in ("day", "h", "min") if micros >= 2 * UNITS[unit]), small)
+
+
 def _unit(steps: float, clock: Clock) -> tuple[str, float]:
     """Return the unit that suits a length of time, and how much of it a step is."""
     if not clock.continuous:
         return "step" if steps == 1 else "steps", 1
-    small = "ms" if steps * clock.step < UNITS["s"] else "s"
-    unit = next((u for u in ("day", "h", "min") if steps * clock.step >= 2 * UNITS[u]), small)
+    unit = unit_for(steps * clock.step)
     unit = unit if UNITS[unit] >= clock.step or unit == "ms" else clock.unit() or unit
     scale = clock.step / UNITS[unit]
     return "days" if unit == "day" and steps * scale != 1 else unit, scale

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reasoner.arrays import NO_INTS, Floats, Ints, groups, log, ranges, take, tally
+from reasoner.arrays import NO_INTS, Floats, Ints, groups, log, numbered, ranges, take, tally
 from reasoner.model.bridges import expected_steps
 from reasoner.model.chains import Chain
 from reasoner.model.dynamics import Parameters
 from reasoner.model.tables import HELD, PRIOR, Kinds
-from reasoner.model.transitions import log_stays, log_transitions
+from reasoner.model.transitions import log_moves, log_transitions
 from reasoner.temporal.likelihood import Likelihood
 from reasoner.temporal.unknowns import Unknowns
 
@@ -47,9 +47,7 @@ class _Bridged(NamedTuple):
     def weights(self, chains: Mapping[int, Chain], continuous: bool) -> Floats:
         """Return those of the terms."""
         rates, priors = self._chains(chains)
-        staying = np.eye(rates.shape[1], dtype=np.bool_)
-        steps = np.where(staying, log_stays(rates, continuous)[:, None], log(rates))
-        return np.hstack([steps, priors[:, None]]).ravel()
+        return np.hstack([log_moves(rates, continuous), priors[:, None]]).ravel()
 
     def counts(self, chains: Mapping[int, Chain], continuous: bool, reads: Floats) -> Floats:
         """Return those of the terms, given those of all tables, and how far each bends the sum.
@@ -97,7 +95,7 @@ class Objective:
         tables, skipped = self._tables, self._skipped.nonzero()[0]
         for size, rows in groups(tables.sizes[skipped]):
             kinds, offsets = take(tables.kinds, skipped[rows]), tables.offsets[skipped[rows]]
-            variables, places = np.unique(kinds.variables, return_inverse=True)
+            variables, places = numbered(kinds.variables)
             entries = offsets[:, None, None] + np.arange(size * size).reshape(size, size)
             yield _Bridged(variables.tolist(), kinds._replace(variables=places), entries)
 

@@ -50,10 +50,8 @@ def _unit(time: float, clock: Clock) -> tuple[str, float]:
     """Return what follows the figure for so many seconds or steps, and what divides it."""
     if not clock.continuous:
         return "", 1
-    sizes = {name: micros / UNITS["s"] for name, micros in UNITS.items()}
-    small = "ms" if 0 < time < 1 else "s"
-    unit = next((name for name in ("day", "h", "min") if time >= 2 * sizes[name]), small)
-    return " days" if unit == "day" else f" {unit}", sizes[unit]
+    unit = words.unit_for(time * UNITS["s"]) if time > 0 else "s"
+    return " days" if unit == "day" else f" {unit}", UNITS[unit] / UNITS["s"]
 
 
 def share(own: Duration) -> str:
